@@ -1,0 +1,1 @@
+"""Files to records, records to a token store, the store to batches."""

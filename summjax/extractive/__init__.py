@@ -1,0 +1,1 @@
+"""Summarizers that select text from the source."""

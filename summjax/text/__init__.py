@@ -1,0 +1,1 @@
+"""Tokens, sentences, vocabularies, and casing and spacing restored."""
