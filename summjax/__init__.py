@@ -1,0 +1,30 @@
+"""Train, decode and evaluate text summarizers, fast, in JAX."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from summjax.errors import InputError
+
+if TYPE_CHECKING:
+    from summjax.api import evaluate, load, train
+    from summjax.benchmarking import bench
+    from summjax.data.records import Columns
+    from summjax.metrics import score
+
+__all__ = ["Columns", "InputError", "bench", "evaluate", "load", "score", "train"]
+
+_HOMES = {
+    "Columns": "data.records",
+    "bench": "benchmarking",
+    "evaluate": "api",
+    "load": "api",
+    "score": "metrics",
+    "train": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that `import summjax` costs nothing."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'summjax' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"summjax.{_HOMES[name]}"), name)

@@ -1,10 +1,12 @@
 """The `summjax` command: a thin layer over the Python API."""
 
+import io
 import logging
 import sys
 
 import typer
 
+from summjax.cli import bench, demo, evaluate, score, summarize, train
 from summjax.errors import InputError
 
 app = typer.Typer(
@@ -12,11 +14,23 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+for command in (demo.demo, train.train, summarize.summarize, score.score, evaluate.evaluate, bench.bench):
+    app.command()(command)
+
+
+class _CurrentStandardError(logging.Handler):
+    """Looks the stream up for each message, because a progress bar swaps it to keep messages above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print("warning: " * (record.levelno >= logging.WARNING) + record.getMessage(), file=sys.stderr)
 
 
 def main() -> None:
-    logging.getLogger("summjax").addHandler(logging.StreamHandler())
-    logging.getLogger("summjax").setLevel(logging.INFO)
+    logger = logging.getLogger("summjax")
+    logger.handlers, logger.propagate = [_CurrentStandardError()], False
+    logger.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
     except (InputError, OSError) as error:

@@ -1,0 +1,21 @@
+"""The real corpora that benchmarks run on, found through SUMMJAX_DATA."""
+
+import os
+import sys
+from pathlib import Path
+
+
+def data_root() -> Path:
+    if "SUMMJAX_DATA" not in os.environ:
+        sys.exit("error: set SUMMJAX_DATA to the folder that holds gigaword, headline_mix and cnndm")
+    return Path(os.environ["SUMMJAX_DATA"]).resolve()
+
+
+def headline_corpus(folder: Path) -> Path:
+    """Links headline_mix's training split and Gigaword's other two into `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for corpus, split in (("headline_mix", "train"), ("gigaword", "validation"), ("gigaword", "test")):
+        for file in (data_root() / corpus).glob(f"{split}.*"):
+            (folder / file.name).unlink(missing_ok=True)
+            (folder / file.name).symlink_to(file)
+    return folder

@@ -1,0 +1,3 @@
+from summjax.cli import main
+
+main()

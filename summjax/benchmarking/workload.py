@@ -1,0 +1,56 @@
+"""What a benchmark runs on: a corpus, or random words at the config's length limits."""
+
+import dataclasses
+import itertools
+from typing import Self
+
+import numpy as np
+
+from summjax.data.config import DataConfig
+from summjax.data.corpus import Corpus
+from summjax.data.store import Pairs, TokenStore
+from summjax.errors import InputError
+from summjax.text.conventions import Conventions
+from summjax.text.vocabulary import CONTROL_TOKENS, Vocabulary
+
+_RANDOM_PAIRS = 1024
+_MOST_SOURCES = 20_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Workload:
+    name: str
+    pairs: Pairs | None
+    sources: list[str]
+    vocabulary: Vocabulary
+    conventions: Conventions
+
+    @classmethod
+    def of_corpus(cls, corpus: Corpus, config: DataConfig) -> Self:
+        """Trains on the training split if there is one, and decodes the last split that there is."""
+        split = corpus.find("test") or corpus.find("validation") or corpus.split("train")
+        sources = [record.source for record in itertools.islice(split, _MOST_SOURCES) if record.source.strip()]
+        if not sources:
+            raise InputError(f"{split}: has no sources")
+        if corpus.find("train") is None:
+            return cls(str(corpus.path), None, sources, _full_size([], config), Conventions.detect(sources[:1000]))
+        store = TokenStore.prepare(corpus, config)
+        vocabulary = _full_size(store.vocabulary(config).words, config)
+        return cls(str(corpus.path), store.pairs("train"), sources, vocabulary, store.conventions)
+
+    @classmethod
+    def random(cls, config: DataConfig, vocabulary: Vocabulary | None = None) -> Self:
+        vocabulary = vocabulary or _full_size([], config)
+        lengths = (config.max_source_length, max(config.max_target_length - 1, 1))
+        ranks = np.random.default_rng(0).zipf(1.2, (_RANDOM_PAIRS, sum(lengths))) - 1
+        ids = (ranks % len(vocabulary.words) + CONTROL_TOKENS).astype(np.int32)
+        rows = np.arange(_RANDOM_PAIRS)
+        pairs = Pairs(ids.ravel(), rows * sum(lengths), *(np.full_like(rows, length) for length in lengths), rows + 1)
+        sources = [" ".join(map(vocabulary.word, row)) for row in ids[:, : lengths[0]].tolist()]
+        return cls("random words", pairs, sources, vocabulary, Conventions(tokenized=True))
+
+
+def _full_size(words: list[str], config: DataConfig) -> Vocabulary:
+    """A corpus with few words must not make the measured model smaller than its config."""
+    missing = config.vocabulary_size - CONTROL_TOKENS - len(words)
+    return Vocabulary([*words, *(f"word_{number}" for number in range(missing))])

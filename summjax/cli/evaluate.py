@@ -1,0 +1,42 @@
+"""`summjax evaluate`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+import summjax
+from summjax.cli import options
+
+
+def evaluate(
+    models: Annotated[list[str], typer.Argument(help="Runs, checkpoints or lead. The first is the baseline.")],
+    data: Annotated[str, typer.Option(help="A folder of splits, or one JSON Lines file.")],
+    split: Annotated[str, typer.Option(help="train, validation, test, or all of one file.")] = "test",
+    limit: Annotated[int | None, typer.Option(help="Only the first N examples.", metavar="N")] = None,
+    protocol: options.Protocol = None,
+    metrics: options.Metrics = None,
+    source_column: options.SourceColumn = None,
+    summary_column: options.SummaryColumn = None,
+    as_json: options.Json = False,
+    beam_size: options.BeamSize = None,
+    min_length: options.MinLength = None,
+    max_length: options.MaxLength = None,
+    sentences: options.Sentences = None,
+    tokenized: options.Tokenized = None,
+    overrides: options.DecodingOverrides = None,
+) -> None:
+    """Summarize a split with each model, and score the summaries."""
+    chosen = options.decoding_options(
+        overrides, beam_size=beam_size, min_length=min_length, max_length=max_length, sentences=sentences, tokenized=tokenized
+    )
+    columns = summjax.Columns(source_column, summary_column)
+    results = summjax.evaluate(
+        models, data, split=split, limit=limit, protocol=protocol, metrics=metrics, columns=columns, **chosen
+    )
+    if as_json:
+        print(*map(json.dumps, results), sep="\n")
+    else:
+        from summjax.reports.scores import print_comparison
+
+        print_comparison(results)

@@ -1,0 +1,31 @@
+"""`summjax train`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+import summjax
+from summjax.cli import options
+
+
+def train(
+    config: Annotated[str, typer.Argument(help="A built-in name, such as headlines_small, or a YAML file.")],
+    data: Annotated[str, typer.Argument(help="A folder of splits, or one JSON Lines file.")],
+    run: Annotated[str, typer.Argument(help="The folder to train in. An existing run resumes.")],
+    steps: Annotated[int | None, typer.Option(help="The total number of steps to reach.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Stop training after this long.")] = None,
+    overrides: options.Overrides = None,
+    source_column: options.SourceColumn = None,
+    summary_column: options.SummaryColumn = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train a model, or resume its training."""
+    columns = summjax.Columns(source_column, summary_column)
+    result = summjax.train(config, data, run, steps=steps, minutes=minutes, overrides=overrides or (), columns=columns)
+    if as_json:
+        print(json.dumps(result))
+        return
+    print(f"{run}: {result['steps']:,} steps, {result['examples']:,} examples, {result['examples_per_second']:,.1f} a second")
+    if result["validation_loss"] is not None:
+        print(f"validation loss {result['validation_loss']:.4f}; the best step is {result['best_step']}")

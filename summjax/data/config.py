@@ -1,0 +1,20 @@
+"""How text becomes batches."""
+
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+from summjax.settings import Settings
+
+MAX_TOKENS = 16_384
+TokenCount = Annotated[int, Field(ge=1, le=MAX_TOKENS)]
+
+
+class DataConfig(Settings):
+    vocabulary_size: Annotated[int, Field(ge=5)] = 50_000
+    min_count: PositiveInt = 2
+    lowercase: bool = False
+    max_source_length: TokenCount = 400
+    max_target_length: TokenCount = 100
+    source_buckets: Annotated[int, Field(ge=1, le=16)] = 2
+    target_buckets: Annotated[int, Field(ge=1, le=16)] = 2

@@ -1,0 +1,25 @@
+"""Pure Flax modules: shared layers, then one file per paper."""
+
+from jax.typing import DTypeLike
+
+from summjax.models.interface import Model, ModelConfig, Prediction, Totals
+from summjax.models.pointer_generator import PointerGenerator, PointerGeneratorConfig
+
+__all__ = [
+    "MODELS",
+    "Model",
+    "ModelConfig",
+    "PointerGenerator",
+    "PointerGeneratorConfig",
+    "Prediction",
+    "Totals",
+    "build_model",
+]
+
+MODELS: dict[str, tuple[type[ModelConfig], type[Model]]] = {
+    "pointer_generator": (PointerGeneratorConfig, PointerGenerator),
+}
+
+
+def build_model(config: ModelConfig, vocabulary_size: int, dtype: DTypeLike) -> Model:
+    return MODELS[config.name][1](config, vocabulary_size, dtype)

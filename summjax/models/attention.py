@@ -1,0 +1,88 @@
+"""Additive attention (Bahdanau et al. 2015), with See et al.'s coverage term."""
+
+from typing import Any, NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from summjax.models.linear import Linear, matmul
+
+MASKED = -1e9
+_LARGEST_ACTIVATION = 43.0  # exp(2 x) must fit in float32. tanh has reached 1 by 9.
+
+
+class Keys(NamedTuple):
+    projected: Float[Array, "B S A"]
+    exponentials: Float[Array, "B S A"]
+
+    @classmethod
+    def of(cls, projected: Float[Array, "B S A"]) -> Self:
+        return cls(projected, _exp_twice(jax.lax.stop_gradient(projected)))
+
+
+class Memory(NamedTuple):
+    """One copy for each example, whatever the number of beams."""
+
+    keys: Keys
+    values: Linear  # Attention weights to context: a stack of [S, D] kernels.
+    real: Bool[Array, "B S"]
+
+
+class AdditiveAttention(NamedTuple):
+    query: Linear
+    score_weights: Float[Array, " A"]
+    coverage_weights: Float[Array, " A"] | None
+
+    def __call__(
+        self, memory: Memory, state: tuple[Array, ...], coverage: Float[Array, "B K S"] | None
+    ) -> tuple[Float[Array, "B K S"], Float[Array, "B K D"]]:
+        """The logarithms of the attention weights, and the context."""
+        scores = _scores(memory.keys, self.query(*state), self.score_weights, coverage, self.coverage_weights)
+        real = memory.real[:, None]
+        # The second mask gives a row of pure padding no attention at all.
+        log_weights = jnp.where(real, jax.nn.log_softmax(jnp.where(real, scores, MASKED)), MASKED)
+        return log_weights, memory.values(jnp.exp(log_weights))
+
+
+def _exp_twice(values: Array) -> Array:
+    return jnp.exp(2 * jnp.clip(values, -_LARGEST_ACTIVATION, _LARGEST_ACTIVATION))
+
+
+def _features(keys: Keys, query: Array, coverage: Array | None, coverage_weights: Array | None) -> Array:
+    """tanh(key + query + coverage term), as [B, K, S, A]."""
+    if coverage is None or coverage_weights is None:
+        # With the exponentials of both parts at hand, each entry costs a division and no tanh.
+        return 1 - 2 / (1 + keys.exponentials[:, None] * _exp_twice(query)[:, :, None])
+    return jnp.tanh(keys.projected[:, None] + query[:, :, None] + coverage[..., None] * coverage_weights)
+
+
+@jax.custom_vjp
+def _scores(keys: Keys, query: Array, weights: Array, coverage: Array | None, coverage_weights: Array | None) -> Array:
+    """Differentiated by hand: the features are made again, not stored for every step."""
+    return jnp.sum(_features(keys, query, coverage, coverage_weights) * weights, axis=-1)
+
+
+def _scores_backward(saved: Any, cotangent: Float[Array, "B K S"]) -> tuple[Any, ...]:
+    keys, query, weights, coverage, coverage_weights = saved
+    features = _features(keys, query, coverage, coverage_weights)
+    slopes = 1 - features**2
+
+    def over_source(factors: Array, terms: Array) -> Array:
+        return matmul(factors[:, :, None], terms, jnp.float32)[:, :, 0]
+
+    gradients = (
+        keys._replace(projected=(cotangent[..., None] * slopes * weights).sum(1), exponentials=None),
+        over_source(cotangent, slopes) * weights,
+        over_source(cotangent, features).sum((0, 1)),
+    )
+    if coverage is None:
+        return *gradients, None, None
+    return (
+        *gradients,
+        cotangent * matmul(slopes, weights * coverage_weights, jnp.float32),
+        over_source(cotangent * coverage, slopes).sum((0, 1)) * weights,
+    )
+
+
+_scores.defvjp(lambda *arguments: (_scores(*arguments), arguments), _scores_backward)

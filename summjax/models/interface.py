@@ -1,0 +1,80 @@
+"""What every generating model offers: encode a batch, take one decoding step, give the loss.
+
+Axes: B examples, K beams, S source positions, T target positions, V vocabulary, D width.
+"""
+
+from typing import Any, ClassVar, NamedTuple, Self
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax.typing import DTypeLike
+from jaxtyping import Array, Float, Int, PyTree
+
+from summjax.data.batches import Batch
+from summjax.settings import Settings
+
+
+class ModelConfig(Settings):
+    name: str
+    adjustable: ClassVar[frozenset[str]] = frozenset()
+    """The keys that may change when a run resumes. They may add weights, but not remove any."""
+
+    def at_step(self, step: int) -> Self:
+        """The model to train after `step` updates, for recipes that have phases."""
+        return self
+
+
+class Prediction(NamedTuple):
+    """The next token: `P(w) = exp(logits[w] + log_scale) + sum of copy[i] where source[i] = w`.
+
+    The sum over the extended vocabulary is never built: loss and search need only a few of its entries.
+    """
+
+    logits: Float[Array, "B K V"]
+    log_scale: Float[Array, "B K"]
+    copy: Float[Array, "B K S"]
+    attention: Float[Array, "B K S"]
+
+
+class Totals(NamedTuple):
+    """Sums, so that batches and devices combine exactly."""
+
+    examples: Any
+    source_tokens: Any
+    target_tokens: Any
+    token_loss: Any  # Negative log-likelihood, summed over tokens.
+    per_example: dict[str, Any]  # Each example's mean over its tokens, summed. Always has "loss".
+
+
+class Model(nn.Module):
+    config: Any
+    vocabulary_size: int
+    dtype: DTypeLike = jnp.float32
+    """The type of matrix products' operands. Parameters, states, softmax and loss stay float32."""
+
+    def __call__(
+        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
+    ) -> tuple[Float[Array, ""], Totals]:
+        """The teacher-forced objective, summed over examples. `train` needs a "dropout" key."""
+        raise NotImplementedError
+
+    def encode(self, source: Int[Array, "B S"]) -> tuple[PyTree, PyTree]:
+        """The memory that an example's beams share, and the first state, whose leaves start with [B, 1]."""
+        raise NotImplementedError
+
+    def step(self, memory: PyTree, state: PyTree, tokens: Int[Array, "B K"]) -> tuple[Prediction, PyTree]:
+        """Reads each beam's last token. The leaves of `state` start with [B, K]."""
+        raise NotImplementedError
+
+    @nn.nowrap
+    def initial_params(self, key: Array) -> PyTree:
+        ids = jnp.ones((1, 1), jnp.int32)
+        return self.init(key, Batch(ids, ids, ids[0]))["params"]
+
+    @nn.nowrap
+    def for_decoding(self, params: PyTree) -> PyTree:
+        """The same parameters with kernels in the compute type, so that no decoding step converts them."""
+        return jax.tree.map_with_path(
+            lambda path, leaf: leaf.astype(self.dtype) if path[-1].key == "kernel" else leaf, params
+        )

@@ -1,0 +1,137 @@
+"""Matrix products in mixed precision, and a scan that gathers their weight gradients into one product."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import flax.linen as nn
+import flax.struct
+import jax
+import jax.numpy as jnp
+from jax.typing import DTypeLike
+from jaxtyping import Array, Float, PyTree
+
+Tap = tuple[Array, Array]
+
+
+@flax.struct.dataclass
+class Linear:
+    """`inputs @ kernel + bias`: operands in `dtype`, result in float32. Kernels may be stacked."""
+
+    kernel: Float[Array, "*stack I O"]
+    bias: Float[Array, "... O"] | None = None
+    dtype: DTypeLike = flax.struct.field(pytree_node=False, default=jnp.float32)
+    tap: Tap | None = None
+
+    def __call__(self, *parts: Array) -> Array:
+        """Several `parts` are read as their concatenation."""
+        inputs = jnp.concatenate(parts, axis=-1)
+        outputs = _product(self.dtype, inputs, varying_like(self.kernel, inputs), self.tap)
+        return outputs if self.bias is None else outputs + self.bias
+
+
+class Dense(nn.Module):
+    """The parameters of a `Linear`. Calling the module returns that, a plain pytree fit for any loop."""
+
+    shape: tuple[int, ...]
+    dtype: DTypeLike
+    kernel_init: Any = nn.initializers.glorot_uniform()
+    bias_init: Any = nn.initializers.zeros
+
+    @nn.compact
+    def __call__(self) -> Linear:
+        kernel = self.param("kernel", self.kernel_init, self.shape)
+        bias_shape = (*self.shape[:-2], 1, self.shape[-1]) if len(self.shape) > 2 else self.shape[-1:]
+        return Linear(kernel, self.bias_init and self.param("bias", self.bias_init, bias_shape), self.dtype)
+
+
+def scan_steps(
+    step: Callable[[PyTree, PyTree, PyTree], tuple[PyTree, PyTree]], weights: PyTree, state: PyTree, inputs: PyTree
+) -> tuple[PyTree, PyTree]:
+    """`lax.scan` of `step(weights, state, input)`, which must call each `Linear` in `weights` once.
+
+    Plain differentiation adds a thin product to the whole of each weight gradient at every step. Here
+    the backward pass only collects each step's operands, through the cotangents of placeholder "taps",
+    and multiplies them once at the end. A `Linear` must see the same leading axes as the state has.
+    """
+    first_input = jax.tree.leaves(inputs)[0]
+    rows = (len(first_input), *jax.tree.leaves(state)[0].shape[:-1])
+
+    def map_linears(function: Callable[..., Any], tree: PyTree, *rest: PyTree, keep: bool) -> PyTree:
+        def visit(node: Any, *others: Any) -> Any:
+            return function(node, *others) if isinstance(node, Linear) else node if keep else None
+
+        return jax.tree.map(visit, tree, *rest, is_leaf=lambda node: isinstance(node, Linear))
+
+    def frozen(linear: Linear) -> Linear:
+        return linear.replace(kernel=jax.lax.stop_gradient(linear.kernel).astype(linear.dtype))
+
+    def body(state: PyTree, slices: tuple[PyTree, PyTree]) -> tuple[PyTree, PyTree]:
+        current, taps = slices
+        return step(map_linears(lambda linear, tap: linear.replace(tap=tap), fixed, taps, keep=True), state, current)
+
+    weights, state = varying_like((weights, state), first_input)
+    fixed = map_linears(frozen, weights, keep=True)
+    all_taps = map_linears(lambda linear: _taps(linear.dtype, rows, linear.kernel), weights, keep=False)
+    return jax.lax.scan(body, state, (inputs, all_taps))
+
+
+def varying_like(tree: PyTree, example: Array) -> PyTree:
+    """Tells a caller's `shard_map` that `tree` may differ between devices as `example` does. Costs nothing."""
+    return jax.tree.map(lambda leaf: leaf * jnp.ones_like(example, leaf.dtype, shape=()), tree)
+
+
+def matmul(left: Array, right: Array, dtype: DTypeLike) -> Array:
+    # Accelerators round float32 operands unless told not to.
+    precision = "highest" if dtype == jnp.float32 else None
+    return jnp.matmul(left.astype(dtype), right.astype(dtype), precision=precision, preferred_element_type=jnp.float32)
+
+
+def kernel_gradient(inputs: Array, cotangent: Array, dtype: DTypeLike) -> Array:
+    """`inputs.T @ cotangent`, over the last two axes."""
+    transposed = inputs.astype(dtype).mT
+    if jax.default_backend() == "cpu":  # Its product is three times slower on a transposed left operand.
+        transposed = jax.lax.optimization_barrier(transposed)
+    return matmul(transposed, cotangent, dtype)
+
+
+def _as_rows(array: Array, stack: tuple[int, ...]) -> Array:
+    return array.reshape(*stack, -1, array.shape[-1])
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _product(dtype: DTypeLike, inputs: Array, kernel: Array, tap: Tap | None) -> Array:
+    return matmul(inputs, kernel, dtype)
+
+
+def _product_forward(dtype: DTypeLike, inputs: Array, kernel: Array, tap: Tap | None) -> tuple[Array, Any]:
+    return matmul(inputs, kernel, dtype), (inputs, kernel, None if tap is None else ())
+
+
+def _product_backward(dtype: DTypeLike, saved: Any, cotangent: Array) -> tuple[Array, Array | None, Tap | None]:
+    inputs, kernel, tapped = saved
+    input_gradient = matmul(cotangent, kernel.mT, dtype)
+    if tapped is not None:
+        return input_gradient, None, (inputs, cotangent)
+    stack = kernel.shape[:-2]
+    gradient = kernel_gradient(_as_rows(inputs, stack), _as_rows(cotangent, stack), dtype)
+    return input_gradient, gradient.astype(kernel.dtype), None
+
+
+_product.defvjp(_product_forward, _product_backward)
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(0, 1))
+def _taps(dtype: DTypeLike, rows: tuple[int, ...], kernel: Array) -> Tap:
+    # In float32: XLA's CPU code converts a whole bfloat16 buffer to write one step into it.
+    inputs, outputs = (jnp.zeros_like(kernel, jnp.float32, shape=(*rows, width)) for width in kernel.shape[-2:])
+    return inputs, outputs
+
+
+def _taps_backward(dtype: DTypeLike, rows: tuple[int, ...], kernel: Array, tap: Tap) -> tuple[Array]:
+    stack = kernel.shape[:-2]
+    inputs, cotangent = (_as_rows(jnp.moveaxis(steps, 0, len(stack)), stack) for steps in tap)
+    return (kernel_gradient(inputs, cotangent, dtype).astype(kernel.dtype),)
+
+
+_taps.defvjp(lambda dtype, rows, kernel: (_taps(dtype, rows, kernel), kernel), _taps_backward)

@@ -1,0 +1,68 @@
+"""Process-wide settings that make JAX fast: the compilation cache, the allocator, the number type."""
+
+import collections
+import ctypes
+import functools
+import os
+import platform
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import jax
+import jax.numpy as jnp
+
+from summjax.cache import cache_folder
+
+T = TypeVar("T")
+Precision = Literal["auto", "float32", "bfloat16"]
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # From glibc's malloc.h.
+
+
+@functools.cache
+def prepare_process() -> None:
+    """Works best before JAX's first computation. Whatever the user has set already is left alone."""
+    if jax.config.jax_compilation_cache_dir is None:
+        jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+    tuned_by_user = any(name.startswith("MALLOC_") for name in os.environ)
+    if platform.libc_ver()[0] == "glibc" and not tuned_by_user:
+        # XLA allocates its scratch memory anew in every call. By default glibc hands large blocks
+        # back to the kernel, and faulting them in again takes a quarter of a CPU training step.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_ARENA_MAX, 1)
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, -1)
+
+
+def calls_in_flight() -> int:
+    """How many calls to keep queued so that the devices never wait for the host.
+
+    None on a CPU, where the host's work takes the same cores and each queued call holds its scratch memory.
+    """
+    return 0 if jax.default_backend() == "cpu" else 2
+
+
+def compute_type(precision: Precision) -> jnp.dtype:
+    if precision == "auto":
+        precision = "bfloat16" if _has_fast_bfloat16() else "float32"
+    return jnp.dtype(precision)
+
+
+def _has_fast_bfloat16() -> bool:
+    device = jax.local_devices()[0]
+    if device.platform == "cpu":
+        features = Path("/proc/cpuinfo")
+        return features.exists() and "avx512_bf16" in features.read_text()
+    return device.platform == "tpu" or str(getattr(device, "compute_capability", ""))[:2] not in ("6.", "7.")
+
+
+def fetched(results: Iterable[T]) -> Iterator[T]:
+    """Brings each result of a lazy series of device calls to the host, with the next few already running."""
+    queue: collections.deque[T] = collections.deque()
+    for result in results:
+        queue.append(result)
+        if len(queue) > calls_in_flight():
+            yield jax.device_get(queue.popleft())
+    yield from jax.device_get(list(queue))

@@ -1,0 +1,71 @@
+"""What every kind of MODEL offers once it is loaded."""
+
+import abc
+import dataclasses
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, overload
+
+from summjax.errors import InputError
+
+
+@dataclasses.dataclass(frozen=True)
+class Summary:
+    """A field that a model or its options don't produce is None."""
+
+    summary: str
+    """One sentence a line."""
+    finish_reason: Literal["end", "max_length", "empty_source"] = "end"
+    length: int = 0
+    """In the model's tokens."""
+    source_truncated: bool | None = None
+    score: float | None = None
+    alternatives: list["Summary"] | None = None
+    """With `n_best`: the runners-up, best first."""
+    tokens: list[str] | None = None
+    source_tokens: list[str] | None = None
+    attention: list[list[float]] | None = None
+    """With `inspect`: a row for each of `tokens`, a column for each of `source_tokens`."""
+    p_gen: list[float] | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        fields = {name: value for name, value in vars(self).items() if value is not None}
+        if self.alternatives is not None:
+            fields["alternatives"] = [other.as_dict() for other in self.alternatives]
+        return fields
+
+
+class Summarizer(abc.ABC):
+    @overload
+    def summarize(self, texts: str, **options: Any) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def summarize(self, texts: Iterable[str], **options: Any) -> list[str]: ...
+    def summarize(self, texts: str | Iterable[str], **options: Any) -> str | list[str]:
+        """A summary for each text, or one summary for one string."""
+        if isinstance(texts, str):
+            return self.summarize([texts], **options)[0]
+        return [result.summary for result in self.stream(texts, **options)]
+
+    def stream(
+        self, texts: Iterable[str], *, sentences: int | None = None, tokenized: bool | None = None, **options: Any
+    ) -> Iterator[Summary]:
+        """Results with their details, in order, holding only a bounded number of texts at a time.
+
+        `sentences` limits each summary. `tokenized` says whether the texts are tokenized already, where
+        looking at each is not to decide. Other options are the keys of the config's `decoding` section.
+        """
+        if sentences is not None and sentences < 1:
+            raise InputError(f"sentences must be at least 1, not {sentences}")
+        given = {name: value for name, value in options.items() if value is not None}
+        return self._stream(_checked([texts] if isinstance(texts, str) else texts), sentences, tokenized, given)
+
+    @abc.abstractmethod
+    def _stream(
+        self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
+    ) -> Iterator[Summary]: ...
+
+
+def _checked(texts: Iterable[str]) -> Iterator[str]:
+    for number, text in enumerate(texts, start=1):
+        if not isinstance(text, str):
+            raise InputError(f"text {number} is {type(text).__name__}, not a string")
+        yield text

@@ -1,0 +1,100 @@
+"""The compiled training and validation steps, data parallel over the mesh."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax.sharding import Mesh, NamedSharding
+from jaxtyping import Array, PyTree
+
+from summjax.data.batches import Batch
+from summjax.mesh import REPLICATED, on_each_device, sum_over_devices
+from summjax.models import Model, Totals
+from summjax.runtime import fetched
+from summjax.training.optimizers import OptimizerConfig, learning_rate_schedule, update_direction
+
+_LARGEST_EXPONENT = 700
+
+
+class TrainState(NamedTuple):
+    params: PyTree
+    optimizer: PyTree
+
+
+class StepReport(NamedTuple):
+    totals: Totals
+    gradient_norm: Array
+    learning_rate: Array
+
+
+@functools.lru_cache(maxsize=8)
+def initial_state(model: Model, optimizer: OptimizerConfig, seed: int, mesh: Mesh) -> jax.stages.Wrapped:
+    """Call the result for a fresh state, or its `eval_shape` for the layout alone."""
+
+    def create() -> TrainState:
+        params = model.initial_params(jax.random.key(seed))
+        return TrainState(params, update_direction(optimizer).init(params))
+
+    return jax.jit(create, out_shardings=NamedSharding(mesh, REPLICATED))
+
+
+@functools.lru_cache(maxsize=8)
+def training_step(
+    model: Model, optimizer: OptimizerConfig, mesh: Mesh, *, seed: int, accumulate: int, label_smoothing: float
+) -> jax.stages.Wrapped:
+    """Returns `update(state, batch, step, schedule_step)`, which consumes `state`."""
+
+    def gradients_on_device(shared: PyTree, batch: Batch) -> tuple[PyTree, Totals]:
+        params, key = shared
+
+        def objective(params: PyTree, part: Batch) -> Any:
+            options: Any = {"train": True, "label_smoothing": label_smoothing, "rngs": {"dropout": key}}
+            return model.apply({"params": params}, part, **options)
+
+        gradients = functools.partial(jax.grad(objective, has_aux=True), params)
+        return sum_over_devices(_sum_over_parts(gradients, batch, accumulate))
+
+    def update(state: TrainState, batch: Batch, step: Array, schedule_step: Array) -> tuple[TrainState, StepReport]:
+        key = jax.random.fold_in(jax.random.key(seed), step)  # The same dropout after a restart.
+        sums, totals = on_each_device(gradients_on_device, mesh, REPLICATED)((state.params, key), batch)
+        squares = sum(jnp.vdot(leaf, leaf, precision="highest") for leaf in jax.tree.leaves(sums))
+        norm = jnp.sqrt(squares) / totals.examples
+        clipping = jnp.minimum(1, optimizer.clip_norm / norm) if optimizer.clip_norm else 1
+        gradients = optax.tree.scale(clipping / totals.examples, sums)
+        direction, optimizer_state = update_direction(optimizer).update(gradients, state.optimizer, state.params)
+        rate = jnp.float32(learning_rate_schedule(optimizer)(schedule_step))
+        params = optax.tree.add_scale(state.params, -rate, direction)
+        return TrainState(params, optimizer_state), StepReport(totals, norm, rate)
+
+    return jax.jit(update, donate_argnums=0, out_shardings=NamedSharding(mesh, REPLICATED))
+
+
+@functools.lru_cache(maxsize=8)
+def validation_step(model: Model, mesh: Mesh) -> Callable[[PyTree, Batch], Totals]:
+    def on_device(params: PyTree, batch: Batch) -> Totals:
+        return sum_over_devices(model.apply({"params": params}, batch)[1])
+
+    return jax.jit(on_each_device(on_device, mesh, REPLICATED))
+
+
+def add_up(totals: Iterable[Totals]) -> Totals:
+    """On the host, in double precision."""
+    return jax.tree.map(lambda *values: sum(value.item() for value in values), *fetched(totals))
+
+
+def means(totals: Totals) -> dict[str, float]:
+    perplexity = math.exp(min(totals.token_loss / totals.target_tokens, _LARGEST_EXPONENT))
+    return {name: total / totals.examples for name, total in totals.per_example.items()} | {"perplexity": perplexity}
+
+
+def _sum_over_parts(function: Callable[[Batch], PyTree], batch: Batch, parts: int) -> PyTree:
+    if parts == 1:
+        return function(batch)
+    stacked = jax.tree.map(lambda leaf: leaf.reshape(parts, -1, *leaf.shape[1:]), batch)
+    zeros = optax.tree.zeros_like(jax.eval_shape(function, jax.tree.map(operator.itemgetter(0), stacked)))
+    return jax.lax.scan(lambda total, part: (optax.tree.add(total, function(part)), None), zeros, stacked)[0]
