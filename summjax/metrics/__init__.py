@@ -1,0 +1,7 @@
+"""Scores of strings against strings."""
+
+from summjax.metrics.inputs import check_references
+from summjax.metrics.protocols import PROTOCOLS, Protocol
+from summjax.metrics.scoring import check_options, compare, score
+
+__all__ = ["PROTOCOLS", "Protocol", "check_options", "check_references", "compare", "score"]

@@ -1,0 +1,176 @@
+"""Scoring one system, and comparing several."""
+
+import importlib.metadata
+import itertools
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from summjax.errors import InputError
+from summjax.metrics import inputs, names
+from summjax.metrics.bleu import bleu
+from summjax.metrics.bootstrap import RESAMPLES, Estimate, Samples, estimate
+from summjax.metrics.cider import cider
+from summjax.metrics.copying import copying
+from summjax.metrics.meteor import meteor
+from summjax.metrics.protocols import PROTOCOLS, Protocol, find_protocol
+from summjax.metrics.rouge import rouge
+from summjax.metrics.tokenizers import TOKENIZERS, bleu_tokenizer, is_tokenized
+
+logger = logging.getLogger(__name__)
+
+Result = dict[str, Any]
+
+
+def check_options(protocol: str | Protocol | None, metrics: str | Sequence[str] | None) -> None:
+    """Raises the `InputError` that scoring would for an unknown protocol or metric."""
+    names.choose_metrics(metrics, find_protocol(protocol))
+
+
+def score(
+    summaries: Sequence[str],
+    references: inputs.References,
+    *,
+    protocol: str | Protocol | None = None,
+    metrics: str | Sequence[str] | None = None,
+    sources: Sequence[str] | None = None,
+) -> Result:
+    """Scores each summary against its reference, or its list of references. Sentences are one to a line.
+
+    The result has `count`, an entry for each metric, and the protocol, settings and version that made it.
+    `sources` adds measures of copying, repetition and length.
+    """
+    result, _ = _Scorer(references, protocol, metrics, sources).score(summaries)
+    for note in result["notes"]:
+        logger.warning(note)
+    return result
+
+
+def compare(
+    systems: Sequence[tuple[str, Sequence[str]]],
+    references: inputs.References,
+    *,
+    protocol: str | Protocol | None = None,
+    metrics: str | Sequence[str] | None = None,
+    sources: Sequence[str] | None = None,
+) -> list[Result]:
+    """For each (name, summaries): `model`, the keys of `score`, and `paired_test` against the first."""
+    scorer = _Scorer(references, protocol, metrics, sources)
+    results: list[Result] = []
+    for name, summaries in systems:
+        result, estimates = scorer.score(summaries)
+        if not results:
+            first_name, baseline, test = name, estimates, None
+        else:
+            test = {"against": first_name, **_paired_tests(estimates, baseline)}
+        results.append({"model": name, **result, "paired_test": test})
+    for note in dict.fromkeys(note for result in results for note in result["notes"]):
+        logger.warning(note)
+    return results
+
+
+def _paired_tests(
+    estimates: dict[tuple[str, str], Estimate], baseline: dict[tuple[str, str], Estimate]
+) -> Result:
+    tests: Result = {}
+    for (metric, field), ours in estimates.items():
+        outcome = ours.against(baseline[metric, field])
+        tests.setdefault(metric, {}).update({f"{field}_{key}": value for key, value in outcome.items()})
+    return tests
+
+
+class _Scorer:
+    """What stays the same from one system to the next."""
+
+    def __init__(
+        self,
+        references: inputs.References,
+        protocol: str | Protocol | None,
+        metrics: str | Sequence[str] | None,
+        sources: Sequence[str] | None,
+    ) -> None:
+        self.protocol = find_protocol(protocol)
+        self.metrics = names.choose_metrics(metrics, self.protocol)
+        self.references = inputs.check_references(references)
+        self.all_references = [text for texts in self.references for text in texts]
+        if sources is not None:
+            self.sources = inputs.check_texts(sources, "sources", len(self.references))
+            self.metrics += [name for name in names.COPYING if name not in self.metrics]
+        elif needy := [name for name in self.metrics if name in names.NEED_SOURCES]:
+            raise InputError(f"the metric {needy[0]} needs the sources; give them with --sources")
+        else:
+            self.sources = [""] * len(self.references)
+
+    def score(self, summaries: Sequence[str]) -> tuple[Result, dict[tuple[str, str], Estimate]]:
+        protocol = self.protocol
+        summaries = inputs.check_texts(summaries, "summaries", len(self.references))
+        result: Result = {
+            "count": len(summaries),
+            **{name: {} for name in self.metrics},
+            "empty_summaries": sum(not any(map(str.isalnum, text)) for text in summaries),
+            "protocol": protocol.name,
+            "comparable_with_published": protocol in PROTOCOLS.values()
+            and inputs.is_whole_test_set(self.references, protocol),
+            "settings": {"resamples": RESAMPLES},
+            "notes": [],
+            "version": importlib.metadata.version("summjax"),
+        }
+        samples = dict(itertools.chain(self._rouge(summaries, result), self._others(summaries, result)))
+        estimates = dict(zip(samples, estimate(list(samples.values())), strict=True))
+        for (metric, field), found in estimates.items():
+            value, interval = found.summary(like_perl=protocol.follows_perl and names.is_rouge(metric))
+            result[metric] |= {field: value, f"{field}_interval": interval}
+        return result, estimates
+
+    def _rouge(self, summaries: list[str], result: Result) -> Iterator[tuple[tuple[str, str], Samples]]:
+        """Also records in `result` how the scores were made."""
+        protocol, references = self.protocol, self.references
+        split: list[str] = []
+        chosen = [name for name in self.metrics if names.is_rouge(name)]
+        if not chosen:
+            return
+        if {"rougeLsum", "rougeW", "rougeL" if protocol.follows_perl else ""}.intersection(chosen):
+            summaries, references, split = inputs.with_sentence_breaks(summaries, references, protocol)
+        if split:
+            result["notes"].append(
+                f"the {' and '.join(split)} have no line breaks, so they were split into sentences for "
+                "ROUGE; JSON Lines can hold the true breaks"
+            )
+        result["notes"] += inputs.cautions(summaries, references, protocol)
+        result["settings"] |= {
+            "equals": "ROUGE-1.5.5" if protocol.follows_perl else "rouge-score",
+            "tokenizer": protocol.tokenizer,
+            "stemmer": protocol.stemmer,
+            "split_into_sentences": split,
+            "max_bytes": protocol.max_bytes,
+            "max_words": protocol.max_words,
+            "references": "best" if protocol.best_reference else "pooled",
+            "reported": protocol.reported,
+        }
+        for metric, fields in rouge(summaries, references, chosen, protocol).items():
+            for field, samples in fields.items():
+                yield (metric, field), samples
+
+    def _others(self, summaries: list[str], result: Result) -> Iterator[tuple[tuple[str, str], Samples]]:
+        """Also records in `result` how the scores were made, and the references' own rates of copying."""
+        settings = result["settings"]
+        if "bleu" in self.metrics:
+            settings["bleu_tokenizer"] = bleu_tokenizer(self.all_references)
+            yield ("bleu", "score"), bleu(summaries, self.references, settings["bleu_tokenizer"])
+        for name, metric in (("meteor", meteor), ("cider", cider)):
+            if name in self.metrics:
+                tokenizer = "spaces" if is_tokenized(self.all_references) else "punctuation"
+                settings[f"{name}_tokenizer"] = tokenizer
+                yield (name, "score"), metric(summaries, self.references, TOKENIZERS[tokenizer])
+        if "cider" in self.metrics and len(summaries) == 1:
+            result["notes"].append(
+                "CIDEr-D weighs n-grams by their rarity among examples, so one example scores 0"
+            )
+        if chosen := [name for name in self.metrics if name in names.COPYING]:
+            measures = copying(summaries, [texts[0] for texts in self.references], self.sources)
+            for name in chosen:
+                ours, theirs = measures[name]
+                result[name]["references"] = None if np.isnan(theirs.mean()) else theirs.mean()
+                yield (name, "score"), ours

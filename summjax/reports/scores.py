@@ -1,0 +1,134 @@
+"""Scores as tables for the terminal."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from summjax.metrics import PROTOCOLS, names
+from summjax.metrics.published import PUBLISHED, PUBLISHED_METRICS
+
+Result = dict[str, Any]
+
+_ROUGE_FIELDS = {"precision": "precision", "recall": "recall", "f1": "F1"}
+_STEMMERS = {"wordnet": "Porter with WordNet's exceptions", "porter": "Porter", "nltk": "NLTK's Porter"}
+_UNLIMITED_WIDTH = 10_000
+
+
+def print_scores(result: Result) -> None:
+    """One system: a row for each metric. Takes what `score` returns."""
+    metrics = list(filter(names.is_metric, result))
+    tables = []
+    if rouge := list(filter(names.is_rouge, metrics)):
+        tables.append(_table("", *_ROUGE_FIELDS.values()))
+        for name in rouge:
+            tables[-1].add_row(
+                names.title(name), *(_with_interval(result[name], field) for field in _ROUGE_FIELDS)
+            )
+    if others := list(itertools.filterfalse(names.is_rouge, metrics)):
+        with_references = any("references" in result[name] for name in others)
+        tables.append(_table("", "score", *["references"] * with_references))
+        for name in others:
+            theirs = [_number(result[name]["references"])] if "references" in result[name] else []
+            tables[-1].add_row(names.title(name), _with_interval(result[name], "score"), *theirs)
+    _print(tables, [result])
+
+
+def print_comparison(results: Sequence[Result]) -> None:
+    """Several systems and, for a whole test set, the published ones. Takes what `compare` returns."""
+    first = results[0]
+    metrics = _headline_metrics(first)
+    reported = first["settings"].get("reported")
+    fields = {name: reported if names.is_rouge(name) else "score" for name in metrics}
+    table = _table(
+        "", *(f"{names.title(name)} {_ROUGE_FIELDS.get(fields[name], '')}".strip() for name in metrics)
+    )
+    for result in results:
+        table.add_row(result["model"], *(_compared(result, name, field) for name, field in fields.items()))
+    if any("references" in first[name] for name in metrics):
+        table.add_row("references", *(_number(first[name].get("references"), "") for name in metrics))
+    if first["comparable_with_published"] and not fields.keys().isdisjoint(PUBLISHED_METRICS):
+        table.add_section()
+        table.add_row("Published (quoted, not measured)", style="italic")
+        for system, figures in PUBLISHED[first["protocol"]].items():
+            quoted = dict(zip(PUBLISHED_METRICS, figures, strict=True))
+            table.add_row(system, *(_number(quoted.get(name), "") for name in metrics))
+    _print([table], results)
+
+
+def _headline_metrics(result: Result) -> list[str]:
+    """Of a whole set that came by default, only the members that papers print get a column."""
+    metrics = list(filter(names.is_metric, result))
+    own = PROTOCOLS[result["protocol"]].metrics if result["protocol"] in PROTOCOLS else ()
+    for whole, shown in ((own, PUBLISHED_METRICS), (names.COPYING, ("novel2", "repeated3", "length"))):
+        if set(whole) <= set(metrics):
+            metrics = [name for name in metrics if name in shown or name not in whole]
+    return metrics
+
+
+def _compared(result: Result, name: str, field: str) -> str:
+    cell = _with_interval(result[name], field, separator="\n")
+    test = (result["paired_test"] or {}).get(name, {})
+    if test.get(f"{field}_p_value") is None:
+        return cell
+    return f"{cell}\n{test[f'{field}_difference']:+.2f} p={test[f'{field}_p_value']:.3f}"
+
+
+def _with_interval(scores: Result, field: str, separator: str = " ") -> str:
+    if scores[field] is None:
+        return _number(None)
+    low, high = scores[f"{field}_interval"]
+    return f"{scores[field]:.2f}{separator}({low:.2f}-{high:.2f})"
+
+
+def _number(value: float | None, missing: str = "n/a") -> str:
+    return missing if value is None else f"{value:.2f}"
+
+
+def _table(first: str, *headers: str) -> Table:
+    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table.add_column(first)
+    for header in headers:
+        table.add_column(header, justify="right")
+    return table
+
+
+def _print(tables: list[Table], results: Sequence[Result]) -> None:
+    # Names come from users, so nothing is markup; and a narrow terminal must not cut digits off.
+    console = Console(markup=False, emoji=False, highlight=False, width=_UNLIMITED_WIDTH)
+    for table in tables:
+        console.print(table, "")
+    console.print(*_footnotes(results), sep="\n")
+
+
+def _footnotes(results: Sequence[Result]) -> Iterator[str]:
+    first = results[0]
+    settings, count = first["settings"], first["count"]
+    protocol = f"protocol {first['protocol']}" if first["protocol"] else "no protocol"
+    yield f"{count:,} example{'s' * (count != 1)}, 95% intervals, {protocol}, summjax {first['version']}"
+    if len(results) > 1:
+        yield f"Differences and p-values: paired bootstrap test against {first['model']}"
+    if "equals" in settings:
+        stemming = (
+            f"stemmer {_STEMMERS[settings['stemmer']]}" if settings["stemmer"] in _STEMMERS else "no stemming"
+        )
+        limits = [
+            f"first {limit} {unit}" for unit in ("bytes", "words") if (limit := settings[f"max_{unit}"])
+        ]
+        details = [f"tokenizer {settings['tokenizer']}", stemming, "a sentence a line", *limits]
+        yield f"ROUGE as in {settings['equals']}: {', '.join(details)}"
+    for result in results:
+        owner = f"{result['model']}: " if "model" in result else ""
+        if split := result["settings"].get("split_into_sentences"):
+            yield f"{owner}{' and '.join(split)} were split into sentences"
+        if result["empty_summaries"]:
+            yield f"{owner}{result['empty_summaries']:,} of {count:,} summaries are empty and score 0"
+    if first["protocol"] in PROTOCOLS and not first["comparable_with_published"]:
+        size = PROTOCOLS[first["protocol"]].test_examples
+        cause = (
+            f"the test set has {size:,} examples" if size != count else "the settings or references differ"
+        )
+        yield f"Not comparable with published scores: {cause}"
