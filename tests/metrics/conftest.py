@@ -1,8 +1,15 @@
 import importlib.util
+import logging
 
 import pytest
 
 from summjax.data.records import read_summaries
+
+
+@pytest.fixture(autouse=True)
+def _warnings_reach_caplog(monkeypatch):
+    """The command line, if an earlier test ran it, keeps the log to itself."""
+    monkeypatch.setattr(logging.getLogger("summjax"), "propagate", True)
 
 
 @pytest.fixture(scope="session")
