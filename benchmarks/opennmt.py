@@ -49,7 +49,10 @@ class Result(NamedTuple):
     process_seconds: float
 
 
-WORKLOADS = {"headlines": Workload("benchmark_headlines", 16, 12), "documents": Workload("benchmark_documents", 6, 2)}
+WORKLOADS = {
+    "headlines": Workload("benchmark_headlines", 16, 12),
+    "documents": Workload("benchmark_documents", 6, 2),
+}
 
 
 def peer_python(folder: Path) -> Path:
@@ -65,7 +68,9 @@ def measure(command: list[Any], environment: dict[str, str]) -> tuple[Any, float
     """What the command printed as JSON, its peak resident gigabytes, and its seconds."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=log, env=os.environ | environment)
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=log, env=os.environ | environment
+        )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         output.seek(0)
@@ -132,18 +137,50 @@ def run_peer(python: Path, task: str, config: Config, folder: Path) -> Result:
     if task == "training":
         command = [*worker, "train", WARM_UP_STEPS, "-config", folder / "recipe.yaml"]
     else:
-        command = [*worker, "translate", 1, "-model", next(folder.glob("model*.pt")), "-src", folder / "test.src"]
+        command = [
+            *worker,
+            "translate",
+            1,
+            "-model",
+            next(folder.glob("model*.pt")),
+            "-src",
+            folder / "test.src",
+        ]
         command += ["-output", folder / "output", "-batch_type", "sents", "-batch_size", search.batch_size]
-        command += ["-beam_size", search.beam_size, "-min_length", search.min_length, "-max_length", search.max_length]
-    runs = [measure(command, {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"} | extra) for extra in ({}, KEEP_MEMORY)]
+        command += [
+            "-beam_size",
+            search.beam_size,
+            "-min_length",
+            search.min_length,
+            "-max_length",
+            search.max_length,
+        ]
+    runs = [
+        measure(command, {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"} | extra) for extra in ({}, KEEP_MEMORY)
+    ]
     for printed, gigabytes, _ in runs:
-        print(f"OpenNMT-py, {task}: {printed['per_second']:.1f} a second in {gigabytes:.2f} GB", file=sys.stderr)
+        print(
+            f"OpenNMT-py, {task}: {printed['per_second']:.1f} a second in {gigabytes:.2f} GB", file=sys.stderr
+        )
     printed, gigabytes, seconds = zip(*runs, strict=True)
     return Result(max(run["per_second"] for run in printed), min(gigabytes), min(seconds))
 
 
-def run_summjax(task: str, workload: Workload, config: Config, data: Path, precision: str, cache: Path) -> Result:
-    command = [sys.executable, "-m", "summjax", "bench", workload.config, "--data", data, "--only", task, "--json"]
+def run_summjax(
+    task: str, workload: Workload, config: Config, data: Path, precision: str, cache: Path
+) -> Result:
+    command = [
+        sys.executable,
+        "-m",
+        "summjax",
+        "bench",
+        workload.config,
+        "--data",
+        data,
+        "--only",
+        task,
+        "--json",
+    ]
     command += ["--set", f"precision={precision}", "--beam-sizes", config.decoding.beam_size]
     if task == "training":
         command += ["--batch-sizes", config.training.batch_size, "--batches", 2 * workload.training_steps]
@@ -173,10 +210,19 @@ def main() -> None:
             for task in ("training", "decoding"):
                 results = {"OpenNMT-py": run_peer(python, task, config, folder)}
                 for precision in arguments.precisions:
-                    results[f"summjax {precision}"] = run_summjax(task, workload, config, data, precision, folder / "cache")
+                    results[f"summjax {precision}"] = run_summjax(
+                        task, workload, config, data, precision, folder / "cache"
+                    )
                 for system, (speed, gigabytes, seconds) in results.items():
                     ratio = speed / results["OpenNMT-py"].per_second
-                    table.add_row(f"{task} {name}", system, f"{speed:.1f}", f"{ratio:.1f}x", f"{gigabytes:.2f}", f"{seconds:.0f}")
+                    table.add_row(
+                        f"{task} {name}",
+                        system,
+                        f"{speed:.1f}",
+                        f"{ratio:.1f}x",
+                        f"{gigabytes:.2f}",
+                        f"{seconds:.0f}",
+                    )
     Console(width=120).print(table)
 
 

@@ -28,7 +28,9 @@ def clocked(method: Callable[..., Any], count: Callable[[Any], int], calls: list
 def main() -> None:
     command, warm_up = sys.argv.pop(1), int(sys.argv.pop(1))
     calls: list[tuple[float, int]] = []
-    Trainer._gradient_accumulation = clocked(Trainer._gradient_accumulation, lambda parts: len(parts[0]["src"]), calls)
+    Trainer._gradient_accumulation = clocked(
+        Trainer._gradient_accumulation, lambda parts: len(parts[0]["src"]), calls
+    )
     Translator.translate_batch = clocked(Translator.translate_batch, lambda batch: len(batch["src"]), calls)
     importlib.import_module(f"onmt.bin.{command}").main()
     examples, seconds = sum(count for _, count in calls[warm_up:]), calls[-1][0] - calls[warm_up - 1][0]

@@ -7,7 +7,7 @@ model:
   output_size: 128
   tie_embeddings: true
   initialization: scaled
-  dropout: 0.15
+  dropout: 0.2
   word_dropout: 0.03
 data:
   vocabulary_size: 8000
@@ -17,7 +17,7 @@ data:
 training:
   batch_size: 64
   steps: 15000
-  label_smoothing: 0.0
+  label_smoothing: 0.05
   validate_every: 2000
   checkpoint_every: 2000
 optimizer:
@@ -31,6 +31,6 @@ optimizer:
   decay_within_minutes: true
 decoding:
   beam_size: 5
-  min_length: 4
+  min_length: 7
   max_length: 20
   block_ngrams: 2

@@ -86,7 +86,10 @@ def evaluate(
     # Every model is loaded, and its options checked, before the first one decodes.
     names = [models] if isinstance(models, str | Path) else list(models)  # type: ignore[arg-type]
     streams = [load(name).stream(sources, **options) for name in names]
-    systems = [(str(name), [result.summary for result in stream]) for name, stream in zip(names, streams, strict=True)]
+    systems = [
+        (str(name), [result.summary for result in stream])
+        for name, stream in zip(names, streams, strict=True)
+    ]
     references = [record.summaries for record in records]
     return compare(systems, references, protocol=protocol, metrics=metrics, sources=sources)
 
@@ -96,11 +99,15 @@ def _read_split(data: PathLike, split: str, limit: int | None, columns: Columns)
         raise InputError(f"limit must be at least 1, not {limit}")
     found = Corpus.open(data, columns).split(split)
     if found.shares_file:
-        logger.warning("Scoring only %s, chosen by a hash of each source; --split all takes the whole file", found)
+        logger.warning(
+            "Scoring only %s, chosen by a hash of each source; --split all takes the whole file", found
+        )
     records = list(itertools.islice(found, limit))
     if not records:
         raise InputError(f"{found}: has no records")
-    check_references([record.summaries for record in records], place=lambda row: f"{found}, line {records[row].line}")
+    check_references(
+        [record.summaries for record in records], place=lambda row: f"{found}, line {records[row].line}"
+    )
     return records
 
 

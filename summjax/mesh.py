@@ -28,6 +28,10 @@ def sum_over_devices(tree: Any) -> Any:
     return tree if jax.lax.axis_size(DATA_AXIS) == 1 else jax.lax.psum(tree, DATA_AXIS)  # It would copy.
 
 
-def on_each_device(function: Callable[[Any, Any], Any], mesh: Mesh, result: PartitionSpec) -> Callable[..., Any]:
+def on_each_device(
+    function: Callable[[Any, Any], Any], mesh: Mesh, result: PartitionSpec
+) -> Callable[..., Any]:
     """Runs `function(replicated, examples)` on each device's own examples, with no hidden communication."""
-    return jax.shard_map(function, mesh=mesh, in_specs=(REPLICATED, BY_EXAMPLE), out_specs=result, check_vma=False)
+    return jax.shard_map(
+        function, mesh=mesh, in_specs=(REPLICATED, BY_EXAMPLE), out_specs=result, check_vma=False
+    )

@@ -46,7 +46,12 @@ class Summarizer(abc.ABC):
         return [result.summary for result in self.stream(texts, **options)]
 
     def stream(
-        self, texts: Iterable[str], *, sentences: int | None = None, tokenized: bool | None = None, **options: Any
+        self,
+        texts: Iterable[str],
+        *,
+        sentences: int | None = None,
+        tokenized: bool | None = None,
+        **options: Any,
     ) -> Iterator[Summary]:
         """Results with their details, in order, holding only a bounded number of texts at a time.
 
@@ -56,7 +61,9 @@ class Summarizer(abc.ABC):
         if sentences is not None and sentences < 1:
             raise InputError(f"sentences must be at least 1, not {sentences}")
         given = {name: value for name, value in options.items() if value is not None}
-        return self._stream(_checked([texts] if isinstance(texts, str) else texts), sentences, tokenized, given)
+        return self._stream(
+            _checked([texts] if isinstance(texts, str) else texts), sentences, tokenized, given
+        )
 
     @abc.abstractmethod
     def _stream(

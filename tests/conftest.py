@@ -1,7 +1,20 @@
+import logging
 import os
+import shutil
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
+
+os.environ["JAX_NUM_CPU_DEVICES"] = "8"
+
+
+def pytest_configure(config):
+    """A fresh cache for each test run, which its workers inherit and share."""
+    if not hasattr(config, "workerinput"):
+        cache = os.environ["SUMMJAX_CACHE"] = tempfile.mkdtemp(prefix="summjax-tests-")
+        config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
 
 
 @pytest.fixture(scope="session")
@@ -9,3 +22,38 @@ def real_data():
     if "SUMMJAX_DATA" not in os.environ:
         pytest.skip("SUMMJAX_DATA is not set")
     return Path(os.environ["SUMMJAX_DATA"])
+
+
+@pytest.fixture(scope="session")
+def toy_corpus(tmp_path_factory):
+    from summjax.data.generated import write_generated_corpus
+
+    return write_generated_corpus(tmp_path_factory.mktemp("corpus"), train=600, held_out=21)
+
+
+@pytest.fixture(scope="session")
+def toy_run(toy_corpus, tmp_path_factory):
+    """A model that has learnt the toy corpus. Tests must not change it."""
+    import summjax
+
+    run = tmp_path_factory.mktemp("runs") / "toy"
+    summjax.train("demo", toy_corpus, run, steps=300, overrides={"precision": "float32"}, devices=1)
+    return run
+
+
+@pytest.fixture
+def summjax_command(monkeypatch, capsys):
+    """Runs the command line in this process. Returns its exit status or message, its output and its log."""
+    from summjax.cli import main
+
+    logger = logging.getLogger("summjax")
+    for name in ("handlers", "propagate", "level"):
+        monkeypatch.setattr(logger, name, getattr(logger, name))
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["summjax", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run

@@ -9,7 +9,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from summjax.api import load
 from summjax.benchmarking.timing import time_decoding, time_training
 from summjax.benchmarking.workload import Workload
 from summjax.data.config import DataConfig
@@ -51,20 +50,28 @@ def bench(
     if isinstance(target, str) and target in METHODS:
         work = Workload.of_corpus(corpus, DataConfig()) if corpus else Workload.random(DataConfig())
         sizes = () if only == "training" else batch_sizes or (1, 32)
-        rows = [time_decoding(load(target), work.sources, size, batches) for size in sizes]
+        rows = [time_decoding(METHODS[target](), work.sources, size, batches) for size in sizes]
         return {"model": target, "data": work.name, "device": "cpu", "training": [], "decoding": rows}
 
     run, step = locate(Path(target)) if Path(target).is_dir() else (None, None)
     config, mesh = load_config(run.config if run else target, overrides), device_mesh()
-    work = Workload.of_corpus(corpus, config.data) if corpus else Workload.random(config.data, run and run.vocabulary)
+    work = (
+        Workload.of_corpus(corpus, config.data)
+        if corpus
+        else Workload.random(config.data, run and run.vocabulary)
+    )
     trained = run and load_summarizer(dataclasses.replace(run, config=config), step, mesh)
-    model = trained.model if trained else build_model(config.model, len(work.vocabulary), compute_type(config.precision))
+    model = (
+        trained.model
+        if trained
+        else build_model(config.model, len(work.vocabulary), compute_type(config.precision))
+    )
     results: dict[str, Any] = {
         "model": str(target),
         "data": work.name,
         "device": f"{mesh.size} x {jax.devices()[0].device_kind}",
         "precision": jnp.dtype(model.dtype).name,
-        "parameters": sum(leaf.size for leaf in jax.tree.leaves(jax.eval_shape(model.initial_params, jax.random.key(0)))),
+        "parameters": sum(leaf.size for leaf in jax.tree.leaves(jax.eval_shape(model.initial_params))),
         "training": [],
         "decoding": [],
     }
@@ -73,7 +80,7 @@ def bench(
     if only != "training":
         summarizer = trained or NeuralSummarizer(
             model,
-            jax.jit(lambda key: model.for_decoding(model.initial_params(key)))(jax.random.key(0)),
+            jax.jit(lambda: model.for_decoding(model.initial_params()))(),
             work.vocabulary,
             work.conventions,
             config.data.max_source_length,

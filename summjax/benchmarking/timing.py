@@ -22,13 +22,20 @@ from summjax.training.step import add_up, initial_state, training_step
 _SHORTEST_MEASUREMENT = 2.0  # Seconds. The batches are repeated until it is over.
 
 
-def time_training(model: Model, config: Config, pairs: Pairs, mesh: Mesh, size: int, count: int) -> dict[str, Any]:
+def time_training(
+    model: Model, config: Config, pairs: Pairs, mesh: Mesh, size: int, count: int
+) -> dict[str, Any]:
     """The trainer's own step and input pipeline, on the first `count` batches of a run."""
     options = config.training
     batches = Batches(pairs, config.data, size, multiple=mesh.size * options.accumulate, seed=options.seed)
     state = initial_state(model, config.optimizer, options.seed, mesh)()
     update = training_step(
-        model, config.optimizer, mesh, seed=options.seed, accumulate=options.accumulate, label_smoothing=options.label_smoothing
+        model,
+        config.optimizer,
+        mesh,
+        seed=options.seed,
+        accumulate=options.accumulate,
+        label_smoothing=options.label_smoothing,
     )
 
     def step(batch: Batch) -> Any:
@@ -50,7 +57,9 @@ def time_training(model: Model, config: Config, pairs: Pairs, mesh: Mesh, size: 
     }
 
 
-def time_decoding(summarizer: Summarizer, sources: list[str], size: int, count: int, **options: Any) -> dict[str, Any]:
+def time_decoding(
+    summarizer: Summarizer, sources: list[str], size: int, count: int, **options: Any
+) -> dict[str, Any]:
     """Text to text, one call for each batch of `size` sources. A call's time is its latency."""
     endless = itertools.cycle(sources)
     batches = [list(itertools.islice(endless, size)) for _ in range(count)]

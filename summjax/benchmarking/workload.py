@@ -29,11 +29,15 @@ class Workload:
     def of_corpus(cls, corpus: Corpus, config: DataConfig) -> Self:
         """Trains on the training split if there is one, and decodes the last split that there is."""
         split = corpus.find("test") or corpus.find("validation") or corpus.split("train")
-        sources = [record.source for record in itertools.islice(split, _MOST_SOURCES) if record.source.strip()]
+        sources = [
+            record.source for record in itertools.islice(split, _MOST_SOURCES) if record.source.strip()
+        ]
         if not sources:
             raise InputError(f"{split}: has no sources")
         if corpus.find("train") is None:
-            return cls(str(corpus.path), None, sources, _full_size([], config), Conventions.detect(sources[:1000]))
+            return cls(
+                str(corpus.path), None, sources, _full_size([], config), Conventions.detect(sources[:1000])
+            )
         store = TokenStore.prepare(corpus, config)
         vocabulary = _full_size(store.vocabulary(config).words, config)
         return cls(str(corpus.path), store.pairs("train"), sources, vocabulary, store.conventions)
@@ -45,7 +49,9 @@ class Workload:
         ranks = np.random.default_rng(0).zipf(1.2, (_RANDOM_PAIRS, sum(lengths))) - 1
         ids = (ranks % len(vocabulary.words) + CONTROL_TOKENS).astype(np.int32)
         rows = np.arange(_RANDOM_PAIRS)
-        pairs = Pairs(ids.ravel(), rows * sum(lengths), *(np.full_like(rows, length) for length in lengths), rows + 1)
+        pairs = Pairs(
+            ids.ravel(), rows * sum(lengths), *(np.full_like(rows, length) for length in lengths), rows + 1
+        )
         sources = [" ".join(map(vocabulary.word, row)) for row in ids[:, : lengths[0]].tolist()]
         return cls("random words", pairs, sources, vocabulary, Conventions(tokenized=True))
 

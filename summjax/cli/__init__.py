@@ -35,3 +35,9 @@ def main() -> None:
         app()
     except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "out of memory" not in str(error).lower():
+            raise
+        sys.exit(
+            "error: out of memory; lower the batch size, beam size or lengths, or raise training.accumulate"
+        )

@@ -12,7 +12,9 @@ _SHOWN, _COUNTED = 4, 100
 
 def demo() -> None:
     """Train a tiny pointer-generator on generated sentences, and watch it copy names it has never seen."""
-    print("Training on a generated corpus: template sentences about invented people, not real news.", flush=True)
+    print(
+        "Training on a generated corpus: template sentences about invented people, not real news.", flush=True
+    )
     with tempfile.TemporaryDirectory() as scratch:
         run = Path(scratch, "run")
         summjax.train("demo", write_generated_corpus(Path(scratch, "corpus")), run)

@@ -10,7 +10,9 @@ from summjax.cli import options
 
 
 def evaluate(
-    models: Annotated[list[str], typer.Argument(help="Runs, checkpoints or lead. The first is the baseline.")],
+    models: Annotated[
+        list[str], typer.Argument(help="Runs, checkpoints or lead. The first is the baseline.")
+    ],
     data: Annotated[str, typer.Option(help="A folder of splits, or one JSON Lines file.")],
     split: Annotated[str, typer.Option(help="train, validation, test, or all of one file.")] = "test",
     limit: Annotated[int | None, typer.Option(help="Only the first N examples.", metavar="N")] = None,
@@ -28,7 +30,12 @@ def evaluate(
 ) -> None:
     """Summarize a split with each model, and score the summaries."""
     chosen = options.decoding_options(
-        overrides, beam_size=beam_size, min_length=min_length, max_length=max_length, sentences=sentences, tokenized=tokenized
+        overrides,
+        beam_size=beam_size,
+        min_length=min_length,
+        max_length=max_length,
+        sentences=sentences,
+        tokenized=tokenized,
     )
     columns = summjax.Columns(source_column, summary_column)
     results = summjax.evaluate(

@@ -28,14 +28,23 @@ _DECODING = "Decoding (defaults come from the model)"
 BeamSize = Annotated[int | None, typer.Option(help="1 is greedy search.", rich_help_panel=_DECODING)]
 MinLength = Annotated[int | None, typer.Option(help="In the model's tokens.", rich_help_panel=_DECODING)]
 MaxLength = Annotated[int | None, typer.Option(help="In the model's tokens.", rich_help_panel=_DECODING)]
-Sentences = Annotated[int | None, typer.Option(help="At most this many sentences.", rich_help_panel=_DECODING)]
+Sentences = Annotated[
+    int | None, typer.Option(help="At most this many sentences.", rich_help_panel=_DECODING)
+]
 Tokenized = Annotated[
     bool | None,
-    typer.Option("--tokenized/--raw", help="Whether the input is tokenized already.", rich_help_panel=_DECODING),
+    typer.Option(
+        "--tokenized/--raw", help="Whether the input is tokenized already.", rich_help_panel=_DECODING
+    ),
 ]
 DecodingOverrides = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Any decoding key, such as block_ngrams=3.", rich_help_panel=_DECODING),
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Any decoding key, such as block_ngrams=3.",
+        rich_help_panel=_DECODING,
+    ),
 ]
 
 

@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import logging
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -10,16 +12,22 @@ import typer
 
 import summjax
 from summjax.cli import options
-from summjax.data.files import STANDARD_INPUT, plain_name, whole_file
+from summjax.data.files import STANDARD_INPUT, display_name, plain_name, whole_file
 from summjax.data.records import JSON_LINES_SUFFIXES, Columns, has_records, read_sources
 from summjax.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 
 def summarize(
     model: Annotated[str, typer.Argument(help="A run, one of its checkpoints, or lead.")],
-    inputs: Annotated[list[str] | None, typer.Argument(help="Text or JSON Lines files; by default standard input.")] = None,
+    inputs: Annotated[
+        list[str] | None, typer.Argument(help="Text or JSON Lines files; by default standard input.")
+    ] = None,
     lines: Annotated[bool, typer.Option("--lines", help="Each line of a text file is a document.")] = False,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here; .jsonl implies --json.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write here; .jsonl implies --json.")
+    ] = None,
     as_json: options.Json = False,
     source_column: options.SourceColumn = None,
     beam_size: options.BeamSize = None,
@@ -35,15 +43,35 @@ def summarize(
         _check_input(path, output)
     as_json = as_json or (output is not None and plain_name(output).endswith(JSON_LINES_SUFFIXES))
     chosen = options.decoding_options(
-        overrides, beam_size=beam_size, min_length=min_length, max_length=max_length, sentences=sentences, tokenized=tokenized
+        overrides,
+        beam_size=beam_size,
+        min_length=min_length,
+        max_length=max_length,
+        sentences=sentences,
+        tokenized=tokenized,
     )
     if not as_json and (chosen.get("inspect") or chosen.get("n_best", 1) != 1):
         raise InputError("inspect and n_best show their results only with --json")
 
-    texts = (text for path in paths for text in read_sources(path, Columns(source_column), lines=lines))
+    texts = (text for path in paths for text in _documents(path, Columns(source_column), lines))
     with whole_file(output) if output else contextlib.nullcontext(sys.stdout) as file:
         for result in summjax.load(model).stream(texts, **chosen):
-            print(json.dumps(result.as_dict()) if as_json else " ".join(result.summary.splitlines()), file=file)
+            print(
+                json.dumps(result.as_dict()) if as_json else " ".join(result.summary.splitlines()), file=file
+            )
+
+
+def _documents(path: str, columns: Columns, lines: bool) -> Iterator[str]:
+    count = blank = 0
+    for text in read_sources(path, columns, lines=lines):
+        count, blank = count + 1, blank + (not text.strip())
+        yield text
+    if not count and path != STANDARD_INPUT:
+        raise InputError(f"{path}: the file is empty")
+    if blank:
+        logger.warning(
+            f"{display_name(path)}: {blank:,} of {count:,} texts are empty, and so are their summaries"
+        )
 
 
 def _check_input(path: str, output: Path | None) -> None:

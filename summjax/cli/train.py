@@ -22,10 +22,14 @@ def train(
 ) -> None:
     """Train a model, or resume its training."""
     columns = summjax.Columns(source_column, summary_column)
-    result = summjax.train(config, data, run, steps=steps, minutes=minutes, overrides=overrides or (), columns=columns)
+    result = summjax.train(
+        config, data, run, steps=steps, minutes=minutes, overrides=overrides or (), columns=columns
+    )
     if as_json:
         print(json.dumps(result))
         return
-    print(f"{run}: {result['steps']:,} steps, {result['examples']:,} examples, {result['examples_per_second']:,.1f} a second")
+    print(
+        f"{run}: {result['steps']:,} steps, {result['examples']:,} examples, {result['examples_per_second']:,.1f} a second"
+    )
     if result["validation_loss"] is not None:
         print(f"validation loss {result['validation_loss']:.4f}; the best step is {result['best_step']}")

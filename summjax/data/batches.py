@@ -26,7 +26,9 @@ class Batch(NamedTuple):
 class Batches:
     """Each epoch holds every pair once. Only its last batch can be short, and filler rows complete it."""
 
-    def __init__(self, pairs: Pairs, config: DataConfig, size: int, *, multiple: int = 1, seed: int = 0) -> None:
+    def __init__(
+        self, pairs: Pairs, config: DataConfig, size: int, *, multiple: int = 1, seed: int = 0
+    ) -> None:
         """`multiple` divides the row count of every batch, and changes nothing but the filler."""
         self.pairs, self._size, self._seed = pairs, min(size, len(pairs)), seed
         self._rows = -(-self._size // multiple) * multiple

@@ -66,7 +66,9 @@ class Corpus:
         if name == "all" and not self.path.is_dir():
             return Split(name, (self.path,), columns=self.columns)
         if name not in SPLITS:
-            raise InputError(f"unknown split {name!r}; choose from {', '.join(SPLITS)}, or all for a single file")
+            raise InputError(
+                f"unknown split {name!r}; choose from {', '.join(SPLITS)}, or all for a single file"
+            )
         if not self.path.is_dir():
             return Split(name, (self.path,), shares_file=True, columns=self.columns)
         names = _SPLIT_NAMES[name]

@@ -149,7 +149,9 @@ def _detect(split: Split, lowercase: bool) -> Conventions:
     usable = (record for record in split if record.source.strip() and record.summaries[0].strip())
     pool = list(itertools.islice(usable, _DETECTION_POOL))
     sample = random.Random(0).sample(pool, min(len(pool), _DETECTION_SAMPLE))
-    found = Conventions.detect([record.source for record in sample], [record.summaries[0] for record in sample])
+    found = Conventions.detect(
+        [record.source for record in sample], [record.summaries[0] for record in sample]
+    )
     return dataclasses.replace(found, lowercase=found.lowercase or lowercase)
 
 

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
-from summjax.decoding.candidates import SourceWords, best_candidates, repeating_tokens, top_k
+from summjax.decoding.candidates import SourceWords, best_candidates, repeating_tokens
 from summjax.decoding.config import SearchConfig
 from summjax.models import Model, Prediction
 from summjax.models.linear import varying_like
@@ -87,24 +87,32 @@ def beam_search(
     def extend(loop: _Loop) -> _Loop:
         prediction, state = step(loop.state, loop.last_tokens)
         blocked = repeating_tokens(loop.trail.tokens, loop.length, config.block_ngrams, rules.exempt)
-        ids, log_probs, stop_log_probs = best_candidates(prediction, source_words, not_generated, blocked, beams)
-        log_probs, chosen = top_k((loop.log_probs[..., None] + log_probs).reshape(len(source), -1), beams)
+        ids, log_probs, stop_log_probs = best_candidates(
+            prediction, source_words, not_generated, blocked, beams
+        )
+        log_probs, chosen = jax.lax.top_k(
+            (loop.log_probs[..., None] + log_probs).reshape(len(source), -1), beams
+        )
         parents, tokens = chosen // ids.shape[-1], _pick(ids.reshape(len(source), -1), chosen)
+        # Not slices: with those, XLA no longer recognizes top_k and sorts all candidates.
+        best_live, worst_live = log_probs.max(1, keepdims=True), log_probs.min(1, keepdims=True)
 
         attended = loop.attended + prediction.attention
         endings = loop.log_probs + stop_log_probs
         # With every continuation blocked, ending early beats returning nothing.
-        may_end = (loop.length >= config.min_length) | (log_probs[:, :1] == -jnp.inf)
-        counts = may_end & ~loop.done[:, None] & (endings >= log_probs[:, -1:])
+        may_end = (loop.length >= config.min_length) | (best_live == -jnp.inf)
+        counts = may_end & ~loop.done[:, None] & (endings >= worst_live)
         finished = _admit(loop, jnp.where(counts, endings, -jnp.inf), attended, real, config)
 
         state, attended, trail, attention, copy = _pick(
             (state, attended, loop.trail, prediction.attention, prediction.copy), parents
         )
         positions = jnp.argmax(attention + 2 * (source[:, None] == tokens[..., None]), axis=-1)
-        latest = Trail(tokens, positions, *((attention, 1 - copy.sum(-1)) if config.inspect else (None, None)))
+        latest = Trail(
+            tokens, positions, *((attention, 1 - copy.sum(-1)) if config.inspect else (None, None))
+        )
         trail = jax.tree.map(lambda past, now: past.at[:, :, loop.length].set(now), trail, latest)
-        done = loop.done | _decided(finished, log_probs[:, 0], config)
+        done = loop.done | _decided(finished, best_live[:, 0], config)
         return _Loop(loop.length + 1, state, tokens, log_probs, attended, trail, finished, done)
 
     def unfinished(loop: _Loop) -> Array:
@@ -150,7 +158,9 @@ def _decided(finished: Hypotheses, best_live: Float[Array, " B"], config: Search
 def _best(loop: _Loop, real: Array, config: SearchConfig) -> Hypotheses:
     alive = loop.log_probs > -jnp.inf
     scores = _score(loop.log_probs, loop.length, loop.attended, real, config)
-    cut = Hypotheses(loop.trail, alive * loop.length, jnp.where(alive, scores, -jnp.inf), jnp.zeros_like(alive))
+    cut = Hypotheses(
+        loop.trail, alive * loop.length, jnp.where(alive, scores, -jnp.inf), jnp.zeros_like(alive)
+    )
     everything = _join(loop.finished, cut)
     best = _pick(everything, jnp.lexsort((-everything.scores, ~everything.ended))[:, : config.n_best])
     return best._replace(lengths=jnp.where(best.scores > -jnp.inf, best.lengths, 0))

@@ -14,7 +14,7 @@ from summjax.models import Prediction
 from summjax.text.vocabulary import STOP
 
 NO_TOKEN = 2**30
-_FEWEST_FOR_BLOCKS = 1024
+_FEWEST_FOR_BLOCKS = 4096
 
 
 class SourceWords(NamedTuple):
@@ -54,7 +54,9 @@ def best_candidates(
     # Masking waits until every read of the logits is done, so that XLA masks them in place.
     masked = jnp.minimum(generated[..., :1] + stop[..., None], -jnp.inf)
     not_generated = jnp.broadcast_to(not_generated[:, None], (*blocked.shape[:2], not_generated.shape[1]))
-    logits = logits.at[examples, beams, jnp.concatenate([not_generated, blocked], -1)].set(masked, mode="drop")
+    logits = logits.at[examples, beams, jnp.concatenate([not_generated, blocked], -1)].set(
+        masked, mode="drop"
+    )
     top_logits, top_ids = top_k(logits, min(count, logits.shape[-1]))
     top = jnp.where(_among(top_ids, source_ids), -jnp.inf, top_logits + scale)
     return Candidates(jnp.concatenate([top_ids, source_ids], -1), jnp.concatenate([top, mixed], -1), stop)
@@ -80,8 +82,7 @@ def top_k(values: Float[Array, "... V"], k: int) -> tuple[Array, Array]:
     """`lax.top_k` in two stages: the best k values lie in the k blocks with the best maxima."""
     *rows, size = values.shape
     if size < max(_FEWEST_FOR_BLOCKS, 128 * k):
-        # Without the barrier, slicing the result makes XLA miss the pattern and sort everything.
-        return jax.lax.optimization_barrier(jax.lax.top_k(values, k))
+        return jax.lax.top_k(values, k)
     width = next((width for width in range(128, 31, -1) if size % width == 0 and width % 8 == 0), 64)
     padding = [(0, 0)] * len(rows) + [(0, -size % width)]
     blocks = jnp.pad(values, padding, constant_values=-jnp.inf).reshape(*rows, -1, width)

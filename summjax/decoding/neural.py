@@ -55,10 +55,14 @@ class NeuralSummarizer(Summarizer):
         sources = (Source.read(text, self.conventions, self.max_source_length, tokenized) for text in texts)
         return self._windows(sources, rules, config, sentences)
 
-    def _windows(self, sources: Iterator[Source], rules: PyTree, config: SearchConfig, sentences: int | None) -> Iterator[Summary]:
+    def _windows(
+        self, sources: Iterator[Source], rules: PyTree, config: SearchConfig, sentences: int | None
+    ) -> Iterator[Summary]:
         count = truncated = 0
         rows = 1
-        while window := list(itertools.islice(sources, _BATCHES_SORTED_TOGETHER * config.batch_size * self.mesh.size)):
+        while window := list(
+            itertools.islice(sources, _BATCHES_SORTED_TOGETHER * config.batch_size * self.mesh.size)
+        ):
             # Few shapes: a power of four for a small job, and whole batches for all of a larger one.
             while rows * self.mesh.size < len(window) and rows < config.batch_size:
                 rows = min(4 * rows, config.batch_size)
@@ -72,7 +76,9 @@ class NeuralSummarizer(Summarizer):
     def _summarize_window(
         self, window: list[Source], rows: int, rules: PyTree, config: SearchConfig, sentences: int | None
     ) -> list[Summary]:
-        order = sorted((i for i, source in enumerate(window) if source.words), key=lambda i: -len(window[i].words))
+        order = sorted(
+            (i for i, source in enumerate(window) if source.words), key=lambda i: -len(window[i].words)
+        )
         groups = [order[start : start + rows] for start in range(0, len(order), rows)]
         running = (self._launch([window[i] for i in group], rows, rules, config) for group in groups)
         results = [Summary("", "empty_source")] * len(window)
@@ -96,7 +102,9 @@ class NeuralSummarizer(Summarizer):
     ) -> Summary:
         def hypothesis(rank: int, **extra: Any) -> Summary:
             length, trail = found.lengths[row, rank], found.trail
-            pairs = zip(trail.tokens[row, rank, :length].tolist(), trail.positions[row, rank].tolist(), strict=False)
+            pairs = zip(
+                trail.tokens[row, rank, :length].tolist(), trail.positions[row, rank].tolist(), strict=False
+            )
             words = [self._word(token, position, source, config) for token, position in pairs]
             if trail.attention is not None and trail.p_gen is not None:
                 extra["tokens"], extra["source_tokens"] = [word.text for word in words], source.words
@@ -106,13 +114,21 @@ class NeuralSummarizer(Summarizer):
             reason: Any = "end" if found.ended[row, rank] else "max_length"
             return Summary(text, reason, int(length), score=float(found.scores[row, rank]), **extra)
 
-        others = [hypothesis(rank) for rank in range(1, config.n_best) if np.isfinite(found.scores[row, rank])]
-        return hypothesis(0, source_truncated=source.truncated, alternatives=others if config.n_best > 1 else None)
+        others = [
+            hypothesis(rank) for rank in range(1, config.n_best) if np.isfinite(found.scores[row, rank])
+        ]
+        return hypothesis(
+            0, source_truncated=source.truncated, alternatives=others if config.n_best > 1 else None
+        )
 
     def _word(self, token: int, position: int, source: Source, config: SearchConfig) -> Word:
         if token == UNKNOWN and config.unknown == "keep":
             return Word(RARE_WORD)
-        if token == UNKNOWN or token >= len(self.vocabulary) or self.vocabulary.word(token) == source.words[position]:
+        if (
+            token == UNKNOWN
+            or token >= len(self.vocabulary)
+            or self.vocabulary.word(token) == source.words[position]
+        ):
             return Word(source.words[position], position)
         return Word(self.vocabulary.word(token))
 

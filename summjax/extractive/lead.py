@@ -24,7 +24,9 @@ class Lead(Summarizer):
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
-        own = _Options.parse({name: value for name, value in options.items() if name not in _SEARCH_ONLY}, "lead")
+        own = _Options.parse(
+            {name: value for name, value in options.items() if name not in _SEARCH_ONLY}, "lead"
+        )
         return (_lead(text, sentences or _DEFAULT_SENTENCES, own.max_length) for text in texts)
 
 

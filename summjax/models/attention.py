@@ -49,38 +49,41 @@ def _exp_twice(values: Array) -> Array:
     return jnp.exp(2 * jnp.clip(values, -_LARGEST_ACTIVATION, _LARGEST_ACTIVATION))
 
 
-def _features(keys: Keys, query: Array, coverage: Array | None, coverage_weights: Array | None) -> Array:
-    """tanh(key + query + coverage term), as [B, K, S, A]."""
+def _denominators(keys: Keys, query: Array, coverage: Array | None, coverage_weights: Array | None) -> Array:
+    """1 + exp(2 x) as [B, K, S, A], where x = key + query + coverage term, and tanh x = 1 - 2 / (1 + exp(2 x))."""
     if coverage is None or coverage_weights is None:
-        # With the exponentials of both parts at hand, each entry costs a division and no tanh.
-        return 1 - 2 / (1 + keys.exponentials[:, None] * _exp_twice(query)[:, :, None])
-    return jnp.tanh(keys.projected[:, None] + query[:, :, None] + coverage[..., None] * coverage_weights)
+        return 1 + keys.exponentials[:, None] * _exp_twice(query)[:, :, None]  # No exp for each entry.
+    return 1 + jnp.exp(
+        2 * (keys.projected[:, None] + query[:, :, None] + coverage[..., None] * coverage_weights)
+    )
 
 
 @jax.custom_vjp
-def _scores(keys: Keys, query: Array, weights: Array, coverage: Array | None, coverage_weights: Array | None) -> Array:
-    """Differentiated by hand: the features are made again, not stored for every step."""
-    return jnp.sum(_features(keys, query, coverage, coverage_weights) * weights, axis=-1)
+def _scores(
+    keys: Keys, query: Array, weights: Array, coverage: Array | None, coverage_weights: Array | None
+) -> Array:
+    """weights . (tanh x - 1): softmax ignores the constant. The gradient makes x again, and stores none."""
+    return jnp.sum(-2 * weights / _denominators(keys, query, coverage, coverage_weights), axis=-1)
 
 
 def _scores_backward(saved: Any, cotangent: Float[Array, "B K S"]) -> tuple[Any, ...]:
     keys, query, weights, coverage, coverage_weights = saved
-    features = _features(keys, query, coverage, coverage_weights)
-    slopes = 1 - features**2
+    fractions = 1 / _denominators(keys, query, coverage, coverage_weights)
+    slopes = 4 * fractions * (1 - fractions)
 
     def over_source(factors: Array, terms: Array) -> Array:
-        return matmul(factors[:, :, None], terms, jnp.float32)[:, :, 0]
+        return matmul(factors, terms, jnp.float32, "bks,bksa->bka")
 
     gradients = (
         keys._replace(projected=(cotangent[..., None] * slopes * weights).sum(1), exponentials=None),
         over_source(cotangent, slopes) * weights,
-        over_source(cotangent, features).sum((0, 1)),
+        -2 * over_source(cotangent, fractions).sum((0, 1)),
     )
     if coverage is None:
         return *gradients, None, None
     return (
         *gradients,
-        cotangent * matmul(slopes, weights * coverage_weights, jnp.float32),
+        cotangent * matmul(slopes, weights * coverage_weights, jnp.float32, "bksa,a->bks"),
         over_source(cotangent * coverage, slopes).sum((0, 1)) * weights,
     )
 

@@ -5,7 +5,9 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Int
 
 
-def example_mask(key: Array, examples: Int[Array, " B"], rate: float, shape: tuple[int, ...]) -> Bool[Array, "B ..."]:
+def example_mask(
+    key: Array, examples: Int[Array, " B"], rate: float, shape: tuple[int, ...]
+) -> Bool[Array, "B ..."]:
     """True with probability `rate`, to the nearest 1/256. Each 32-bit draw serves four entries."""
 
     def draw(example: Array) -> Array:

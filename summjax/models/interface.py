@@ -68,7 +68,8 @@ class Model(nn.Module):
         raise NotImplementedError
 
     @nn.nowrap
-    def initial_params(self, key: Array) -> PyTree:
+    def initial_params(self, seed: int = 0) -> PyTree:
+        key = jax.random.key(seed, impl="rbg")  # Threefry needs scratch memory of three times the result.
         ids = jnp.ones((1, 1), jnp.int32)
         return self.init(key, Batch(ids, ids, ids[0]))["params"]
 

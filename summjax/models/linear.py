@@ -46,7 +46,10 @@ class Dense(nn.Module):
 
 
 def scan_steps(
-    step: Callable[[PyTree, PyTree, PyTree], tuple[PyTree, PyTree]], weights: PyTree, state: PyTree, inputs: PyTree
+    step: Callable[[PyTree, PyTree, PyTree], tuple[PyTree, PyTree]],
+    weights: PyTree,
+    state: PyTree,
+    inputs: PyTree,
 ) -> tuple[PyTree, PyTree]:
     """`lax.scan` of `step(weights, state, input)`, which must call each `Linear` in `weights` once.
 
@@ -68,7 +71,9 @@ def scan_steps(
 
     def body(state: PyTree, slices: tuple[PyTree, PyTree]) -> tuple[PyTree, PyTree]:
         current, taps = slices
-        return step(map_linears(lambda linear, tap: linear.replace(tap=tap), fixed, taps, keep=True), state, current)
+        return step(
+            map_linears(lambda linear, tap: linear.replace(tap=tap), fixed, taps, keep=True), state, current
+        )
 
     weights, state = varying_like((weights, state), first_input)
     fixed = map_linears(frozen, weights, keep=True)
@@ -81,17 +86,22 @@ def varying_like(tree: PyTree, example: Array) -> PyTree:
     return jax.tree.map(lambda leaf: leaf * jnp.ones_like(example, leaf.dtype, shape=()), tree)
 
 
-def matmul(left: Array, right: Array, dtype: DTypeLike) -> Array:
+def matmul(left: Array, right: Array, dtype: DTypeLike, equation: str = "...ij,...jk->...ik") -> Array:
     # Accelerators round float32 operands unless told not to.
     precision = "highest" if dtype == jnp.float32 else None
-    return jnp.matmul(left.astype(dtype), right.astype(dtype), precision=precision, preferred_element_type=jnp.float32)
+    operands = left.astype(dtype), right.astype(dtype)
+    return jnp.einsum(equation, *operands, precision=precision, preferred_element_type=jnp.float32)
+
+
+def input_gradient(cotangent: Array, kernel: Array, dtype: DTypeLike) -> Array:
+    return matmul(cotangent, kernel, dtype, "...ik,...jk->...ij")
 
 
 def kernel_gradient(inputs: Array, cotangent: Array, dtype: DTypeLike) -> Array:
-    """`inputs.T @ cotangent`, over the last two axes."""
-    transposed = inputs.astype(dtype).mT
-    if jax.default_backend() == "cpu":  # Its product is three times slower on a transposed left operand.
-        transposed = jax.lax.optimization_barrier(transposed)
+    transposed = inputs.mT
+    if jax.default_backend() == "cpu":
+        # Unless the left operand is really laid out anew, the product leaves the fast bfloat16 kernels.
+        transposed = jax.lax.optimization_barrier(transposed.ravel()).reshape(transposed.shape)
     return matmul(transposed, cotangent, dtype)
 
 
@@ -108,14 +118,16 @@ def _product_forward(dtype: DTypeLike, inputs: Array, kernel: Array, tap: Tap | 
     return matmul(inputs, kernel, dtype), (inputs, kernel, None if tap is None else ())
 
 
-def _product_backward(dtype: DTypeLike, saved: Any, cotangent: Array) -> tuple[Array, Array | None, Tap | None]:
+def _product_backward(
+    dtype: DTypeLike, saved: Any, cotangent: Array
+) -> tuple[Array, Array | None, Tap | None]:
     inputs, kernel, tapped = saved
-    input_gradient = matmul(cotangent, kernel.mT, dtype)
+    of_inputs = input_gradient(cotangent, kernel, dtype)
     if tapped is not None:
-        return input_gradient, None, (inputs, cotangent)
+        return of_inputs, None, (inputs, cotangent)
     stack = kernel.shape[:-2]
     gradient = kernel_gradient(_as_rows(inputs, stack), _as_rows(cotangent, stack), dtype)
-    return input_gradient, gradient.astype(kernel.dtype), None
+    return of_inputs, gradient.astype(kernel.dtype), None
 
 
 _product.defvjp(_product_forward, _product_backward)
@@ -124,7 +136,9 @@ _product.defvjp(_product_forward, _product_backward)
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0, 1))
 def _taps(dtype: DTypeLike, rows: tuple[int, ...], kernel: Array) -> Tap:
     # In float32: XLA's CPU code converts a whole bfloat16 buffer to write one step into it.
-    inputs, outputs = (jnp.zeros_like(kernel, jnp.float32, shape=(*rows, width)) for width in kernel.shape[-2:])
+    inputs, outputs = (
+        jnp.zeros_like(kernel, jnp.float32, shape=(*rows, width)) for width in kernel.shape[-2:]
+    )
     return inputs, outputs
 
 

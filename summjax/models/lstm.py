@@ -46,6 +46,8 @@ def bidirectional_lstm(
         return state, state.hidden
 
     zeros = jnp.zeros((2, len(inputs), gates.kernel.shape[-1] // 4))
-    final, outputs = scan_steps(step, gates, LSTMState(zeros, zeros), (both_ways(inputs), both_ways(real[..., None])))
+    final, outputs = scan_steps(
+        step, gates, LSTMState(zeros, zeros), (both_ways(inputs), both_ways(real[..., None]))
+    )
     outputs = jnp.concatenate([outputs[:, 0], outputs[::-1, 1]], axis=-1).swapaxes(0, 1)
     return outputs, jax.tree.map(lambda pair: jnp.concatenate(pair, axis=-1), final)

@@ -40,7 +40,9 @@ class PointerGeneratorConfig(ModelConfig):
     dropout: Fraction = 0.0
     word_dropout: Fraction = 0.0
 
-    adjustable: ClassVar = frozenset({"coverage", "coverage_from", "coverage_weight", "dropout", "word_dropout"})
+    adjustable: ClassVar = frozenset(
+        {"coverage", "coverage_from", "coverage_weight", "dropout", "word_dropout"}
+    )
 
     @model_validator(mode="after")
     def _check_tying(self) -> Self:
@@ -66,13 +68,19 @@ class _Decoder(NamedTuple):
     attention: AdditiveAttention
     memory: Memory
 
-    def advance(self, state: DecoderState, embedded: Array) -> tuple[DecoderState, tuple[DecoderState, Array, Array]]:
+    def advance(
+        self, state: DecoderState, embedded: Array
+    ) -> tuple[DecoderState, tuple[DecoderState, Array, Array]]:
         inputs = jnp.concatenate([embedded, state.context], axis=-1)
         inputs = inputs if self.feed is None else self.feed(inputs)
         lstm = lstm_step(self.gates, state.lstm, inputs)
         log_attention, context = self.attention(self.memory, lstm, state.coverage)  # (1) to (3), (11)
         coverage = None if state.coverage is None else state.coverage + jnp.exp(log_attention)  # (10)
-        return DecoderState(lstm, context, coverage), (DecoderState(lstm, context, state.coverage), inputs, log_attention)
+        return DecoderState(lstm, context, coverage), (
+            DecoderState(lstm, context, state.coverage),
+            inputs,
+            log_attention,
+        )
 
 
 class PointerGenerator(Model):
@@ -91,7 +99,9 @@ class PointerGenerator(Model):
         dense = functools.partial(Dense, dtype=self.dtype)
 
         self.embedding = self.param("embedding", words, (self.vocabulary_size, embedding))
-        self.encoder = dense((2, embedding + config.encoder_size, 4 * config.encoder_size), kernel_init=recurrent)
+        self.encoder = dense(
+            (2, embedding + config.encoder_size, 4 * config.encoder_size), kernel_init=recurrent
+        )
         self.reduce_cell = dense((encoded, decoded), kernel_init=small, bias_init=small_bias)
         self.reduce_hidden = dense((encoded, decoded), kernel_init=small, bias_init=small_bias)
         self.feed = dense((embedding + encoded, fed)) if config.feed_size else None
@@ -100,13 +110,17 @@ class PointerGenerator(Model):
         self.query = dense((2 * decoded, config.attention_size))
         self.score = self.param("score", init.glorot_uniform(), (config.attention_size, 1))
         # From zero, so that turning coverage on leaves a trained model's predictions as they were.
-        self.coverage = self.param("coverage", init.zeros, (config.attention_size,)) if config.coverage else None
+        self.coverage = (
+            self.param("coverage", init.zeros, (config.attention_size,)) if config.coverage else None
+        )
         self.output = dense((decoded + encoded, config.output_size))
         self.gate = dense((encoded + 2 * decoded + fed, 1)) if config.copying else None
         if config.tie_embeddings:
             self.word_bias = self.param("word_bias", small_bias, (self.vocabulary_size,))
         else:
-            self.words = dense((config.output_size, self.vocabulary_size), kernel_init=small, bias_init=small_bias)
+            self.words = dense(
+                (config.output_size, self.vocabulary_size), kernel_init=small, bias_init=small_bias
+            )
 
     def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[Memory, DecoderState]:
         real = source != PAD
@@ -118,7 +132,9 @@ class PointerGenerator(Model):
         state = DecoderState(lstm, jnp.zeros_like(final.hidden), coverage)
         return memory, jax.tree.map(lambda leaf: leaf[:, None], state)
 
-    def step(self, memory: Memory, state: DecoderState, tokens: Int[Array, "B K"]) -> tuple[Prediction, DecoderState]:
+    def step(
+        self, memory: Memory, state: DecoderState, tokens: Int[Array, "B K"]
+    ) -> tuple[Prediction, DecoderState]:
         state, (_, inputs, log_attention) = self._decoder(memory).advance(state, self._embed(tokens))
         logits = self._projection()(self.output()(state.lstm.hidden, state.context))  # (4)
         log_generate, log_copy = self._log_gates(state, inputs)
@@ -143,7 +159,9 @@ class PointerGenerator(Model):
         copied = log_copy + jax.nn.logsumexp(jnp.where(matches, log_attention, MASKED), axis=-1)
         # An unknown word that the source has can only be copied. Any other is generated as UNKNOWN.
         only_copied = (target >= self.vocabulary_size) & matches.any(-1) & self.config.copying
-        features = self._drop(self.output()(self._drop(states.lstm.hidden, examples), states.context), examples)
+        features = self._drop(
+            self.output()(self._drop(states.lstm.hidden, examples), states.context), examples
+        )
 
         flat = functools.partial(jax.tree.map, lambda leaf: leaf.reshape(real.size, *leaf.shape[2:]))
         objective, (loss, token_loss) = on_real_tokens(
@@ -165,7 +183,11 @@ class PointerGenerator(Model):
         return _Decoder(self.feed and self.feed(), self.decoder(), attention, memory)
 
     def _projection(self) -> Linear:
-        return Linear(self.embedding.T, self.word_bias, self.dtype) if self.config.tie_embeddings else self.words()
+        return (
+            Linear(self.embedding.T, self.word_bias, self.dtype)
+            if self.config.tie_embeddings
+            else self.words()
+        )
 
     def _log_gates(self, state: DecoderState, inputs: Array) -> tuple[Array, Array]:
         """log p_gen and log (1 - p_gen) of (8), from the logit, where neither can round to zero."""
@@ -191,9 +213,14 @@ class PointerGenerator(Model):
         return dropout(self.make_rng("dropout"), examples, self.config.dropout, values)
 
 
-def _mixture_loss(smoothing: float, projection: Linear, inputs: PyTree, labels: PyTree) -> tuple[Array, PyTree]:
+def _mixture_loss(
+    smoothing: float, projection: Linear, inputs: PyTree, labels: PyTree
+) -> tuple[Array, PyTree]:
     (features, log_generate, copied), (gold, weights) = inputs, labels
     generated, mean_over_words = gold_log_probs(projection, features, gold)
     losses = -jnp.logaddexp(log_generate + generated, copied)  # (9), (6)
     smoothed = (1 - smoothing) * losses - smoothing * mean_over_words if smoothing else losses
-    return jnp.sum(weights * smoothed), (jnp.sum(weights * losses), jnp.sum(jnp.where(weights > 0, losses, 0)))
+    return jnp.sum(weights * smoothed), (
+        jnp.sum(weights * losses),
+        jnp.sum(jnp.where(weights > 0, losses, 0)),
+    )

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, Int
 
-from summjax.models.linear import Linear, kernel_gradient, matmul
+from summjax.models.linear import Linear, input_gradient, kernel_gradient, matmul
 
 _NARROWEST_PRODUCT = 8  # On a CPU, a product with a single vector first converts the whole matrix to float32.
 
@@ -16,7 +16,9 @@ _NARROWEST_PRODUCT = 8  # On a CPU, a product with a single vector first convert
 def log_normalizer(logits: Float[Array, "... V"]) -> Float[Array, "..."]:
     """Log-sum-exp. The sum is a product with ones, which XLA runs twice as fast on a CPU."""
     peak = logits.max(-1)
-    return peak + jnp.log(matmul(jnp.exp(logits - peak[..., None]), jnp.ones(logits.shape[-1]), jnp.float32))
+    return peak + jnp.log(
+        matmul(jnp.exp(logits - peak[..., None]), jnp.ones(logits.shape[-1]), jnp.float32, "...v,v->...")
+    )
 
 
 def gold_log_probs(
@@ -39,18 +41,27 @@ def _forward(dtype: DTypeLike, features: Array, kernel: Array, bias: Array, gold
     return (gold_logits - normalizer, mean_logits - normalizer), (features, kernel, gold, weights, total)
 
 
-def _backward(dtype: DTypeLike, saved: Any, cotangents: tuple[Array, Array]) -> tuple[Array, Array, Array, None]:
+def _backward(
+    dtype: DTypeLike, saved: Any, cotangents: tuple[Array, Array]
+) -> tuple[Array, Array, Array, None]:
     features, kernel, gold, weights, total = saved
     of_gold, of_mean = (cotangent[:, None] for cotangent in cotangents)
     words = jnp.arange(weights.shape[1])
     wanted = jnp.where(words == gold[:, None], of_gold, 0) + of_mean / len(words)
     of_logits = (wanted - (of_gold + of_mean) / total[:, None] * weights).astype(dtype)
     of_bias = matmul(jnp.ones((_NARROWEST_PRODUCT, len(gold))), of_logits, dtype)[0]
-    return matmul(of_logits, kernel.T, dtype), kernel_gradient(features, of_logits, dtype), of_bias, None
+    return (
+        input_gradient(of_logits, kernel, dtype),
+        kernel_gradient(features, of_logits, dtype),
+        of_bias,
+        None,
+    )
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
-def _log_probs(dtype: DTypeLike, features: Array, kernel: Array, bias: Array, gold: Array) -> tuple[Array, Array]:
+def _log_probs(
+    dtype: DTypeLike, features: Array, kernel: Array, bias: Array, gold: Array
+) -> tuple[Array, Array]:
     return _forward(dtype, features, kernel, bias, gold)[0]
 
 

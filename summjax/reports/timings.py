@@ -8,7 +8,9 @@ from summjax.reports.tables import new_table, plain_console
 def print_timings(results: dict[str, Any]) -> None:
     console = plain_console()
     if results["training"]:
-        table = new_table("training batch", "examples/s", "source tokens/s", "target tokens/s", "compile s", "peak GB")
+        table = new_table(
+            "training batch", "examples/s", "source tokens/s", "target tokens/s", "compile s", "peak GB"
+        )
         for row in results["training"]:
             rates = (row[f"{unit}_per_second"] for unit in ("examples", "source_tokens", "target_tokens"))
             table.add_row(str(row["batch_size"]), *_cells(*rates), *_costs(row))
@@ -17,10 +19,14 @@ def print_timings(results: dict[str, Any]) -> None:
         headers = ("beam", "summaries/s", "tokens/s", "p50 ms", "p90 ms", "p99 ms", "compile s", "peak GB")
         table = new_table("decoding batch", *headers)
         for row in results["decoding"]:
-            figures = _cells(row["summaries_per_second"], row["tokens_per_second"], *row["latency_ms"].values())
+            figures = _cells(
+                row["summaries_per_second"], row["tokens_per_second"], *row["latency_ms"].values()
+            )
             table.add_row(str(row["batch_size"]), str(row["beam_size"] or ""), *figures, *_costs(row))
         console.print(table, "")
-    console.print(", ".join(f"{key}: {value}" for key, value in results.items() if not isinstance(value, list)))
+    console.print(
+        ", ".join(f"{key}: {value}" for key, value in results.items() if not isinstance(value, list))
+    )
 
 
 def _cells(*values: float) -> list[str]:

@@ -2,21 +2,22 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import regex
 
-from summjax.text.conventions import BRACKET_OF_NAME, Conventions, has_capitals
+from summjax.text.conventions import BRACKET_OF_NAME, RARE_WORD, Conventions, has_capitals
+from summjax.text.sentences import SENTENCE_ENDS, sentence_spans
 from summjax.text.tokens import IDEOGRAPH, token_spans, tokenized_evidence
 
-_SENTENCE_ENDS = frozenset(".!?。！？")
-_CLOSERS = frozenset(["''", "'", ")", "-rrb-"])
 _PLAIN_PUNCTUATION = {"``": '"', "''": '"', "`": "'", **BRACKET_OF_NAME}
 _NO_SPACE_BEFORE = regex.compile(r"(?i)[.,;:!?%)\]}]+|''|'|n't|'(?:s|m|d|re|ve|ll)|-r[rsc]b-")
 _NO_SPACE_AFTER = regex.compile(r"[(\[{\p{Sc}]|``?|-l[rsc]b-")
 _UNSPACED_SCRIPT = regex.compile(rf"{IDEOGRAPH}|[\u3000-\u303f\uff00-\uffef]")
-_ACRONYM = regex.compile(r"(?![ap]\.m\.|e\.g\.|i\.e\.)(?:\p{L}\.){2,}|us|uk|un|eu|nato|opec|fbi|cia|imf|ceo|gdp")
+_ACRONYM = regex.compile(
+    r"(?![ap]\.m\.|e\.g\.|i\.e\.)(?:\p{L}\.){2,}|us|uk|un|eu|nato|opec|fbi|cia|imf|ceo|gdp"
+)
 _FUNCTION_WORD = regex.compile(
     r"the|an?|in|on|at|by|for|from|with|to|of|as|after|before|but|and|if|when|while|more|some|this|that|there"
     r"|it|its|he|his|she|her|they|their|we|one|two|three|four|five|six|seven|eight|nine|ten"
@@ -60,8 +61,9 @@ class Source:
 
     def write(self, words: Sequence[Word]) -> str:
         """A summary in this source's own style, one sentence a line."""
-        sentences = _sentences(words) if self.conventions.several_sentences else [words]
-        return "\n".join(self._sentence(sentence) for sentence in sentences if sentence)
+        several = self.conventions.several_sentences
+        spans = sentence_spans([word.text for word in words]) if several else [(0, len(words))]
+        return "\n".join(self._sentence(words[start:end]) for start, end in spans if end)
 
     def _sentence(self, words: Sequence[Word]) -> str:
         recase = self.conventions.lowercase and self._cased
@@ -75,7 +77,7 @@ class Source:
     def _spelling(self, word: Word) -> str:
         if not self.tokenized and word.text in _PLAIN_PUNCTUATION:
             return _PLAIN_PUNCTUATION[word.text]
-        return word.text if word.position is None else self._written(word.position)
+        return word.text if word.position is None or word.text == RARE_WORD else self._written(word.position)
 
     def _recased(self, word: Word) -> str:
         spelling = self._spelling(word)
@@ -107,7 +109,7 @@ class Source:
 
     @functools.cached_property
     def _sentence_starts(self) -> set[int]:
-        openers = _SENTENCE_ENDS | {"``"}
+        openers = SENTENCE_ENDS | {"``"}
         return {0, *(index + 1 for index, word in enumerate(self.words) if word in openers)}
 
     @functools.cached_property
@@ -125,13 +127,3 @@ class Source:
         """The first letters of each run of capitalized words, in lower case."""
         firsts = (self.text[start] for start, _ in self.spans)
         return set("".join(first if first.isupper() else " " for first in firsts).lower().split())
-
-
-def _sentences(words: Sequence[Word]) -> Iterator[Sequence[Word]]:
-    start, ended = 0, False
-    for index, word in enumerate(words):
-        if ended and word.text not in _CLOSERS | _SENTENCE_ENDS:
-            yield words[start:index]
-            start, ended = index, False
-        ended = ended or word.text in _SENTENCE_ENDS
-    yield words[start:]

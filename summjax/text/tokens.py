@@ -19,7 +19,7 @@ _TOKEN = regex.compile(
     | \p{{Lu}}\.(?=\s\p{{Lu}})                           # An initial.
     | (?i:n’t)\b | (?<=[\w.])’{_CLITIC}
     | {_LETTER}+(?:{_JOINER}{_LETTER}+)*(?!(?<=[nN])’[tT]\b)  # Backs off the n of n't.
-    | \.{{2,}} | -{{2,}} | \X(?<!\s)
+    | \.{{2,}} | -{{2,}} | [^\s\x1c-\x1f][\p{{M}}\p{{Emoji_Modifier}}]*
     """
 )
 _OPENING_QUOTE = regex.compile(r"""(?<![^\s(\[{"])["'](?=\S)""")

@@ -52,7 +52,9 @@ class Checkpoints:
         self._kept_after_commit = {*[*self.steps(), progress.step][-keep:], progress.best_step}
         arrays = {name: ocp.args.StandardSave(tree) for name, tree in state._asdict().items()}
         notes = ocp.args.JsonSave(dataclasses.asdict(progress))
-        self._checkpointer.save(self.folder / str(progress.step), args=ocp.args.Composite(progress=notes, **arrays))
+        self._checkpointer.save(
+            self.folder / str(progress.step), args=ocp.args.Composite(progress=notes, **arrays)
+        )
 
     def finish(self) -> None:
         """Waits for the save in progress, and only then deletes what it replaces."""
@@ -62,7 +64,9 @@ class Checkpoints:
             shutil.rmtree(self._set_aside(step, "deleted"))
 
     def progress(self, step: int) -> Progress:
-        return msgspec.json.decode((self.folder / str(step) / "progress" / "metadata").read_bytes(), type=Progress)
+        return msgspec.json.decode(
+            (self.folder / str(step) / "progress" / "metadata").read_bytes(), type=Progress
+        )
 
     def restore(self, step: int, **layouts: PyTree) -> Any:
         """The named parts of a `TrainState`, placed as `layouts` say, whatever devices saved them."""
@@ -77,7 +81,9 @@ class Checkpoints:
             try:
                 result = read(step)
             except Exception as error:  # Orbax and TensorStore have no error class of their own.
-                failures.append(f"{self.folder / str(step)} can't be read ({str(error).splitlines()[0][:200]})")
+                failures.append(
+                    f"{self.folder / str(step)} can't be read ({str(error).splitlines()[0][:200]})"
+                )
                 continue
             for failure in failures:
                 logger.warning("%s; using step %d instead", failure, step)

@@ -51,12 +51,26 @@ class _InFlight(NamedTuple):
 
 class Trainer:
     def __init__(
-        self, run: Run, pairs: Pairs, validator: Validator | None, checkpoints: Checkpoints, mesh: Mesh, budget: Budget
+        self,
+        run: Run,
+        pairs: Pairs,
+        validator: Validator | None,
+        checkpoints: Checkpoints,
+        mesh: Mesh,
+        budget: Budget,
     ) -> None:
-        self.run, self.validator, self.checkpoints, self.mesh, self.budget = run, validator, checkpoints, mesh, budget
+        self.run, self.validator, self.checkpoints, self.mesh, self.budget = (
+            run,
+            validator,
+            checkpoints,
+            mesh,
+            budget,
+        )
         self.config, self.options = run.config, run.config.training
         multiple = mesh.size * self.options.accumulate
-        self.batches = Batches(pairs, self.config.data, self.options.batch_size, multiple=multiple, seed=self.options.seed)
+        self.batches = Batches(
+            pairs, self.config.data, self.options.batch_size, multiple=multiple, seed=self.options.seed
+        )
         if checkpoints.steps():
             self.state, self.progress = resume(run, checkpoints, mesh)
             if self.progress.best_step not in checkpoints.steps():
@@ -75,7 +89,9 @@ class Trainer:
         progress, parameters = self.progress, sum(leaf.size for leaf in jax.tree.leaves(self.state.params))
         if reason := self._finished():
             advice = "--steps" if reason == "steps" else "training.patience"
-            logger.warning("Nothing to do: the run has ended at step %s; raise %s to go on", f"{progress.step:,}", advice)
+            logger.warning(
+                "Nothing to do: the run has ended at step %s; raise %s to go on", f"{progress.step:,}", advice
+            )
         else:
             devices, dtype = f"{self.mesh.size} x {jax.devices()[0].device_kind}", jnp.dtype(self.model.dtype)
             logger.info("Training %s parameters on %s in %s", f"{parameters:,}", devices, dtype)
@@ -124,7 +140,11 @@ class Trainer:
             return "steps"
         # A recipe with a phase still to come has not had its chance yet.
         last_phase = self.model.config == self.config.model.at_step(self.budget.steps - 1)
-        stalled = patience and progress.best_criterion == self._criterion() and progress.validations_since_best >= patience
+        stalled = (
+            patience
+            and progress.best_criterion == self._criterion()
+            and progress.validations_since_best >= patience
+        )
         return "patience" if stalled and last_phase else None
 
     def _enter_phase(self) -> None:
@@ -149,7 +169,11 @@ class Trainer:
             self._enter_phase()
         by_clock = self.budget.share_of_time() * (optimizer.warmup_steps + optimizer.decay_steps)
         by_clock *= optimizer.decay_within_minutes and progress.step >= optimizer.warmup_steps
-        arguments = (shard_examples(batch, self.mesh), np.int32(progress.step), np.float32(max(progress.step, by_clock)))
+        arguments = (
+            shard_examples(batch, self.mesh),
+            np.int32(progress.step),
+            np.float32(max(progress.step, by_clock)),
+        )
         shape = (batch.source.shape[1], batch.target.shape[1])
         if shape not in self._compiled:
             self._settle(0)
@@ -168,21 +192,33 @@ class Trainer:
             report = jax.device_get(report)
             loss = float(report.totals.per_example["loss"] / report.totals.examples)
             if not (math.isfinite(loss) and math.isfinite(report.gradient_norm)):
-                lines = ", ".join(map(str, sorted(self.batches.pairs.lines[examples[examples != FILLER]])[:16]))
-                raise _divergence(f"step {step:,} has a loss or gradient that is not finite (training lines {lines})")
+                lines = ", ".join(
+                    map(str, sorted(self.batches.pairs.lines[examples[examples != FILLER]])[:16])
+                )
+                raise _divergence(
+                    f"step {step:,} has a loss or gradient that is not finite (training lines {lines})"
+                )
             now = time.monotonic()
             progress.seconds, self._clock = progress.seconds + now - self._clock, now
             progress.examples += int(report.totals.examples)
             self._unlogged.append(report.totals)
             speed = progress.examples / progress.seconds
             if step % self.options.log_every == 0 or (log and not self._in_flight):
-                rates = {"gradient_norm": float(report.gradient_norm), "learning_rate": float(report.learning_rate)}
-                self.monitor.record(step, "train", means(add_up(self._unlogged)) | rates | {"examples_per_second": speed})
+                rates = {
+                    "gradient_norm": float(report.gradient_norm),
+                    "learning_rate": float(report.learning_rate),
+                }
+                self.monitor.record(
+                    step, "train", means(add_up(self._unlogged)) | rates | {"examples_per_second": speed}
+                )
                 self._unlogged.clear()
             self.monitor.show(step, loss, speed, self.budget.elapsed(), self._seconds_left(step))
 
     def _seconds_left(self, step: int) -> float:
-        budget, per_step = self.budget, (self.progress.seconds - self._first_seconds) / (step - self._first_step)
+        budget, per_step = (
+            self.budget,
+            (self.progress.seconds - self._first_seconds) / (step - self._first_step),
+        )
         by_clock = max(budget.seconds - budget.elapsed(), 0) if budget.seconds else math.inf
         return min((budget.steps - step) * per_step, by_clock)
 
@@ -194,20 +230,28 @@ class Trainer:
         self.monitor.record(progress.step, "validation", results)
         progress.validation_loss = results["loss"]
         merit = -results["loss"] if best_by == "loss" else results[best_by]
-        comparable = progress.best_criterion == self._criterion() 
+        comparable = progress.best_criterion == self._criterion()
         if not comparable or progress.best_merit is None or merit > progress.best_merit:
-            progress.best_step, progress.best_merit, progress.best_criterion = progress.step, merit, self._criterion()
+            progress.best_step, progress.best_merit, progress.best_criterion = (
+                progress.step,
+                merit,
+                self._criterion(),
+            )
             progress.validations_since_best = 0
         else:
             progress.validations_since_best += scheduled
         shown = "  ".join(f"{name} {value:.4g}" for name, value in results.items())
-        logger.info("step %s validation: %s  best step %s", f"{progress.step:,}", shown, f"{progress.best_step:,}")
+        logger.info(
+            "step %s validation: %s  best step %s", f"{progress.step:,}", shown, f"{progress.best_step:,}"
+        )
 
     def _criterion(self) -> str:
         """Results are comparable only while this stays the same. So a new phase has a best of its own."""
         data, options = self.config.data, self.options
         sample = options.validation_examples if options.best_by == "loss" else options.rouge_examples
-        return repr((options.best_by, sample, data.max_source_length, data.max_target_length, self.progress.model))
+        return repr(
+            (options.best_by, sample, data.max_source_length, data.max_target_length, self.progress.model)
+        )
 
     def _save(self) -> None:
         self._check_weights()

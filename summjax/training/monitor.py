@@ -29,7 +29,9 @@ class Monitor(contextlib.ExitStack):
         path = self._folder / "metrics.jsonl"
         _drop_records_after(path, self._first_step)
         self._records = self.enter_context(path.open("a", buffering=1, encoding="utf-8"))
-        events = SummaryWriter(str(self._folder / "tensorboard"), purge_step=self._first_step + 1, flush_secs=10)
+        events = SummaryWriter(
+            str(self._folder / "tensorboard"), purge_step=self._first_step + 1, flush_secs=10
+        )
         self._events = self.enter_context(events)
         console = Console(stderr=True)
         columns = (rich.progress.BarColumn(), rich.progress.TextColumn("{task.description}"))
@@ -45,7 +47,9 @@ class Monitor(contextlib.ExitStack):
         for name, value in metrics.items():
             self._events.add_scalar(f"{split}/{name}", value, step)
 
-    def show(self, step: int, loss: float, examples_per_second: float, seconds: float, seconds_left: float) -> None:
+    def show(
+        self, step: int, loss: float, examples_per_second: float, seconds: float, seconds_left: float
+    ) -> None:
         left = datetime.timedelta(seconds=round(seconds_left))
         status = f"step {step:,}  loss {loss:.3f}  {examples_per_second:,.0f} examples/s  {left} left"
         self._bar.update(self._task, completed=seconds / (seconds + seconds_left), description=status)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import jax
+import jax.numpy as jnp
 import optax
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -43,7 +44,12 @@ def update_direction(config: OptimizerConfig) -> optax.GradientTransformation:
 
 def learning_rate_schedule(config: OptimizerConfig) -> optax.Schedule:
     """`decay_steps` counts from the end of the warm-up."""
-    peak, steps, warmup, end = config.learning_rate, config.decay_steps, config.warmup_steps, config.final_fraction
+    peak, steps, warmup, end = (
+        config.learning_rate,
+        config.decay_steps,
+        config.warmup_steps,
+        config.final_fraction,
+    )
     match config.schedule:
         case "constant":
             decay = optax.constant_schedule(peak)
@@ -54,7 +60,7 @@ def learning_rate_schedule(config: OptimizerConfig) -> optax.Schedule:
         case "exponential":
             decay = optax.exponential_decay(peak, steps, max(end, 1e-8), end_value=peak * end)
         case "inverse_sqrt":
-            decay = lambda step: peak * (1 + step / max(warmup, 1)) ** -0.5  # noqa: E731
+            decay = lambda step: peak * (1 + jnp.maximum(step, 0) / max(warmup, 1)) ** -0.5  # noqa: E731
     if not warmup:
         return decay
     return optax.join_schedules([optax.linear_schedule(peak / (warmup + 1), peak, warmup), decay], [warmup])

@@ -19,12 +19,17 @@ from summjax.training.validation import Validator
 
 logger = logging.getLogger(__name__)
 
-_HIGH_UNKNOWN_SHARE = 0.25
+_HIGH_UNKNOWN_SHARE = 1 / 3
 _SAMPLED_PAIRS = 2000
 
 
 def train_run(
-    config: Config, corpus: Corpus, folder: Path, steps: int | None, minutes: float | None, devices: int | None
+    config: Config,
+    corpus: Corpus,
+    folder: Path,
+    steps: int | None,
+    minutes: float | None,
+    devices: int | None,
 ) -> dict[str, Any]:
     """Nothing in `folder` changes until the config, the data and any earlier run have all been checked."""
     budget = Budget(steps or config.training.steps, time.monotonic(), minutes and 60 * minutes)
@@ -44,7 +49,9 @@ def train_run(
             if split is not None:
                 _describe(name, split, store.skipped[name], config.data, len(run.vocabulary))
         if held_out is None:
-            logger.warning("%s has no validation pairs: the latest checkpoint will stand for the best", corpus.path)
+            logger.warning(
+                "%s has no validation pairs: the latest checkpoint will stand for the best", corpus.path
+            )
         validator = held_out and Validator(run, held_out, corpus.split("validation"), mesh)
         return Trainer(run, pairs, validator or None, checkpoints, mesh, budget).train()
 
@@ -65,5 +72,5 @@ def _describe(name: str, pairs: Pairs, skipped: int, config: DataConfig, vocabul
         f"{config.max_target_length}; outside the vocabulary of {vocabulary_size:,}: "
         f"{in_sources:.1%} of source words, {in_summaries:.1%} of summary words"
     )
-    if max(in_sources, in_summaries) > _HIGH_UNKNOWN_SHARE:
+    if in_sources > _HIGH_UNKNOWN_SHARE:
         logger.warning("%s: many words are unknown; see data.vocabulary_size and data.min_count", name)

@@ -65,7 +65,9 @@ def grow(state: TrainState, model: Model, config: Config, mesh: Mesh) -> TrainSt
     create = initial_state(model, config.optimizer, config.training.seed, mesh)
     had, needs = _names(state.params), _names(jax.eval_shape(create).params)
     if lost := had - needs:
-        raise InputError(f"the run has trained weights that this config's model lacks: {', '.join(sorted(lost))}")
+        raise InputError(
+            f"the run has trained weights that this config's model lacks: {', '.join(sorted(lost))}"
+        )
     if had == needs:
         return state
     logger.info("Adding the weights: %s", ", ".join(sorted(needs - had)))
@@ -74,9 +76,14 @@ def grow(state: TrainState, model: Model, config: Config, mesh: Mesh) -> TrainSt
 
 
 def _saved_layout(run: Run, progress: Progress, mesh: Mesh) -> tuple[Model, TrainState]:
-    model = model_of(run, Config.parse({"model": progress.model}, f"{run.folder}, step {progress.step}").model)
+    model = model_of(
+        run, Config.parse({"model": progress.model}, f"{run.folder}, step {progress.step}").model
+    )
     return model, initial_state(model, run.config.optimizer, 0, mesh).eval_shape()
 
 
 def _names(params: object) -> set[str]:
-    return {jax.tree_util.keystr(path, simple=True, separator="/") for path, _ in jax.tree.leaves_with_path(params)}
+    return {
+        jax.tree_util.keystr(path, simple=True, separator="/")
+        for path, _ in jax.tree.leaves_with_path(params)
+    }

@@ -67,7 +67,8 @@ class Run:
     def save(self) -> None:
         manifest = _Manifest(FORMAT, self.conventions, self.data, _digest(self.vocabulary))
         contents = {
-            _MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)).decode() + "\n",  # First: it marks a run.
+            _MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)).decode()
+            + "\n",  # First: it marks a run.
             _CONFIG: yaml.safe_dump(self.config.model_dump(mode="json"), sort_keys=False),
             _VOCABULARY: "".join(f"{word}\n" for word in self.vocabulary.words),
         }
@@ -89,7 +90,9 @@ class Run:
             changes.append(f"data: {earlier.data} -> {self.data}")
         if changes:
             listed = "".join(f"\n  {change}" for change in changes)
-            raise InputError(f"{self.folder} was trained differently; undo these changes or name a new run:{listed}")
+            raise InputError(
+                f"{self.folder} was trained differently; undo these changes or name a new run:{listed}"
+            )
 
 
 def check_usable_as_run(folder: Path) -> None:
@@ -116,7 +119,9 @@ def _read_manifest(path: Path) -> _Manifest:
     try:
         fields = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
         if fields.get("format", FORMAT) != FORMAT:
-            raise InputError(f"{path}: has format {fields['format']}, but this summjax reads {FORMAT}; upgrade it")
+            raise InputError(
+                f"{path}: has format {fields['format']}, but this summjax reads {FORMAT}; upgrade it"
+            )
         return msgspec.convert(fields, _Manifest)
     except msgspec.DecodeError as error:
         raise InputError(f"{path}: not a summjax run's manifest ({error})") from error

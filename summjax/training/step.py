@@ -37,7 +37,7 @@ def initial_state(model: Model, optimizer: OptimizerConfig, seed: int, mesh: Mes
     """Call the result for a fresh state, or its `eval_shape` for the layout alone."""
 
     def create() -> TrainState:
-        params = model.initial_params(jax.random.key(seed))
+        params = model.initial_params(seed)
         return TrainState(params, update_direction(optimizer).init(params))
 
     return jax.jit(create, out_shardings=NamedSharding(mesh, REPLICATED))
@@ -45,7 +45,13 @@ def initial_state(model: Model, optimizer: OptimizerConfig, seed: int, mesh: Mes
 
 @functools.lru_cache(maxsize=8)
 def training_step(
-    model: Model, optimizer: OptimizerConfig, mesh: Mesh, *, seed: int, accumulate: int, label_smoothing: float
+    model: Model,
+    optimizer: OptimizerConfig,
+    mesh: Mesh,
+    *,
+    seed: int,
+    accumulate: int,
+    label_smoothing: float,
 ) -> jax.stages.Wrapped:
     """Returns `update(state, batch, step, schedule_step)`, which consumes `state`."""
 
@@ -59,14 +65,18 @@ def training_step(
         gradients = functools.partial(jax.grad(objective, has_aux=True), params)
         return sum_over_devices(_sum_over_parts(gradients, batch, accumulate))
 
-    def update(state: TrainState, batch: Batch, step: Array, schedule_step: Array) -> tuple[TrainState, StepReport]:
+    def update(
+        state: TrainState, batch: Batch, step: Array, schedule_step: Array
+    ) -> tuple[TrainState, StepReport]:
         key = jax.random.fold_in(jax.random.key(seed), step)  # The same dropout after a restart.
         sums, totals = on_each_device(gradients_on_device, mesh, REPLICATED)((state.params, key), batch)
         squares = sum(jnp.vdot(leaf, leaf, precision="highest") for leaf in jax.tree.leaves(sums))
         norm = jnp.sqrt(squares) / totals.examples
         clipping = jnp.minimum(1, optimizer.clip_norm / norm) if optimizer.clip_norm else 1
         gradients = optax.tree.scale(clipping / totals.examples, sums)
-        direction, optimizer_state = update_direction(optimizer).update(gradients, state.optimizer, state.params)
+        direction, optimizer_state = update_direction(optimizer).update(
+            gradients, state.optimizer, state.params
+        )
         rate = jnp.float32(learning_rate_schedule(optimizer)(schedule_step))
         params = optax.tree.add_scale(state.params, -rate, direction)
         return TrainState(params, optimizer_state), StepReport(totals, norm, rate)
@@ -89,7 +99,9 @@ def add_up(totals: Iterable[Totals]) -> Totals:
 
 def means(totals: Totals) -> dict[str, float]:
     perplexity = math.exp(min(totals.token_loss / totals.target_tokens, _LARGEST_EXPONENT))
-    return {name: total / totals.examples for name, total in totals.per_example.items()} | {"perplexity": perplexity}
+    return {name: total / totals.examples for name, total in totals.per_example.items()} | {
+        "perplexity": perplexity
+    }
 
 
 def _sum_over_parts(function: Callable[[Batch], PyTree], batch: Batch, parts: int) -> PyTree:

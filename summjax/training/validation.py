@@ -26,13 +26,19 @@ class Validator:
         # One shape: more would cost more in compilation than they save.
         shapes = run.config.data.model_copy(update={"source_buckets": 1, "target_buckets": 1})
         sample = pairs.subset(_spread(len(pairs), training.validation_examples))
-        self._batches = Batches(sample, shapes, -(-training.batch_size // training.accumulate), multiple=mesh.size)
-        records = [record for record in split if record.source.strip() and all(map(str.strip, record.summaries))]
+        self._batches = Batches(
+            sample, shapes, -(-training.batch_size // training.accumulate), multiple=mesh.size
+        )
+        records = [
+            record for record in split if record.source.strip() and all(map(str.strip, record.summaries))
+        ]
         self._records = [records[index] for index in _spread(len(records), training.rouge_examples)]
 
     def __call__(self, model: Model, params: PyTree) -> dict[str, float]:
         step, batches = validation_step(model, self._mesh), self._batches
-        totals = add_up(step(params, shard_examples(batches[index], self._mesh)) for index in range(batches.per_epoch))
+        totals = add_up(
+            step(params, shard_examples(batches[index], self._mesh)) for index in range(batches.per_epoch)
+        )
         results = means(totals) | {"examples": totals.examples}
         return results | self._rouge(model, params) if self._records else results
 
@@ -41,7 +47,10 @@ class Validator:
         sources = [record.source for record in self._records]
         summaries = summarizer.summarize(sources, tokenized=self._run.conventions.tokenized)
         scores = score(summaries, [record.summaries for record in self._records])
-        logger.info("  reference: %s\n  summary:   %s", *(" ".join(text.split())[:200] for text in (self._records[0].summaries[0], summaries[0])))
+        logger.info(
+            "  reference: %s\n  summary:   %s",
+            *(" ".join(text.split())[:200] for text in (self._records[0].summaries[0], summaries[0])),
+        )
         f1 = {name: scores[name]["f1"] for name in ("rouge1", "rouge2", "rougeLsum")}
         return f1 | {"distinct_share": len(set(summaries)) / len(summaries)}
 

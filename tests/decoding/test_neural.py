@@ -1,0 +1,149 @@
+import itertools
+import re
+
+import jax
+import numpy as np
+import pytest
+
+import summjax
+from summjax.data.generated import generated_pairs
+from summjax.decoding import SearchConfig
+from summjax.decoding.neural import NeuralSummarizer, _sharded_search
+from summjax.mesh import device_mesh
+from summjax.text.conventions import Conventions
+from summjax.text.vocabulary import UNKNOWN, Vocabulary
+from tests.helpers import tiny_model
+
+PAIRS = generated_pairs(37, seed=99)
+SOURCES, SUMMARIES = [pair["source"] for pair in PAIRS], [pair["summary"] for pair in PAIRS]
+
+
+@pytest.fixture(scope="module")
+def summarizer(toy_run):
+    return summjax.load(toy_run, devices=1)
+
+
+def rigged(favourites, p_gen_logit=30):
+    """A model in Gigaword's conventions that generates its `favourites`, best first."""
+    vocabulary = Vocabulary(["UNK", "##", "rise", "prices", "by"])
+    model, params = tiny_model(len(vocabulary), spread=0.01)
+    params["gate"]["bias"][:] = p_gen_logit
+    for rank, word in enumerate(favourites):
+        params["words"]["bias"][vocabulary.ids.get(word, UNKNOWN)] = 20 - 5 * rank
+    conventions = Conventions(tokenized=True, lowercase=True, masked_digits=True)
+    return NeuralSummarizer(
+        model, params, vocabulary, conventions, 20, SearchConfig(max_length=1), device_mesh(1)
+    )
+
+
+def test_copies_names_that_it_has_never_seen(summarizer):
+    assert not {word for summary in SUMMARIES for word in summary.split()[:2]} & set(
+        summarizer.vocabulary.words
+    )
+    assert np.mean(np.array(summarizer.summarize(SOURCES)) == SUMMARIES) > 0.9
+
+
+def test_gives_one_result_for_each_input_in_order(summarizer):
+    texts = ["", SOURCES[0], " \n", SOURCES[1].replace(" ", "\n"), SOURCES[2]]
+    results = list(summarizer.stream(texts))
+    alone = [summarizer.summarize(source) for source in SOURCES[:3]]
+    assert [result.summary for result in results] == ["", alone[0], "", alone[1], alone[2]]
+    assert [result.finish_reason for result in results] == [
+        "empty_source",
+        "end",
+        "empty_source",
+        "end",
+        "end",
+    ]
+
+
+@pytest.mark.parametrize("count", [1, 13, 37])
+def test_eight_devices_give_the_same_summaries_as_one(summarizer, toy_run, count):
+    on_eight = summjax.load(toy_run)
+    assert on_eight.mesh.size == jax.device_count()
+    expected, actual = (
+        list(model.stream(SOURCES[:count], batch_size=1 + (count > 8))) for model in (summarizer, on_eight)
+    )
+    assert [result.summary for result in actual] == [result.summary for result in expected]
+    np.testing.assert_allclose(
+        [result.score for result in actual], [result.score for result in expected], atol=1e-5
+    )
+
+
+def test_reads_only_a_bounded_number_of_inputs_ahead(summarizer):
+    read = itertools.count()
+    endless = (SOURCES[next(read) % 37] for _ in itertools.count())
+    assert len(list(itertools.islice(summarizer.stream(endless), 600))) == 600
+    assert next(read) <= 1200
+
+
+def test_a_huge_source_is_cut_and_reported(summarizer, caplog):
+    results = list(summarizer.stream([SOURCES[0] + " and so on" * 40_000, SOURCES[0]]))
+    assert [result.source_truncated for result in results] == [True, False]
+    assert "1 of 2 sources were cut to the model's limit of 32 tokens" in caplog.text
+
+
+def test_any_mix_of_counts_and_lengths_compiles_few_programs(summarizer):
+    for count in range(1, 38, 3):
+        summarizer.summarize([source[: 5 * count] for source in SOURCES[:count]])
+    assert _sharded_search(summarizer.model, summarizer.defaults, summarizer.mesh)._cache_size() <= 4
+
+
+def test_n_best_and_inspection(summarizer):
+    (result,) = summarizer.stream(SOURCES[:1], n_best=3, inspect=True)
+    hypotheses = [result, *result.alternatives]
+    assert len({hypothesis.summary for hypothesis in hypotheses}) == 3
+    assert result.score > result.alternatives[0].score
+    attention = np.array(result.attention)
+    assert attention.shape == (len(result.tokens), len(result.source_tokens))
+    np.testing.assert_allclose(attention.sum(1), 1, atol=1e-5)
+    assert result.source_tokens[attention[0].argmax()] == result.tokens[0]
+    assert result.p_gen[0] < 0.5 < result.p_gen[2]
+
+
+def test_the_unknown_token_is_replaced_kept_or_forbidden():
+    model = rigged([None, "rise"])
+    assert [model.summarize("zzz", unknown=choice) for choice in ("replace", "keep", "forbid")] == [
+        "zzz",
+        "UNK",
+        "rise",
+    ]
+
+
+def test_placeholders_reach_only_readers_of_the_corpus_conventions():
+    model = rigged(["UNK", "##", "rise"])
+    texts = [
+        "prices went up .",
+        "Prices went up.",
+        "Prices went up by 12 percent.",
+        "prices went up by 12 percent .",
+    ]
+    assert model.summarize(texts) == ["UNK", "Rise", "12", "12"]
+
+
+def test_a_source_of_nothing_but_distinct_unknown_words_is_copied():
+    words = [f"w{letter}" for letter in "abcdefgh"]
+    summary = rigged([], p_gen_logit=-30).summarize(" ".join(words), max_length=8, block_ngrams=1)
+    assert sorted(summary.split()) == words
+
+
+def test_a_given_limit_overrules_a_default_but_not_another_given_limit():
+    defaults = SearchConfig(min_length=8, max_length=20)
+    assert defaults.with_options(max_length=5).min_length == 5
+    assert defaults.with_options(min_length=30).max_length == 30
+    with pytest.raises(summjax.InputError, match="min_length 9 exceeds max_length 5"):
+        defaults.with_options(min_length=9, max_length=5)
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "message"),
+    [
+        ([b"bytes"], {}, "text 1 is bytes"),
+        (["a"], {"beams": 3}, "did you mean 'beam_size'"),
+        (["a"], {"beam_size": 0}, "beam_size: should be greater than or equal to 1"),
+        (["a"], {"block_exempt": ["nowhere"]}, "'nowhere', which the vocabulary lacks"),
+    ],
+)
+def test_mistakes_are_named(summarizer, texts, options, message):
+    with pytest.raises(summjax.InputError, match=re.escape(message)):
+        summarizer.summarize(texts, **options)

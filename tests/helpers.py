@@ -1,0 +1,54 @@
+import json
+
+import jax
+import numpy as np
+
+from summjax.data.batches import Batch
+from summjax.models import PointerGenerator, PointerGeneratorConfig
+from summjax.text.vocabulary import CONTROL_TOKENS, STOP
+
+WORDS = 14
+SIZES = {
+    "embedding_size": 6,
+    "encoder_size": 5,
+    "decoder_size": 7,
+    "attention_size": 9,
+    "output_size": 6,
+    "feed_size": 4,
+}
+
+
+def write_pairs(path, pairs):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lines = (json.dumps({"source": source, "summary": summary}) + "\n" for source, summary in pairs)
+    path.write_text("".join(lines), encoding="utf-8")
+    return path
+
+
+def tiny_model(words=WORDS, dtype="float32", seed=0, spread=0.5, **options):
+    """A model with large random weights everywhere, so that no term is too small to matter."""
+    model = PointerGenerator(PointerGeneratorConfig(**SIZES | options), words, np.dtype(dtype))
+    random = np.random.default_rng(seed)
+    shapes = jax.eval_shape(model.initial_params)
+    return model, jax.tree.map(lambda leaf: random.normal(0, spread, leaf.shape).astype(np.float32), shapes)
+
+
+def random_batch(rows, source_length, target_length, words=WORDS, seed=0):
+    """Ragged rows, with repeated words, and unknown words that the source has and lacks."""
+    random = np.random.default_rng(seed)
+
+    def ragged(width, end):
+        ids = random.integers(CONTROL_TOKENS, words + 4, (rows, width), np.int32)
+        lengths = random.integers(1, width + 1, rows)
+        if end:
+            ids[np.arange(rows), lengths - 1] = STOP
+        return ids * (np.arange(width) < lengths[:, None])
+
+    return Batch(ragged(source_length, False), ragged(target_length, True), np.arange(rows, dtype=np.int32))
+
+
+def assert_trees_close(actual, expected, tolerance=1e-5):
+    assert jax.tree.structure(actual) == jax.tree.structure(expected)
+    for (path, left), right in zip(jax.tree.leaves_with_path(actual), jax.tree.leaves(expected), strict=True):
+        assert not np.isnan(left).any(), path
+        np.testing.assert_allclose(left, right, rtol=tolerance, atol=tolerance, err_msg=str(path))

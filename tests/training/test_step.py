@@ -1,0 +1,86 @@
+import jax
+import numpy as np
+import optax
+import pytest
+
+from summjax.data.batches import FILLER, Batch
+from summjax.mesh import device_mesh, replicate, shard_examples
+from summjax.training.optimizers import OptimizerConfig, learning_rate_schedule, update_direction
+from summjax.training.step import TrainState, training_step
+from tests.helpers import assert_trees_close, random_batch, tiny_model
+
+
+def three_steps(model, params, optimizer, batch, devices=1, accumulate=1):
+    mesh = device_mesh(devices)
+    state = replicate(TrainState(params, update_direction(optimizer).init(params)), mesh)
+    update = training_step(model, optimizer, mesh, seed=0, accumulate=accumulate, label_smoothing=0.0)
+    for step in range(3):
+        state, report = update(state, shard_examples(batch, mesh), np.int32(step), np.float32(step))
+    return jax.device_get((state.params, report.totals))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("adagrad", optax.adagrad(0.1, 0.1, eps=0)),
+        ("sgd", optax.sgd(0.1, 0.5)),
+        ("adam", optax.adam(0.1)),
+        (
+            "adamw",
+            optax.adamw(
+                0.1,
+                weight_decay=0.01,
+                mask=lambda params: jax.tree.map_with_path(lambda path, _: path[-1].key != "bias", params),
+            ),
+        ),
+    ],
+)
+def test_steps_equal_a_plain_optax_loop(name, expected):
+    (model, params), batch = tiny_model(), random_batch(5, 4, 3)
+    actual, _ = three_steps(
+        model, params, OptimizerConfig(name=name, learning_rate=0.1, clip_norm=0.5, momentum=0.5), batch
+    )
+    optimizer = optax.chain(optax.clip_by_global_norm(0.5), expected)
+
+    @jax.jit
+    def plain_step(params, state):
+        gradients = jax.grad(lambda params: model.apply({"params": params}, batch)[0] / 5)(params)
+        updates, state = optimizer.update(gradients, state, params)
+        return optax.apply_updates(params, updates), state
+
+    state = optimizer.init(params)
+    for _ in range(3):
+        params, state = plain_step(params, state)
+    assert_trees_close(actual, params, 1e-3)
+
+
+@pytest.mark.parametrize(("devices", "accumulate"), [(8, 1), (2, 4)])
+def test_devices_accumulation_and_filler_change_nothing(devices, accumulate):
+    (model, params), batch = tiny_model(coverage=True, dropout=0.2), random_batch(13, 4, 3)
+    rows = ((0, 3), (0, 0))
+    filled = Batch(
+        np.pad(batch.source, rows),
+        np.pad(batch.target, rows),
+        np.pad(batch.example, (0, 3), constant_values=FILLER),
+    )
+    expected = three_steps(model, params, OptimizerConfig(), batch)
+    assert_trees_close(
+        three_steps(model, params, OptimizerConfig(), filled, devices, accumulate), expected, 1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("schedule", "halfway", "late"),
+    [
+        ("constant", 1, 1),
+        ("linear", 0.505, 0.01),
+        ("cosine", 0.505, 0.01),
+        ("exponential", 0.1, 0.01),
+        ("inverse_sqrt", (9 / 59) ** 0.5, 0.1),
+    ],
+)
+def test_schedules(schedule, halfway, late):
+    rate = learning_rate_schedule(
+        OptimizerConfig(learning_rate=1, schedule=schedule, warmup_steps=9, decay_steps=100)
+    )
+    assert [float(rate(step)) for step in (0, 9, 59, 900)] == pytest.approx([0.1, 1, halfway, late], rel=1e-4)
