@@ -52,7 +52,10 @@ def score(
     source_column: options.SourceColumn = None,
     max_bytes: Annotated[int | None, _change("Score only the first N bytes.", min=1, metavar="N")] = None,
     max_words: Annotated[int | None, _change("Score only the first N words.", min=1, metavar="N")] = None,
-    stemmer: Annotated[Stemmer | None, _change("porter is wordnet without the irregular forms.")] = None,
+    stemmer: Annotated[
+        Stemmer | None,
+        _change("wordnet, porter (the same without irregular forms), nltk or none.", metavar="NAME"),
+    ] = None,
     best_reference: Annotated[
         bool, _change("Keep each example's best reference.", "--best-reference")
     ] = False,

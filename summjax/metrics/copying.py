@@ -7,7 +7,7 @@ import numpy as np
 
 from summjax.metrics.bootstrap import Samples
 from summjax.metrics.names import ORDERS
-from summjax.metrics.texts import Floats, Texts, Vocabulary, text_batches
+from summjax.metrics.texts import Floats, Texts, Vocabulary, group_batches
 from summjax.metrics.tokenizers import unicode_words
 
 _GROUP_SIZE = 3  # A summary, a reference and their source.
@@ -18,8 +18,9 @@ def copying(
 ) -> dict[str, tuple[Samples, Samples]]:
     """Each measure for the summaries and, to compare with, for the references."""
     vocabulary, parts = Vocabulary(), collections.defaultdict(list)
-    for batch in text_batches(list(zip(summaries, references, sources, strict=True))):
-        for name, values in _measure(Texts.encode(([text] for text in batch), unicode_words, vocabulary)):
+    for batch in group_batches(list(zip(summaries, references, sources, strict=True))):
+        texts = Texts.encode(([text] for group in batch for text in group), unicode_words, vocabulary)
+        for name, values in _measure(texts):
             parts[name].append(values)
     measures = {}
     for name, batches in parts.items():

@@ -98,8 +98,8 @@ def cautions(
     if protocol.test_examples and not is_whole_test_set(references, protocol):
         each = f" with {protocol.test_references} references each" if protocol.test_references > 1 else ""
         yield (
-            f"these {len(references):,} examples are not the {protocol.name} test set, which has "
-            f"{protocol.test_examples:,}{each}, so published scores are not comparable"
+            f"this is not the {protocol.name} test set, which has {protocol.test_examples:,} examples{each} "
+            f"(found {len(references):,}), so published scores are not comparable"
         )
 
 

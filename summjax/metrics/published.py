@@ -20,7 +20,7 @@ PUBLISHED: dict[str, dict[str, tuple[float, float, float]]] = {
     "cnndm": {
         "Attention (See et al. 2017)": (31.33, 11.81, 28.83),
         "Pointer-generator (See et al. 2017)": (36.44, 15.66, 33.42),
-        "Pointer + coverage (See et al. 2017)": (39.53, 17.28, 36.38),
+        "Pointer, coverage (See et al. 2017)": (39.53, 17.28, 36.38),
         "Lead-3 (See et al. 2017)": (40.34, 17.70, 36.57),
         "Bottom-Up (Gehrmann et al. 2018)": (41.22, 18.68, 38.34),
         "NeuSum (Zhou et al. 2018)": (41.59, 19.01, 37.98),

@@ -17,12 +17,12 @@ from summjax.metrics.texts import (
     Ints,
     Texts,
     Vocabulary,
+    group_batches,
     owners,
     pair_keys,
     places,
     ratio,
     starts,
-    text_batches,
 )
 from summjax.metrics.tokenizers import TOKENIZERS
 
@@ -34,8 +34,8 @@ def rouge(
     vocabulary = Vocabulary(rouge_stemmer(protocol.stemmer))
     longest = max(int(name[-1]) if name[:-1] == "rouge" and name[-1].isdigit() else 1 for name in names)
     tallies: dict[str, list[Floats]] = {name: [] for name in names}
-    for texts in text_batches(pairs):
-        batch = _Pairs(texts, protocol, vocabulary, longest)
+    for some_pairs in group_batches(pairs):
+        batch = _Pairs([text for pair in some_pairs for text in pair], protocol, vocabulary, longest)
         for name in names:
             tallies[name].append(batch.tally(name.removeprefix("rouge")))
     reference_counts = np.array([len(texts) for texts in references])

@@ -67,23 +67,15 @@ class Texts:
     def lengths(self) -> Ints:
         return np.bincount(self.text_of_token, minlength=len(self.sentence_counts))
 
-    def ngrams(self, longest: int, group_size: int) -> Iterator[tuple[Ints, Ints]]:
-        """For n from 1 to `longest`, a number for each occurrence of an n-gram, and the text that it is in.
-
-        Every `group_size` texts form a group. Occurrences share a number if they are equal and in one group.
-        """
+    def count_ngrams(self, longest: int, group_size: int) -> Iterator[NgramCounts]:
+        """The counts for n from 1 to `longest`. Every `group_size` texts form a group."""
         positions, texts = np.arange(len(self.tokens)), self.text_of_token
-        numbers, ends = texts // group_size, np.cumsum(self.lengths)
+        rows, ends = texts // group_size, np.cumsum(self.lengths)
         for offset in range(longest):
             fits = positions + offset < ends[texts]
             positions, texts = positions[fits], texts[fits]
-            numbers = np.unique(
-                pair_keys(numbers[fits], self.tokens[positions + offset]), return_inverse=True
-            )[1]
-            yield numbers, texts
-
-    def count_ngrams(self, longest: int, group_size: int) -> Iterator[NgramCounts]:
-        for rows, texts in self.ngrams(longest, group_size):
+            # An n-gram is the row of its first n - 1 words, and one word more.
+            _, rows = np.unique(pair_keys(rows[fits], self.tokens[positions + offset]), return_inverse=True)
             size = rows.max(initial=-1) + 1
             group, member = np.divmod(texts, group_size)
             groups = np.empty(size, np.int64)
@@ -118,11 +110,10 @@ def batches(costs: Ints, budget: int) -> Iterator[slice]:
     return map(slice, cuts[:-1].tolist(), cuts[1:].tolist())
 
 
-def text_batches(groups: Sequence[Sequence[str]]) -> Iterator[list[str]]:
-    """The texts of `groups` in order, a few whole groups at a time."""
+def group_batches(groups: Sequence[Sequence[str]]) -> Iterator[Sequence[Sequence[str]]]:
+    """Groups of texts in order, as many at a time as suits numpy."""
     costs = np.array([sum(map(len, group)) + 1 for group in groups])
-    for batch in batches(costs, BATCH_CHARACTERS):
-        yield [text for group in groups[batch] for text in group]
+    return (groups[batch] for batch in batches(costs, BATCH_CHARACTERS))
 
 
 def ratio(top: NDArray[np.number], bottom: NDArray[np.number]) -> Floats:

@@ -4,18 +4,16 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rich import box
-from rich.console import Console
 from rich.table import Table
 
 from summjax.metrics import PROTOCOLS, names
 from summjax.metrics.published import PUBLISHED, PUBLISHED_METRICS
+from summjax.reports.tables import new_table, plain_console
 
 Result = dict[str, Any]
 
 _ROUGE_FIELDS = {"precision": "precision", "recall": "recall", "f1": "F1"}
 _STEMMERS = {"wordnet": "Porter with WordNet's exceptions", "porter": "Porter", "nltk": "NLTK's Porter"}
-_UNLIMITED_WIDTH = 10_000
 
 
 def print_scores(result: Result) -> None:
@@ -23,14 +21,14 @@ def print_scores(result: Result) -> None:
     metrics = list(filter(names.is_metric, result))
     tables = []
     if rouge := list(filter(names.is_rouge, metrics)):
-        tables.append(_table("", *_ROUGE_FIELDS.values()))
+        tables.append(new_table("", *_ROUGE_FIELDS.values()))
         for name in rouge:
             tables[-1].add_row(
                 names.title(name), *(_with_interval(result[name], field) for field in _ROUGE_FIELDS)
             )
     if others := list(itertools.filterfalse(names.is_rouge, metrics)):
         with_references = any("references" in result[name] for name in others)
-        tables.append(_table("", "score", *["references"] * with_references))
+        tables.append(new_table("", "score", *["references"] * with_references))
         for name in others:
             theirs = [_number(result[name]["references"])] if "references" in result[name] else []
             tables[-1].add_row(names.title(name), _with_interval(result[name], "score"), *theirs)
@@ -41,22 +39,30 @@ def print_comparison(results: Sequence[Result]) -> None:
     """Several systems and, for a whole test set, the published ones. Takes what `compare` returns."""
     first = results[0]
     metrics = _headline_metrics(first)
-    reported = first["settings"].get("reported")
+    tables = []
+    if quality := [name for name in metrics if name not in names.COPYING]:
+        tables.append(_systems_table(results, quality))
+        if first["comparable_with_published"] and not set(quality).isdisjoint(PUBLISHED_METRICS):
+            tables[-1].add_section()
+            tables[-1].add_row("Published (quoted, not measured)", style="italic")
+            for system, figures in PUBLISHED[first["protocol"]].items():
+                quoted = dict(zip(PUBLISHED_METRICS, figures, strict=True))
+                tables[-1].add_row(system, *(_number(quoted.get(name), "") for name in quality))
+    if copying := [name for name in metrics if name in names.COPYING]:
+        tables.append(_systems_table(results, copying))
+        tables[-1].add_row("references", *(_number(first[name]["references"]) for name in copying))
+    _print(tables, results)
+
+
+def _systems_table(results: Sequence[Result], metrics: list[str]) -> Table:
+    reported = results[0]["settings"].get("reported")
     fields = {name: reported if names.is_rouge(name) else "score" for name in metrics}
-    table = _table(
+    table = new_table(
         "", *(f"{names.title(name)} {_ROUGE_FIELDS.get(fields[name], '')}".strip() for name in metrics)
     )
     for result in results:
         table.add_row(result["model"], *(_compared(result, name, field) for name, field in fields.items()))
-    if any("references" in first[name] for name in metrics):
-        table.add_row("references", *(_number(first[name].get("references"), "") for name in metrics))
-    if first["comparable_with_published"] and not fields.keys().isdisjoint(PUBLISHED_METRICS):
-        table.add_section()
-        table.add_row("Published (quoted, not measured)", style="italic")
-        for system, figures in PUBLISHED[first["protocol"]].items():
-            quoted = dict(zip(PUBLISHED_METRICS, figures, strict=True))
-            table.add_row(system, *(_number(quoted.get(name), "") for name in metrics))
-    _print([table], results)
+    return table
 
 
 def _headline_metrics(result: Result) -> list[str]:
@@ -88,17 +94,8 @@ def _number(value: float | None, missing: str = "n/a") -> str:
     return missing if value is None else f"{value:.2f}"
 
 
-def _table(first: str, *headers: str) -> Table:
-    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    table.add_column(first)
-    for header in headers:
-        table.add_column(header, justify="right")
-    return table
-
-
 def _print(tables: list[Table], results: Sequence[Result]) -> None:
-    # Names come from users, so nothing is markup; and a narrow terminal must not cut digits off.
-    console = Console(markup=False, emoji=False, highlight=False, width=_UNLIMITED_WIDTH)
+    console = plain_console()
     for table in tables:
         console.print(table, "")
     console.print(*_footnotes(results), sep="\n")

@@ -1,6 +1,7 @@
 """BLEU, METEOR and CIDEr-D against their reference implementations."""
 
 import shutil
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -119,6 +120,13 @@ def test_chinese_is_scored_by_character():
         50 * (5 / 6 * (1 - 0.5 / 5**3) + 3 / 4 * (1 - 0.5 / 3**3))
     )
     assert result["cider"]["score"] > 100
+
+
+def test_accents_count_the_same_however_they_are_encoded():
+    composed = ["un café très chaud", "un été sec"]
+    decomposed = [unicodedata.normalize("NFD", text) for text in composed]
+    metrics = "rouge,bleu,meteor,cider"
+    assert score(decomposed, composed, metrics=metrics) == score(composed, composed, metrics=metrics)
 
 
 def test_bleu_equals_sacrebleu(tokenized_pairs):

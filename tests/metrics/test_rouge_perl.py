@@ -131,8 +131,9 @@ def test_values_that_the_script_printed():
 @pytest.mark.parametrize("protocol", [None, "cnndm", "duc2004"])
 def test_scores_do_not_depend_on_the_size_of_batches(monkeypatch, protocol):
     summaries, references = generated_pairs(0, 40)
-    expected = score(summaries, references, protocol=protocol, sources=summaries[::-1])
+    options = {"protocol": protocol, "metrics": "rouge,cider", "sources": summaries[::-1]}
+    expected = score(summaries, references, **options)
     monkeypatch.setattr(texts, "BATCH_CHARACTERS", 700)
     monkeypatch.setattr(lcs, "_SENTENCE_PAIRS_AT_ONCE", 10)
     monkeypatch.setattr(lcs, "_CELLS_PER_DIAGONAL", 20)
-    assert score(summaries, references, protocol=protocol, sources=summaries[::-1]) == expected
+    assert score(summaries, references, **options) == expected

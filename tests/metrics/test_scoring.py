@@ -104,7 +104,7 @@ def test_only_the_whole_test_set_is_comparable(caplog, count, references, change
     protocol = dataclasses.replace(PROTOCOLS["duc2004"], **changes)
     result = score(["a"] * count, [["a"] * references] * count, protocol=protocol)
     assert result["comparable_with_published"] is comparable
-    assert ("not the duc2004 test set, which has 500 with 4 references" in caplog.text) is warned
+    assert ("not the duc2004 test set, which has 500 examples with 4 references" in caplog.text) is warned
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,6 @@ def test_chosen_metrics_and_copying_get_columns(capsys):
         compare([("a", ["rain fell"])], ["snow fell"], metrics="rougeSU4,meteor", sources=["rain fell"])
     )
     printed = capsys.readouterr().out
-    headers = re.split(r"\s{2,}", printed.splitlines()[0].strip())
-    assert headers == ["ROUGE-SU4 F1", "METEOR", "novel 2-grams", "repeated 3-grams", "length"]
-    assert row(printed, "references") == ["100.00", "2.00"]
+    headers = [re.split(r"\s{2,}", table.splitlines()[0].strip()) for table in printed.split("\n\n")[:2]]
+    assert headers == [["ROUGE-SU4 F1", "METEOR"], ["novel 2-grams", "repeated 3-grams", "length"]]
+    assert row(printed, "references") == ["100.00", "n/a", "2.00"]
