@@ -23,7 +23,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # From glibc's malloc
 @functools.cache
 def prepare_process() -> None:
     """Works best before JAX's first computation. Whatever the user has set already is left alone."""
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
     tuned_by_user = any(name.startswith("MALLOC_") for name in os.environ)

@@ -58,7 +58,7 @@ def bench(
     work = (
         Workload.of_corpus(corpus, config.data)
         if corpus
-        else Workload.random(config.data, run and run.vocabulary)
+        else Workload.random(config.data, run.vocabulary if run else None)
     )
     trained = run and load_summarizer(dataclasses.replace(run, config=config), step, mesh)
     model = (

@@ -96,7 +96,7 @@ def _clock(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def _repeat(work: Callable[[], Any]) -> list[tuple[float, Any]]:
-    passes, start = [], time.perf_counter()
+    passes, start = list[tuple[float, Any]](), time.perf_counter()
     while not passes or time.perf_counter() - start < _SHORTEST_MEASUREMENT:
         passes.append(_clock(work))
     return passes

@@ -49,9 +49,8 @@ class Workload:
         ranks = np.random.default_rng(0).zipf(1.2, (_RANDOM_PAIRS, sum(lengths))) - 1
         ids = (ranks % len(vocabulary.words) + CONTROL_TOKENS).astype(np.int32)
         rows = np.arange(_RANDOM_PAIRS)
-        pairs = Pairs(
-            ids.ravel(), rows * sum(lengths), *(np.full_like(rows, length) for length in lengths), rows + 1
-        )
+        source_lengths, target_lengths = (np.full_like(rows, length) for length in lengths)
+        pairs = Pairs(ids.ravel(), rows * sum(lengths), source_lengths, target_lengths, rows + 1)
         sources = [" ".join(map(vocabulary.word, row)) for row in ids[:, : lengths[0]].tolist()]
         return cls("random words", pairs, sources, vocabulary, Conventions(tokenized=True))
 

@@ -28,8 +28,7 @@ def train(
     if as_json:
         print(json.dumps(result))
         return
-    print(
-        f"{run}: {result['steps']:,} steps, {result['examples']:,} examples, {result['examples_per_second']:,.1f} a second"
-    )
+    speed = result["examples_per_second"]
+    print(f"{run}: {result['steps']:,} steps, {result['examples']:,} examples, {speed:,.1f} a second")
     if result["validation_loss"] is not None:
         print(f"validation loss {result['validation_loss']:.4f}; the best step is {result['best_step']}")

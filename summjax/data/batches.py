@@ -83,7 +83,7 @@ class Batches:
 
 
 def bucket_edges(lengths: np.ndarray, most: int) -> np.ndarray:
-    """Up to `most` padded lengths that leave the least padding. Each must save enough to pay for compiling."""
+    """Up to `most` padded lengths that leave the least padding. Each must be worth its compilation."""
     longest = int(lengths.max())
     choices = np.unique(np.linspace(0, longest, _MAX_EDGE_CHOICES + 1).round().astype(int))
     fitting = np.cumsum(np.bincount(lengths))[choices]

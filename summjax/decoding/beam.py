@@ -76,7 +76,7 @@ def search(
 def beam_search(
     step: Step, state: PyTree, source: Int[Array, "B S"], config: SearchConfig, rules: WordRules = NO_RULES
 ) -> Hypotheses:
-    """`search` over any step function. The leaves of `state` start with [B, 1] and are only ever reordered."""
+    """`search` over any step function. The leaves of `state` start with [B, 1] and are only reordered."""
     beams, real = config.beam_size, source != PAD
     banned = jnp.array([PAD, START, STOP] + [UNKNOWN] * (config.unknown == "forbid"))
     source_words = SourceWords.of(source, ~jnp.isin(source, banned))

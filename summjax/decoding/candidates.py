@@ -73,8 +73,9 @@ def repeating_tokens(
     repeats = jnp.arange(count) + n <= length
     for offset, column in enumerate(columns[:-1]):
         repeats &= column == jax.lax.dynamic_index_in_dim(history, length - (n - 1) + offset, axis=-1)
-    for column in columns if exempt is not None else ():
-        repeats &= ~jnp.take(exempt, column, mode="fill", fill_value=False)
+    if exempt is not None:
+        for column in columns:
+            repeats &= ~jnp.take(exempt, column, mode="fill", fill_value=False)
     return jnp.where(repeats, columns[-1], NO_TOKEN)
 
 

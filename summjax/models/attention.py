@@ -50,7 +50,7 @@ def _exp_twice(values: Array) -> Array:
 
 
 def _denominators(keys: Keys, query: Array, coverage: Array | None, coverage_weights: Array | None) -> Array:
-    """1 + exp(2 x) as [B, K, S, A], where x = key + query + coverage term, and tanh x = 1 - 2 / (1 + exp(2 x))."""
+    """d = 1 + exp(2 x) as [B, K, S, A], where x = key + query + coverage term. Then tanh x = 1 - 2 / d."""
     if coverage is None or coverage_weights is None:
         return 1 + keys.exponentials[:, None] * _exp_twice(query)[:, :, None]  # No exp for each entry.
     return 1 + jnp.exp(

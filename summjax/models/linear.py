@@ -14,8 +14,7 @@ from jaxtyping import Array, Float, PyTree
 Tap = tuple[Array, Array]
 
 
-@flax.struct.dataclass
-class Linear:
+class Linear(flax.struct.PyTreeNode):
     """`inputs @ kernel + bias`: operands in `dtype`, result in float32. Kernels may be stacked."""
 
     kernel: Float[Array, "*stack I O"]
@@ -82,7 +81,7 @@ def scan_steps(
 
 
 def varying_like(tree: PyTree, example: Array) -> PyTree:
-    """Tells a caller's `shard_map` that `tree` may differ between devices as `example` does. Costs nothing."""
+    """Tells a caller's `shard_map` that `tree` may differ between devices as `example` does, for free."""
     return jax.tree.map(lambda leaf: leaf * jnp.ones_like(example, leaf.dtype, shape=()), tree)
 
 

@@ -1,4 +1,4 @@
-"""The pointer-generator network with coverage (See, Liu and Manning 2017). Equation numbers are the paper's."""
+"""The pointer-generator network with coverage (See, Liu and Manning 2017), with the paper's numbering."""
 
 import functools
 from typing import ClassVar, Literal, NamedTuple, Self
@@ -180,7 +180,7 @@ class PointerGenerator(Model):
 
     def _decoder(self, memory: Memory) -> _Decoder:
         attention = AdditiveAttention(self.query(), self.score[:, 0], self.coverage)
-        return _Decoder(self.feed and self.feed(), self.decoder(), attention, memory)
+        return _Decoder(self.feed() if self.feed else None, self.decoder(), attention, memory)
 
     def _projection(self) -> Linear:
         return (

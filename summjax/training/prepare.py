@@ -65,11 +65,12 @@ def _describe(name: str, pairs: Pairs, skipped: int, config: DataConfig, vocabul
 
     in_sources = unknown_share(sample.starts, sample.source_lengths)
     in_summaries = unknown_share(sample.starts + sample.source_lengths, sample.target_lengths)
+    source_limit, target_limit = config.max_source_length, config.max_target_length
     logger.info(
         f"{name}: {len(pairs):,} pairs, {skipped:,} more skipped for an empty source or summary; "
-        f"{np.sum(pairs.source_lengths > config.max_source_length):,} sources cut to {config.max_source_length} "
-        f"tokens, {np.sum(pairs.target_lengths > config.max_target_length):,} summaries to "
-        f"{config.max_target_length}; outside the vocabulary of {vocabulary_size:,}: "
+        f"{np.sum(pairs.source_lengths > source_limit):,} sources cut to {source_limit} tokens, "
+        f"{np.sum(pairs.target_lengths > target_limit):,} summaries to {target_limit}; "
+        f"outside the vocabulary of {vocabulary_size:,}: "
         f"{in_sources:.1%} of source words, {in_summaries:.1%} of summary words"
     )
     if in_sources > _HIGH_UNKNOWN_SHARE:

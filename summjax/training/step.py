@@ -33,7 +33,7 @@ class StepReport(NamedTuple):
 
 
 @functools.lru_cache(maxsize=8)
-def initial_state(model: Model, optimizer: OptimizerConfig, seed: int, mesh: Mesh) -> jax.stages.Wrapped:
+def initial_state(model: Model, optimizer: OptimizerConfig, seed: int, mesh: Mesh) -> Any:
     """Call the result for a fresh state, or its `eval_shape` for the layout alone."""
 
     def create() -> TrainState:
