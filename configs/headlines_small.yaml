@@ -32,5 +32,6 @@ optimizer:
 decoding:
   beam_size: 5
   min_length: 7
+  cap_min_length: true
   max_length: 20
   block_ngrams: 2

@@ -30,6 +30,7 @@ optimizer:
 decoding:
   beam_size: 4
   min_length: 35
+  cap_min_length: true
   max_length: 120
   length_penalty: average_with_start
   batch_size: 16

@@ -32,6 +32,7 @@ optimizer:
 decoding:
   beam_size: 10
   min_length: 4
+  cap_min_length: true
   max_length: 24
   block_ngrams: 2
   batch_size: 64

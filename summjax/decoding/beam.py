@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
-from summjax.decoding.candidates import SourceWords, best_candidates, repeating_tokens
+from summjax.decoding.candidates import NO_TOKEN, SourceWords, best_candidates, repeating_tokens
 from summjax.decoding.config import SearchConfig
 from summjax.models import Model, Prediction
 from summjax.models.linear import varying_like
@@ -80,13 +80,16 @@ def beam_search(
     beams, real = config.beam_size, source != PAD
     banned = jnp.array([PAD, START, STOP] + [UNKNOWN] * (config.unknown == "forbid"))
     source_words = SourceWords.of(source, ~jnp.isin(source, banned))
+    min_length: Array | int = config.min_length
+    if config.cap_min_length:
+        min_length = jnp.minimum(min_length, real.sum(1, keepdims=True))
     not_generated = jnp.tile(banned, (len(source), 1))
     if rules.copy_only is not None:
         not_generated = jnp.concatenate([not_generated, rules.copy_only], axis=1)
 
     def extend(loop: _Loop) -> _Loop:
         prediction, state = step(loop.state, loop.last_tokens)
-        blocked = repeating_tokens(loop.trail.tokens, loop.length, config.block_ngrams, rules.exempt)
+        blocked = _blocked(loop, prediction.attention, source, rules, config)
         ids, log_probs, stop_log_probs = best_candidates(
             prediction, source_words, not_generated, blocked, beams
         )
@@ -100,7 +103,7 @@ def beam_search(
         attended = loop.attended + prediction.attention
         endings = loop.log_probs + stop_log_probs
         # With every continuation blocked, ending early beats returning nothing.
-        may_end = (loop.length >= config.min_length) | (best_live == -jnp.inf)
+        may_end = (loop.length >= min_length) | (best_live == -jnp.inf)
         counts = may_end & ~loop.done[:, None] & (endings >= worst_live)
         finished = _admit(loop, jnp.where(counts, endings, -jnp.inf), attended, real, config)
 
@@ -139,6 +142,18 @@ def _start(state: PyTree, source: Array, config: SearchConfig) -> _Loop:
         done=empty,
     )
     return varying_like(loop, source)
+
+
+def _blocked(loop: _Loop, attention: Array, source: Array, rules: WordRules, config: SearchConfig) -> Array:
+    """The tokens that would repeat an n-gram. An UNKNOWN that is to be replaced counts as its replacement."""
+    tokens, replacing = loop.trail.tokens, config.unknown == "replace"
+    if replacing:
+        tokens = jnp.where(tokens == UNKNOWN, _pick(source, loop.trail.positions), tokens)
+    blocked = repeating_tokens(tokens, loop.length, config.block_ngrams, rules.exempt)
+    if not replacing:
+        return blocked
+    repeats = (blocked == _pick(source, attention.argmax(-1))[..., None]).any(-1, keepdims=True)
+    return jnp.concatenate([blocked, jnp.where(repeats, UNKNOWN, NO_TOKEN)], axis=-1)
 
 
 def _admit(loop: _Loop, endings: Array, attended: Array, real: Array, config: SearchConfig) -> Hypotheses:

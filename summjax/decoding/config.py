@@ -14,6 +14,7 @@ class SearchConfig(Settings):
     beam_size: Annotated[int, Field(ge=1, le=1024)] = 4
     n_best: PositiveInt = 1
     min_length: NonNegativeInt = 0
+    cap_min_length: bool = False
     max_length: TokenCount = 120
     length_penalty: Literal["none", "average", "average_with_start", "gnmt"] = "average"
     alpha: NonNegativeFloat = 0.6
@@ -34,8 +35,8 @@ class SearchConfig(Settings):
         return self
 
     def with_options(self, **options: Any) -> Self:
-        """A limit that the caller gives overrules a default that contradicts it."""
-        values = self.model_dump() | options
+        """A limit that the caller gives holds for every source, and overrules a contradicting default."""
+        values = self.model_dump() | ({"cap_min_length": False} if "min_length" in options else {}) | options
         for low, high in (("min_length", "max_length"), ("n_best", "beam_size")):
             if isinstance(values[low], int) and isinstance(values[high], int) and values[low] > values[high]:
                 if high not in options:

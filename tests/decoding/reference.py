@@ -14,6 +14,7 @@ class Hypothesis(NamedTuple):
     attended: np.ndarray
     state: object
     ended: bool = False
+    written: tuple = ()
 
 
 def final_score(hypothesis, config):
@@ -35,14 +36,15 @@ def final_score(hypothesis, config):
     )
 
 
-def extensions(hypothesis, step, config, exempt=(), banned=()):
+def extensions(hypothesis, step, config, source, exempt=(), banned=()):
     probabilities, attention, state = step(
         hypothesis.state, hypothesis.tokens[-1] if hypothesis.tokens else START
     )
-    n, tokens = config.block_ngrams, hypothesis.tokens
-    seen = {tokens[start : start + n] for start in range(len(tokens) - n + 1)} if n else set()
+    n, tokens, written = config.block_ngrams, hypothesis.tokens, hypothesis.written
+    seen = {written[start : start + n] for start in range(len(tokens) - n + 1)} if n else set()
     for token, probability in enumerate(probabilities):
-        ngram = (*tokens, token)[-n:]
+        word = source[attention.argmax()] if token == UNKNOWN and config.unknown == "replace" else token
+        ngram = (*written, word)[-n:]
         if (
             probability == 0
             or token in (PAD, START, *banned)
@@ -60,6 +62,7 @@ def extensions(hypothesis, step, config, exempt=(), banned=()):
             hypothesis.attended + attention,
             state,
             token == STOP,
+            (*written, word),
         )
 
 
@@ -67,11 +70,11 @@ def ranked(hypotheses, config):
     return sorted(hypotheses, key=lambda hypothesis: (not hypothesis.ended, -final_score(hypothesis, config)))
 
 
-def slow_beam_search(step, state, config, **rules):
+def slow_beam_search(step, state, config, source, **rules):
     live, finished = [Hypothesis((), 0.0, 0.0, state)], []
     for _ in range(config.max_length):
         candidates = [
-            longer for hypothesis in live for longer in extensions(hypothesis, step, config, **rules)
+            longer for hypothesis in live for longer in extensions(hypothesis, step, config, source, **rules)
         ]
         live = []
         for candidate in sorted(candidates, key=lambda candidate: -candidate.log_prob):
@@ -83,10 +86,12 @@ def slow_beam_search(step, state, config, **rules):
     return ranked(finished + live, config)[: config.n_best]
 
 
-def every_summary(step, state, config):
+def every_summary(step, state, config, source):
     live, finished = [Hypothesis((), 0.0, 0.0, state)], []
     for _ in range(config.max_length):
-        candidates = [longer for hypothesis in live for longer in extensions(hypothesis, step, config)]
+        candidates = [
+            longer for hypothesis in live for longer in extensions(hypothesis, step, config, source)
+        ]
         finished += [candidate for candidate in candidates if candidate.ended]
         live = [candidate for candidate in candidates if not candidate.ended]
     return ranked(finished, config)

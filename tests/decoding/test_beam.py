@@ -89,7 +89,7 @@ def assert_same(found, row, expected, config):
         {"n_best": 2, "length_penalty": "gnmt", "alpha": 0.9, "coverage_penalty": "gnmt"},
         {"n_best": 3, "min_length": 5, "coverage_penalty": "summary", "beta": 2.0, "block_ngrams": 2},
         {"n_best": 4, "min_length": 7, "block_ngrams": 1, "unknown": "forbid"},
-        {"beam_size": 3, "n_best": 3, "min_length": 9, "block_ngrams": 3},
+        {"beam_size": 3, "n_best": 3, "min_length": 9, "block_ngrams": 3, "unknown": "keep"},
     ],
     ids=str,
 )
@@ -98,7 +98,9 @@ def test_equals_the_slow_beam_search(options):
     source = random_batch(40, 6, 1).source
     found = table.search(source, config)
     for row in range(len(source)):
-        assert_same(found, row, slow_beam_search(table.slow_step(source[row]), row, config), config)
+        assert_same(
+            found, row, slow_beam_search(table.slow_step(source[row]), row, config, source[row]), config
+        )
 
 
 def test_word_rules_on_a_large_vocabulary_equal_the_slow_beam_search():
@@ -111,7 +113,12 @@ def test_word_rules_on_a_large_vocabulary_equal_the_slow_beam_search():
     )
     for row in range(len(source)):
         rules = {"banned": set(copy_only) - set(source[row]), "exempt": exempt}
-        assert_same(found, row, slow_beam_search(table.slow_step(source[row]), row, config, **rules), config)
+        assert_same(
+            found,
+            row,
+            slow_beam_search(table.slow_step(source[row]), row, config, source[row], **rules),
+            config,
+        )
 
 
 @pytest.mark.parametrize("penalty", ["none", "average"])
@@ -120,7 +127,9 @@ def test_a_wide_beam_equals_exhaustive_search(penalty):
     table, source = TableModel(6, 3, seed=1), np.array([[4, 6, 4], [6, 5, 0], [5, 0, 0]])
     found = table.search(source, config)
     for row in range(len(source)):
-        assert_same(found, row, every_summary(table.slow_step(source[row]), row, config)[:5], config)
+        assert_same(
+            found, row, every_summary(table.slow_step(source[row]), row, config, source[row])[:5], config
+        )
 
 
 def test_the_pointer_generator_equals_the_slow_search_on_the_dense_reference():
@@ -138,7 +147,7 @@ def test_the_pointer_generator_equals_the_slow_search_on_the_dense_reference():
             mixed, _, attention, state = reference.step(state, token)
             return np.asarray(mixed), np.asarray(attention), state
 
-        expected = slow_beam_search(step, reference.start, config)
+        expected = slow_beam_search(step, reference.start, config, source[row])
         assert_same(found, row, expected, config)
         state = reference.start
         for time, token in enumerate((2, *expected[0].tokens)[:-1]):

@@ -11,7 +11,7 @@ from summjax.decoding import SearchConfig
 from summjax.decoding.neural import NeuralSummarizer, _sharded_search
 from summjax.mesh import device_mesh
 from summjax.text.conventions import Conventions
-from summjax.text.vocabulary import UNKNOWN, Vocabulary
+from summjax.text.vocabulary import STOP, UNKNOWN, Vocabulary
 from tests.helpers import tiny_model
 
 PAIRS = generated_pairs(37, seed=99)
@@ -108,6 +108,18 @@ def test_the_unknown_token_is_replaced_kept_or_forbidden():
         "UNK",
         "rise",
     ]
+
+
+def test_replacing_the_unknown_token_repeats_no_ngram():
+    assert rigged([None, "rise"]).summarize("zzz", max_length=2, block_ngrams=1, beam_size=1) == "zzz rise"
+
+
+def test_a_capped_minimum_yields_to_a_short_source_unless_it_is_given():
+    model = rigged(["rise"])
+    model.params["words"]["bias"] = model.params["words"]["bias"].at[STOP].set(40)
+    model.defaults = SearchConfig(min_length=3, cap_min_length=True, max_length=5, length_penalty="none")
+    assert model.summarize(["a", "a b c d"]) == ["rise", "rise rise rise"]
+    assert model.summarize("a", min_length=3) == "rise rise rise"
 
 
 def test_placeholders_reach_only_readers_of_the_corpus_conventions():
