@@ -1,4 +1,4 @@
-# Several-sentence summaries of news articles, from a quarter of an hour on two CPU cores.
+# Several-sentence summaries of news articles, from five minutes on two CPU cores.
 extends: headlines_small
 model:
   dropout: 0.1

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_DETECTION_SAMPLE = 1000
-
 
 def train(
     config: "PathLike | Config",
@@ -55,7 +53,7 @@ def load(model: PathLike, *, devices: int | None = None) -> Summarizer:
     """A method by its name, a run with its best weights, or one checkpoint of a run."""
     if isinstance(model, str) and model in METHODS:
         return METHODS[model]()
-    if not _local(model).exists():
+    if not _local(model).exists() and Path(model).parent.name != "checkpoints":
         raise InputError(f"{model}: no such run or method; for a method, {suggestion(str(model), METHODS)}")
 
     from summjax.mesh import device_mesh
@@ -82,7 +80,7 @@ def evaluate(
     records = _read_split(data, split, limit, columns)
     sources = [record.source for record in records]
     if options.get("tokenized") is None:
-        options["tokenized"] = Conventions.detect(sources[:_DETECTION_SAMPLE]).tokenized
+        options["tokenized"] = Conventions.detect(sources).tokenized
     # Every model is loaded, and its options checked, before the first one decodes.
     names = [models] if isinstance(models, str | Path) else list(models)  # type: ignore[arg-type]
     streams = [load(name).stream(sources, **options) for name in names]

@@ -7,11 +7,15 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from summjax.errors import InputError
+
 DATA_AXIS = "data"
 BY_EXAMPLE, REPLICATED = PartitionSpec(DATA_AXIS), PartitionSpec()
 
 
 def device_mesh(devices: int | None = None) -> Mesh:
+    if devices is not None and not 0 < devices <= jax.device_count():
+        raise InputError(f"devices must be from 1 to {jax.device_count()}, not {devices}")
     return Mesh(np.array(jax.devices()[:devices]), (DATA_AXIS,))
 
 

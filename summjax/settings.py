@@ -8,6 +8,9 @@ import pydantic
 
 from summjax.errors import InputError
 
+MAX_TOKENS = 16_384
+
+TokenCount = Annotated[int, pydantic.Field(ge=1, le=MAX_TOKENS)]
 Fraction = Annotated[float, pydantic.Field(ge=0, lt=1)]
 
 

@@ -18,6 +18,7 @@ def test_the_python_examples_run(toy_corpus, tmp_path, monkeypatch):
 
 
 def test_every_config_and_key_is_documented():
-    text = "".join(path.read_text() for path in DOCS.glob("*.md"))
+    pages = "".join((DOCS / f"{name}.md").read_text() for name in ("data", "training", "decoding"))
+    text = "".join(re.findall(r"^\|[^|]*", pages, re.MULTILINE))  # The first column of each table.
     keys = [key for section in Config().model_dump().values() if isinstance(section, dict) for key in section]
     assert [name for name in [*built_in_configs(), *keys] if f"`{name}`" not in text] == []

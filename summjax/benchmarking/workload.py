@@ -35,9 +35,7 @@ class Workload:
         if not sources:
             raise InputError(f"{split}: has no sources")
         if corpus.find("train") is None:
-            return cls(
-                str(corpus.path), None, sources, _full_size([], config), Conventions.detect(sources[:1000])
-            )
+            return cls(str(corpus.path), None, sources, _full_size([], config), Conventions.detect(sources))
         store = TokenStore.prepare(corpus, config)
         vocabulary = _full_size(store.vocabulary(config).words, config)
         return cls(str(corpus.path), store.pairs("train"), sources, vocabulary, store.conventions)

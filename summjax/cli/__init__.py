@@ -1,8 +1,10 @@
 """The `summjax` command: a thin layer over the Python API."""
 
+import importlib.metadata
 import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -16,6 +18,21 @@ app = typer.Typer(
 )
 for command in (demo.demo, train.train, summarize.summarize, score.score, evaluate.evaluate, bench.bench):
     app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(importlib.metadata.version("summjax"))
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    _: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
 
 
 class _CurrentStandardError(logging.Handler):

@@ -16,7 +16,7 @@ Metrics = Annotated[
     typer.Option(
         metavar="LIST",
         help="Separated by commas: rouge (the default set), rouge1 to rouge9, rougeL, rougeLsum, rougeW, "
-        "rougeS, rougeSU, rougeSU4, bleu, meteor, cider, repeated, length.",
+        "rougeS, rougeSU, rougeSU4, bleu, meteor, cider, novel, repeated, copied, length.",
     ),
 ]
 Overrides = Annotated[
@@ -49,7 +49,9 @@ DecodingOverrides = Annotated[
 
 
 def decoding_options(overrides: list[str] | None, **flags: Any) -> dict[str, Any]:
+    from summjax.search_config import SearchConfig
     from summjax.yaml_text import parse_assignment
 
     assigned = {key.removeprefix("decoding."): value for key, value in map(parse_assignment, overrides or ())}
+    SearchConfig.check(assigned)
     return assigned | {name: value for name, value in flags.items() if value is not None}

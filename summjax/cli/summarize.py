@@ -15,6 +15,7 @@ from summjax.cli import options
 from summjax.data.files import STANDARD_INPUT, display_name, plain_name, whole_file
 from summjax.data.records import JSON_LINES_SUFFIXES, Columns, has_records, read_sources
 from summjax.errors import InputError
+from summjax.text.sentences import on_one_line
 
 logger = logging.getLogger(__name__)
 
@@ -56,9 +57,7 @@ def summarize(
     texts = (text for path in paths for text in _documents(path, Columns(source_column), lines))
     with whole_file(output) if output else contextlib.nullcontext(sys.stdout) as file:
         for result in summjax.load(model).stream(texts, **chosen):
-            print(
-                json.dumps(result.as_dict()) if as_json else " ".join(result.summary.splitlines()), file=file
-            )
+            print(json.dumps(result.as_dict()) if as_json else on_one_line(result.summary), file=file)
 
 
 def _documents(path: str, columns: Columns, lines: bool) -> Iterator[str]:

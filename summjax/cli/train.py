@@ -31,4 +31,4 @@ def train(
     speed = result["examples_per_second"]
     print(f"{run}: {result['steps']:,} steps, {result['examples']:,} examples, {speed:,.1f} a second")
     if result["validation_loss"] is not None:
-        print(f"validation loss {result['validation_loss']:.4f}; the best step is {result['best_step']}")
+        print(f"last validation loss {result['validation_loss']:.4f}; the best step is {result['best_step']}")

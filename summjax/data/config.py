@@ -4,10 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
-from summjax.settings import Settings
-
-MAX_TOKENS = 16_384
-TokenCount = Annotated[int, Field(ge=1, le=MAX_TOKENS)]
+from summjax.settings import Settings, TokenCount
 
 
 class DataConfig(Settings):

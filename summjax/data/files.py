@@ -18,6 +18,7 @@ PathLike = str | os.PathLike[str]
 
 STANDARD_INPUT = "-"
 COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
+_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
 MAX_LINE_CHARACTERS = 20_000_000
 
 
@@ -37,7 +38,7 @@ def read_lines(path: PathLike) -> Iterator[str]:
     try:
         with sys.stdin.buffer if path == STANDARD_INPUT else xopen(path, "rb", threads=0) as binary:
             # Escaping bad bytes, and looking for them line by line, lets the error name the line.
-            text = io.TextIOWrapper(binary, encoding="utf-8-sig", errors="surrogateescape")
+            text = io.TextIOWrapper(binary, encoding="utf-8-sig", errors="surrogateescape", newline="\n")
             for number in itertools.count(1):
                 line = text.readline(MAX_LINE_CHARACTERS + 1)
                 if not line:
@@ -46,7 +47,10 @@ def read_lines(path: PathLike) -> Iterator[str]:
                     raise InputError(f"{name}, line {number}: over {MAX_LINE_CHARACTERS:,} characters long")
                 if "\0" in line or not is_unicode(line):
                     raise InputError(f"{name}, line {number}: not UTF-8 text; save the file as UTF-8")
-                yield line.removesuffix("\n")
+                if number == 1 and not line.endswith("\n"):  # Old Mac line ends, or just one line.
+                    yield from line.removesuffix("\r").split("\r")
+                else:
+                    yield line.rstrip("\r\n")
     except InputError:
         raise
     except Exception as error:  # Each decompressor has an error class of its own.
@@ -67,8 +71,9 @@ def whole_file(path: PathLike) -> Iterator[IO[str]]:
     """Opens a text file for writing that appears under its name only once it is complete."""
     if Path(path).is_dir():
         raise InputError(f"{path}: is a folder; name a file to write")
-    if Path(path).exists() and not Path(path).is_file():  # A pipe or a device can't be replaced.
-        with Path(path).open("w", encoding="utf-8") as file:
+    is_stream = str(path).startswith(_STREAMS) or (Path(path).exists() and not Path(path).is_file())
+    if is_stream:  # It can't be replaced, and a file behind it is not ours to empty.
+        with Path(path).open("a", encoding="utf-8") as file:
             yield file
         return
     target = Path(path).resolve()

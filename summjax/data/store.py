@@ -11,7 +11,6 @@ import hashlib
 import itertools
 import json
 import logging
-import random
 import shutil
 import tempfile
 from collections.abc import Iterable
@@ -33,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 _LAYOUT = 1  # Raise when tokenization or the files change, so that old stores are not reused.
 _CHUNK_TOKENS = 1 << 22
-_DETECTION_POOL, _DETECTION_SAMPLE = 10_000, 1000
+_DETECTION_POOL = 10_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -148,10 +147,7 @@ def _build(splits: list[Split], lowercase: bool, folder: Path) -> None:
 def _detect(split: Split, lowercase: bool) -> Conventions:
     usable = (record for record in split if record.source.strip() and record.summaries[0].strip())
     pool = list(itertools.islice(usable, _DETECTION_POOL))
-    sample = random.Random(0).sample(pool, min(len(pool), _DETECTION_SAMPLE))
-    found = Conventions.detect(
-        [record.source for record in sample], [record.summaries[0] for record in sample]
-    )
+    found = Conventions.detect([record.source for record in pool], [record.summaries[0] for record in pool])
     return dataclasses.replace(found, lowercase=found.lowercase or lowercase)
 
 

@@ -1,6 +1,6 @@
 """One beam search over an opaque state, and the summarizer that feeds it text."""
 
 from summjax.decoding.beam import Hypotheses, WordRules, beam_search, search
-from summjax.decoding.config import SearchConfig
+from summjax.search_config import SearchConfig
 
 __all__ = ["Hypotheses", "SearchConfig", "WordRules", "beam_search", "search"]

@@ -4,6 +4,7 @@ It follows See et al.: an ending counts if it ranks among the step's best `beam_
 an example is done once `beam_size` hypotheses have ended. It also stops as soon as no live beam can win.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -12,9 +13,9 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from summjax.decoding.candidates import NO_TOKEN, SourceWords, best_candidates, repeating_tokens
-from summjax.decoding.config import SearchConfig
 from summjax.models import Model, Prediction
 from summjax.models.linear import varying_like
+from summjax.search_config import SearchConfig
 from summjax.text.vocabulary import PAD, START, STOP, UNKNOWN
 
 Step = Callable[[PyTree, Int[Array, "B K"]], tuple[Prediction, PyTree]]
@@ -107,6 +108,12 @@ def beam_search(
         counts = may_end & ~loop.done[:, None] & (endings >= worst_live)
         finished = _admit(loop, jnp.where(counts, endings, -jnp.inf), attended, real, config)
 
+        # The step after the longest summary only looks for endings: the live beams stay as they were.
+        log_probs, parents, attended = jax.tree.map(
+            functools.partial(jnp.where, loop.length < config.max_length),
+            (log_probs, parents, attended),
+            (loop.log_probs, jnp.arange(beams), loop.attended),
+        )
         state, attended, trail, attention, copy = _pick(
             (state, attended, loop.trail, prediction.attention, prediction.copy), parents
         )
@@ -114,12 +121,14 @@ def beam_search(
         latest = Trail(
             tokens, positions, *((attention, 1 - copy.sum(-1)) if config.inspect else (None, None))
         )
-        trail = jax.tree.map(lambda past, now: past.at[:, :, loop.length].set(now), trail, latest)
+        trail = jax.tree.map(
+            lambda past, now: past.at[:, :, loop.length].set(now, mode="drop"), trail, latest
+        )
         done = loop.done | _decided(finished, best_live[:, 0], config)
         return _Loop(loop.length + 1, state, tokens, log_probs, attended, trail, finished, done)
 
     def unfinished(loop: _Loop) -> Array:
-        return (loop.length < config.max_length) & ~loop.done.all()
+        return (loop.length < config.steps) & ~loop.done.all()
 
     loop = jax.lax.while_loop(unfinished, extend, _start(state, source, config))
     return _best(loop, real, config)
@@ -166,16 +175,14 @@ def _admit(loop: _Loop, endings: Array, attended: Array, real: Array, config: Se
 
 def _decided(finished: Hypotheses, best_live: Float[Array, " B"], config: SearchConfig) -> Bool[Array, " B"]:
     # Log-probabilities only fall, the length penalty only grows, and coverage penalties are never positive.
-    ceiling = best_live / _length_penalty(config.max_length, config)
+    ceiling = best_live / _length_penalty(config.steps, config)
     return finished.ended.all(1) | (jax.lax.top_k(finished.scores, config.n_best)[0][:, -1] >= ceiling)
 
 
 def _best(loop: _Loop, real: Array, config: SearchConfig) -> Hypotheses:
-    alive = loop.log_probs > -jnp.inf
-    scores = _score(loop.log_probs, loop.length, loop.attended, real, config)
-    cut = Hypotheses(
-        loop.trail, alive * loop.length, jnp.where(alive, scores, -jnp.inf), jnp.zeros_like(alive)
-    )
+    length = jnp.minimum(loop.length, config.max_length)
+    scores = _score(loop.log_probs, length, loop.attended, real, config)
+    cut = Hypotheses(loop.trail, jnp.full(scores.shape, length), scores, jnp.zeros(scores.shape, bool))
     everything = _join(loop.finished, cut)
     best = _pick(everything, jnp.lexsort((-everything.scores, ~everything.ended))[:, : config.n_best])
     return best._replace(lengths=jnp.where(best.scores > -jnp.inf, best.lengths, 0))

@@ -66,7 +66,7 @@ def repeating_tokens(
     history: Int[Array, "B K T"], length: Array, n: int, exempt: Bool[Array, " V"] | None
 ) -> Int[Array, "B K N"]:
     """The tokens that would repeat an n-gram of each beam's first `length` tokens, padded with NO_TOKEN."""
-    count = history.shape[-1] - n
+    count = history.shape[-1] - n + 1
     if n == 0 or count < 1:
         return history[..., :0]
     columns = [history[..., offset : offset + count] for offset in range(n)]

@@ -13,13 +13,14 @@ from jax.sharding import Mesh
 from jaxtyping import PyTree
 
 from summjax.decoding.beam import Hypotheses, WordRules, search
-from summjax.decoding.config import SearchConfig
 from summjax.errors import InputError
 from summjax.mesh import BY_EXAMPLE, on_each_device, replicate, shard_examples
 from summjax.models import Model
 from summjax.runtime import fetched
+from summjax.search_config import SearchConfig
 from summjax.summarizer import Summarizer, Summary
 from summjax.text.conventions import RARE_WORD, Conventions
+from summjax.text.sentences import sentence_spans
 from summjax.text.surface import Source, Word
 from summjax.text.vocabulary import PAD, UNKNOWN, Vocabulary
 
@@ -101,18 +102,20 @@ class NeuralSummarizer(Summarizer):
         self, source: Source, found: Hypotheses, row: int, config: SearchConfig, sentences: int | None
     ) -> Summary:
         def hypothesis(rank: int, **extra: Any) -> Summary:
-            length, trail = found.lengths[row, rank], found.trail
+            length, trail = int(found.lengths[row, rank]), found.trail
             pairs = zip(
                 trail.tokens[row, rank, :length].tolist(), trail.positions[row, rank].tolist(), strict=False
             )
             words = [self._word(token, position, source, config) for token, position in pairs]
+            if sentences:
+                _, length = list(sentence_spans([word.text for word in words]))[:sentences][-1]
+                words = words[:length]
             if trail.attention is not None and trail.p_gen is not None:
                 extra["tokens"], extra["source_tokens"] = [word.text for word in words], source.words
                 extra["attention"] = trail.attention[row, rank, :length, : len(source.words)].tolist()
                 extra["p_gen"] = trail.p_gen[row, rank, :length].tolist()
-            text = "\n".join(source.write(words).split("\n")[:sentences])
             reason: Any = "end" if found.ended[row, rank] else "max_length"
-            return Summary(text, reason, int(length), score=float(found.scores[row, rank]), **extra)
+            return Summary(source.write(words), reason, length, score=float(found.scores[row, rank]), **extra)
 
         others = [
             hypothesis(rank) for rank in range(1, config.n_best) if np.isfinite(found.scores[row, rank])

@@ -3,19 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic import PositiveInt
-
-from summjax.settings import Settings
+from summjax.search_config import SearchConfig
 from summjax.summarizer import Summarizer, Summary
 from summjax.text.sentences import split_sentences
 
 _DEFAULT_SENTENCES = 3
-# So that one command can give these to a list of models that has this one in it.
-_SEARCH_ONLY = ("beam_size", "min_length", "batch_size")
-
-
-class _Options(Settings):
-    max_length: PositiveInt | None = None
 
 
 class Lead(Summarizer):
@@ -24,15 +16,15 @@ class Lead(Summarizer):
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
-        own = _Options.parse(
-            {name: value for name, value in options.items() if name not in _SEARCH_ONLY}, "lead"
-        )
-        return (_lead(text, sentences or _DEFAULT_SENTENCES, own.max_length) for text in texts)
+        # The other options of the search are accepted, so that one command can compare this with any model.
+        max_words = SearchConfig.check(options).max_length if "max_length" in options else None
+        count = sentences or _DEFAULT_SENTENCES
+        return (_lead(split_sentences(text, tokenized)[:count], max_words) for text in texts)
 
 
-def _lead(text: str, sentences: int, max_words: int | None) -> Summary:
+def _lead(sentences: list[str], max_words: int | None) -> Summary:
     lines, length = list[str](), 0
-    for sentence in split_sentences(text)[:sentences]:
+    for sentence in sentences:
         words = sentence.split()
         if max_words is not None and length + len(words) > max_words:
             lines.append(" ".join(words[: max_words - length]))

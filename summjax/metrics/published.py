@@ -28,7 +28,7 @@ PUBLISHED: dict[str, dict[str, tuple[float, float, float]]] = {
         "BRIO (Liu et al. 2022)": (47.78, 23.55, 44.57),
     },
     "xsum": {
-        "Lead (Narayan et al. 2018)": (16.30, 1.60, 11.95),
+        "Lead-1 (Narayan et al. 2018)": (16.30, 1.60, 11.95),
         "Attention (Narayan et al. 2018)": (28.42, 8.77, 22.48),
         "Pointer-generator (Narayan et al. 2018)": (29.70, 9.21, 23.24),
         "T-ConvS2S (Narayan et al. 2018)": (31.89, 11.54, 25.75),

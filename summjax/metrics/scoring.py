@@ -17,7 +17,8 @@ from summjax.metrics.copying import copying
 from summjax.metrics.meteor import meteor
 from summjax.metrics.protocols import PROTOCOLS, Protocol, find_protocol
 from summjax.metrics.rouge import rouge
-from summjax.metrics.tokenizers import TOKENIZERS, bleu_tokenizer, is_tokenized
+from summjax.metrics.tokenizers import TOKENIZERS, bleu_tokenizer
+from summjax.text.tokens import mostly_raw
 
 logger = logging.getLogger(__name__)
 
@@ -161,7 +162,7 @@ class _Scorer:
             yield ("bleu", "score"), bleu(summaries, self.references, settings["bleu_tokenizer"])
         for name, metric in (("meteor", meteor), ("cider", cider)):
             if name in self.metrics:
-                tokenizer = "spaces" if is_tokenized(self.all_references) else "punctuation"
+                tokenizer = "punctuation" if mostly_raw(self.all_references) else "spaces"
                 settings[f"{name}_tokenizer"] = tokenizer
                 yield (name, "score"), metric(summaries, self.references, TOKENIZERS[tokenizer])
         if "cider" in self.metrics and len(summaries) == 1:

@@ -56,16 +56,6 @@ TOKENIZERS: dict[str, Tokenizer] = {
 }
 
 
-def is_tokenized(texts: Sequence[str]) -> bool:
-    """False if commas and final full stops mostly stick to their words.
-
-    A few that stick prove nothing: tokenized headlines have hardly any punctuation, but some end in "u.s.".
-    """
-    marks = sum(text.count(", ") + text.endswith(".") for text in texts)
-    free = sum(text.count(" , ") + text.endswith(" .") for text in texts)
-    return marks - free <= max(free, len(texts) / 20)
-
-
 def bleu_tokenizer(texts: Sequence[str]) -> str:
     """The sacrebleu tokenizer that suits most of `texts`."""
     foreign = [text for text in texts if not text.isascii()]

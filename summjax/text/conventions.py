@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Self
 
-from summjax.text.tokens import tokenize, tokenized_evidence
+from summjax.text.tokens import mostly_raw, spread, tokenize, tokenized_evidence
 
 RARE_WORD = "UNK"
 """A corpus's own mark for a word that it has hidden. To a model it is an ordinary word."""
@@ -13,13 +13,15 @@ RARE_WORD = "UNK"
 BRACKETS = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-"}
 BRACKET_OF_NAME = {name: bracket for bracket, name in BRACKETS.items()}
 
-_PUNCTUATION = {"“": "``", "”": "''", "‘": "`", "—": "--", "–": "--", "…": "..."}
+_QUOTES = {"“": "``", "”": "''", "‘": "`"}
+_ASCII_PUNCTUATION = {"—": "--", "–": "--", "…": "..."}
 _DIGIT = re.compile(r"\d")
 
 
 @dataclasses.dataclass(frozen=True)
 class Conventions:
     tokenized: bool = False
+    raw_summaries: bool = False  # Although the sources are tokenized.
     lowercase: bool = False
     masked_digits: bool = False
     named_brackets: bool = False
@@ -27,16 +29,18 @@ class Conventions:
 
     @classmethod
     def detect(cls, sources: Sequence[str], summaries: Sequence[str] = ()) -> Self:
-        """The conventions that a sample of a corpus follows."""
+        sources, summaries = spread(sources), spread(summaries)
 
         def share(pattern: str) -> float:
             return sum(bool(re.search(pattern, text)) for text in sources) / max(len(sources), 1)
 
         cased = sum(has_capitals(text) for text in sources)
+        tokenized = sum(max(-1, min(tokenized_evidence(text), 1)) for text in sources) > 0
         return cls(
-            tokenized=sum(max(-1, min(tokenized_evidence(text), 1)) for text in sources) > 0,
+            tokenized=tokenized,
+            raw_summaries=tokenized and mostly_raw(summaries),
             lowercase=cased <= len(sources) // 50,
-            masked_digits=share("#") > 10 * share(r"\d"),
+            masked_digits=share(r"(?<!\S)[#.,]*#(?!\S)") > max(10 * share(r"\d"), 0.02),
             named_brackets=share("(?i)-lrb-") > share(r"\("),
             several_sentences=sum("\n" in text.strip() for text in summaries) > len(summaries) // 10,
         )
@@ -47,10 +51,11 @@ class Conventions:
 
     def split_summary(self, text: str) -> list[str]:
         """Like `split`, with a full stop for each line that lacks one, so that sentences stay apart."""
+        split = tokenize if self.raw_summaries else self.split
         if not self.several_sentences:
-            return self.split(text)
+            return split(text)
         tokens = []
-        for line in filter(None, map(self.split, text.splitlines())):
+        for line in filter(None, map(split, text.splitlines())):
             tokens += [*line, "."] if line[-1][-1].isalnum() else line
         return tokens
 
@@ -58,7 +63,9 @@ class Conventions:
         """The word that a model trained on this corpus sees for `token`."""
         if token in (RARE_WORD, "<unk>"):
             return RARE_WORD
-        token = _PUNCTUATION.get(token) or BRACKET_OF_NAME.get(token.lower(), token).replace("’", "'")
+        if self.tokenized:
+            token = _ASCII_PUNCTUATION.get(token, token)
+        token = _QUOTES.get(token) or BRACKET_OF_NAME.get(token.lower(), token).replace("’", "'")
         if self.lowercase:
             token = token.lower()
         if self.masked_digits:

@@ -1,6 +1,7 @@
 """Sentence splitting for raw and pre-tokenized text."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 import sentencex
@@ -11,14 +12,21 @@ SENTENCE_ENDS = frozenset(".!?。！？")
 _TRAILING = SENTENCE_ENDS | {"''", "'", ")", "-rrb-"}
 
 
-def split_sentences(text: str) -> list[str]:
+def split_sentences(text: str, tokenized: bool | None = None) -> list[str]:
     """The sentences of `text`, as written and in order. A line break inside a sentence becomes a space."""
-    if tokenized_evidence(text) > 0:  # Its tokenizer has already told full stops from abbreviations.
+    if tokenized is None:
+        tokenized = tokenized_evidence(text) > 0
+    if tokenized:  # Its tokenizer has already told full stops from abbreviations.
         tokens = text.split()
-        return [" ".join(tokens[start:end]) for start, end in sentence_spans(tokens)]
+        return [" ".join(tokens[start:end]) for start, end in sentence_spans(tokens) if end]
     segments = sentencex.segment("en", text)
     sentences = (" ".join(line.strip() for line in segment.splitlines()).strip() for segment in segments)
     return [sentence for sentence in sentences if sentence]
+
+
+def on_one_line(text: str) -> str:
+    """Joins sentences with a space, or with nothing after a full-width stop."""
+    return " ".join(re.sub(r"(?<=[。！？])\n", "", text).splitlines())
 
 
 def sentence_spans(tokens: Sequence[str]) -> Iterator[tuple[int, int]]:

@@ -11,7 +11,8 @@ from summjax.text.conventions import BRACKET_OF_NAME, RARE_WORD, Conventions, ha
 from summjax.text.sentences import SENTENCE_ENDS, sentence_spans
 from summjax.text.tokens import IDEOGRAPH, token_spans, tokenized_evidence
 
-_PLAIN_PUNCTUATION = {"``": '"', "''": '"', "`": "'", **BRACKET_OF_NAME}
+_STRAIGHT_QUOTES = {"``": '"', "''": '"', "`": "'"}
+_CURLY_QUOTES = {"``": "“", "''": "”", "`": "‘", "'": "’"}
 _NO_SPACE_BEFORE = regex.compile(r"(?i)[.,;:!?%)\]}]+|''|'|n't|'(?:s|m|d|re|ve|ll)|-r[rsc]b-")
 _NO_SPACE_AFTER = regex.compile(r"[(\[{\p{Sc}]|``?|-l[rsc]b-")
 _UNSPACED_SCRIPT = regex.compile(rf"{IDEOGRAPH}|[\u3000-\u303f\uff00-\uffef]")
@@ -20,6 +21,7 @@ _ACRONYM = regex.compile(
 )
 _FUNCTION_WORD = regex.compile(
     r"the|an?|in|on|at|by|for|from|with|to|of|as|after|before|but|and|if|when|while|more|some|this|that|there"
+    r"|over|about|under|nearly|almost|around|amid|during|despite|since|several|many|most|all|no|these|those"
     r"|it|its|he|his|she|her|they|their|we|one|two|three|four|five|six|seven|eight|nine|ten"
 )
 _STEM_LETTERS = 4
@@ -75,8 +77,8 @@ class Source:
         return "".join(gap + piece for gap, piece in zip(gaps, pieces, strict=True))
 
     def _spelling(self, word: Word) -> str:
-        if not self.tokenized and word.text in _PLAIN_PUNCTUATION:
-            return _PLAIN_PUNCTUATION[word.text]
+        if not self.tokenized and word.text in self._punctuation:
+            return self._punctuation[word.text]
         return word.text if word.position is None or word.text == RARE_WORD else self._written(word.position)
 
     def _recased(self, word: Word) -> str:
@@ -102,6 +104,11 @@ class Source:
 
     def _written(self, position: int) -> str:
         return self.text[slice(*self.spans[position])]
+
+    @functools.cached_property
+    def _punctuation(self) -> dict[str, str]:
+        curly = "“" in self.text or ('"' not in self.text and regex.search(IDEOGRAPH, self.text))
+        return BRACKET_OF_NAME | (_CURLY_QUOTES if curly else _STRAIGHT_QUOTES)
 
     @functools.cached_property
     def _cased(self) -> bool:

@@ -1,5 +1,7 @@
 """Penn Treebank style tokens from raw text, and the test for text that already is tokens."""
 
+from collections.abc import Sequence
+
 import regex
 
 IDEOGRAPH = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
@@ -31,7 +33,7 @@ _UNSPLIT = regex.compile(
     | (?<![\w.])(?!(?i:{_ABBREVIATIONS})\.)\w{{2,}}\.\s*$ | {IDEOGRAPH}{{5}}"""
 )
 _SPLIT = regex.compile(r"(?:^|\s)(?:[.,;]|'s|n't|``|''|-lrb-|<unk>|UNK|#[#.,]*)(?=\s|$)")
-_SAMPLE_CHARACTERS = 2000
+_SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 1000, 2000
 
 
 def tokenize(text: str) -> list[str]:
@@ -50,6 +52,19 @@ def tokenized_evidence(text: str) -> int:
     if len(text) > 2 * _SAMPLE_CHARACTERS:
         text = f"{text[:_SAMPLE_CHARACTERS]}x x{text[-_SAMPLE_CHARACTERS:]}"
     return len(_SPLIT.findall(text)) - len(_UNSPLIT.findall(text))
+
+
+def mostly_raw(texts: Sequence[str]) -> bool:
+    """False where hardly anything tells, as in tokenized headlines."""
+    evidence = [tokenized_evidence(text) for text in spread(texts)]
+    return sum(value < 0 for value in evidence) > max(
+        sum(value > 0 for value in evidence), len(evidence) / 20
+    )
+
+
+def spread(texts: Sequence[str]) -> Sequence[str]:
+    """Enough of `texts`, evenly spaced, to tell how they are written."""
+    return texts[:: len(texts) // _SAMPLE_TEXTS + 1]
 
 
 def _curl_quotes(text: str) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import jax
-import msgspec
 import orbax.checkpoint as ocp
+import pydantic
 from jaxtyping import PyTree
 
 from summjax.errors import InputError
@@ -34,6 +34,8 @@ class Progress:
     best_merit: float | None = None
     best_criterion: str = ""
     validations_since_best: int = 0
+    former_best_steps: list[int] = dataclasses.field(default_factory=list)
+    """The best by criteria that no longer hold. Nothing shows them to be worse, so they are kept."""
 
 
 class Checkpoints:
@@ -49,7 +51,11 @@ class Checkpoints:
         """Returns once the arrays are copied. The best and the latest `keep` outlive the commit."""
         self.finish()
         self.folder.mkdir(exist_ok=True)
-        self._kept_after_commit = {*[*self.steps(), progress.step][-keep:], progress.best_step}
+        self._kept_after_commit = {
+            *[*self.steps(), progress.step][-keep:],
+            progress.best_step,
+            *progress.former_best_steps,
+        }
         arrays = {name: ocp.args.StandardSave(tree) for name, tree in state._asdict().items()}
         notes = ocp.args.JsonSave(dataclasses.asdict(progress))
         self._checkpointer.save(
@@ -64,9 +70,8 @@ class Checkpoints:
             shutil.rmtree(self._set_aside(step, "deleted"))
 
     def progress(self, step: int) -> Progress:
-        return msgspec.json.decode(
-            (self.folder / str(step) / "progress" / "metadata").read_bytes(), type=Progress
-        )
+        notes = self.folder / str(step) / "progress" / "metadata"
+        return pydantic.TypeAdapter(Progress).validate_json(notes.read_bytes())
 
     def restore(self, step: int, **layouts: PyTree) -> Any:
         """The named parts of a `TrainState`, placed as `layouts` say, whatever devices saved them."""

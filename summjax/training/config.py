@@ -8,10 +8,10 @@ from pydantic import Field, PositiveInt, SerializeAsAny, field_validator
 
 from summjax.data.config import DataConfig
 from summjax.data.files import PathLike, read_lines
-from summjax.decoding.config import SearchConfig
 from summjax.errors import InputError
 from summjax.models import MODELS, ModelConfig, PointerGeneratorConfig
 from summjax.runtime import Precision
+from summjax.search_config import SearchConfig
 from summjax.settings import Fraction, Settings, suggestion
 from summjax.training.optimizers import OptimizerConfig
 from summjax.yaml_text import parse_assignment, parse_yaml

@@ -22,7 +22,7 @@ from summjax.runtime import calls_in_flight
 from summjax.training.checkpoints import Checkpoints, Progress
 from summjax.training.interrupts import deferred_interrupts
 from summjax.training.monitor import Monitor
-from summjax.training.restore import grow, model_of, resume
+from summjax.training.restore import grow, model_of, resume, weight_names
 from summjax.training.run import Run
 from summjax.training.step import StepReport, add_up, initial_state, means, training_step
 from summjax.training.validation import Validator
@@ -230,13 +230,15 @@ class Trainer:
         self.monitor.record(progress.step, "validation", results)
         progress.validation_loss = results["loss"]
         merit = -results["loss"] if best_by == "loss" else results[best_by]
-        comparable = progress.best_criterion == self._criterion()
-        if not comparable or progress.best_merit is None or merit > progress.best_merit:
-            progress.best_step, progress.best_merit, progress.best_criterion = (
-                progress.step,
-                merit,
-                self._criterion(),
+        if progress.best_step is not None and progress.best_criterion != self._criterion():
+            logger.info(
+                "Earlier validations no longer compare; their best, step %d, is kept", progress.best_step
             )
+            progress.former_best_steps.append(progress.best_step)
+            progress.best_merit = None
+        if progress.best_merit is None or merit > progress.best_merit:
+            progress.best_step, progress.best_merit = progress.step, merit
+            progress.best_criterion = self._criterion()
             progress.validations_since_best = 0
         else:
             progress.validations_since_best += scheduled
@@ -246,12 +248,11 @@ class Trainer:
         )
 
     def _criterion(self) -> str:
-        """Results are comparable only while this stays the same. So a new phase has a best of its own."""
+        """Results are comparable only while this stays the same. So new weights start a new contest."""
         data, options = self.config.data, self.options
         sample = options.validation_examples if options.best_by == "loss" else options.rouge_examples
-        return repr(
-            (options.best_by, sample, data.max_source_length, data.max_target_length, self.progress.model)
-        )
+        limits = (data.max_source_length, data.max_target_length)
+        return repr((options.best_by, sample, limits, sorted(weight_names(self.state.params))))
 
     def _save(self) -> None:
         self._check_weights()

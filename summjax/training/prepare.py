@@ -45,6 +45,8 @@ def train_run(
         mesh, checkpoints = device_mesh(devices), Checkpoints(folder)
         if checkpoints.steps():
             run.check_continues(Run.open(folder))
+        found = [name.replace("_", " ") for name, holds in vars(store.conventions).items() if holds]
+        logger.info("Conventions of the text: %s", ", ".join(found) or "raw, cased")
         for name, split in (("train", pairs), ("validation", held_out)):
             if split is not None:
                 _describe(name, split, store.skipped[name], config.data, len(run.vocabulary))

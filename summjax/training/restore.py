@@ -45,6 +45,8 @@ def load_summarizer(run: Run, step: int | None = None, mesh: Mesh | None = None)
         return summarizer_of(run, model, checkpoints.restore(step, params=layout.params)["params"], devices)
 
     if step is not None:
+        if step not in checkpoints.steps():
+            raise InputError(f"{run.folder}: no checkpoint of step {step}; it has {checkpoints.steps()}")
         return checkpoints.first_readable([step], read)
     newest_first = checkpoints.steps()[::-1]
     best = checkpoints.first_readable(newest_first, checkpoints.progress).best_step
@@ -63,7 +65,7 @@ def resume(run: Run, checkpoints: Checkpoints, mesh: Mesh) -> tuple[TrainState, 
 def grow(state: TrainState, model: Model, config: Config, mesh: Mesh) -> TrainState:
     """`state`, with fresh values for any weights that `model` adds, and for their optimizer state."""
     create = initial_state(model, config.optimizer, config.training.seed, mesh)
-    had, needs = _names(state.params), _names(jax.eval_shape(create).params)
+    had, needs = weight_names(state.params), weight_names(jax.eval_shape(create).params)
     if lost := had - needs:
         raise InputError(
             f"the run has trained weights that this config's model lacks: {', '.join(sorted(lost))}"
@@ -82,7 +84,7 @@ def _saved_layout(run: Run, progress: Progress, mesh: Mesh) -> tuple[Model, Trai
     return model, initial_state(model, run.config.optimizer, 0, mesh).eval_shape()
 
 
-def _names(params: object) -> set[str]:
+def weight_names(params: object) -> set[str]:
     return {
         jax.tree_util.keystr(path, simple=True, separator="/")
         for path, _ in jax.tree.leaves_with_path(params)

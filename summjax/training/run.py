@@ -3,24 +3,28 @@
 import contextlib
 import dataclasses
 import hashlib
+import json
+import logging
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import filelock
-import msgspec
+import pydantic
 import yaml
 
-from summjax.data.files import PathLike, read_lines, whole_file
+from summjax.data.files import PathLike, whole_file
 from summjax.errors import InputError
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
 from summjax.training.config import Config, load_config
 
+logger = logging.getLogger(__name__)
+
 FORMAT = 1
 
 _MANIFEST, _CONFIG, _VOCABULARY, _LOCK = "run.json", "config.yaml", "vocabulary.txt", ".lock"
-_FIXED_KEYS = {"data": ("vocabulary_size", "min_count", "lowercase"), "optimizer": ("name",)}
+_FIXED_KEYS = {"data.vocabulary_size", "data.min_count", "data.lowercase", "optimizer.name"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,8 +71,7 @@ class Run:
     def save(self) -> None:
         manifest = _Manifest(FORMAT, self.conventions, self.data, _digest(self.vocabulary))
         contents = {
-            _MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)).decode()
-            + "\n",  # First: it marks a run.
+            _MANIFEST: json.dumps(dataclasses.asdict(manifest), indent=2) + "\n",  # First: it marks a run.
             _CONFIG: yaml.safe_dump(self.config.model_dump(mode="json"), sort_keys=False),
             _VOCABULARY: "".join(f"{word}\n" for word in self.vocabulary.words),
         }
@@ -77,15 +80,15 @@ class Run:
                 file.write(text)
 
     def check_continues(self, earlier: "Run") -> None:
-        """Refuses changes that would make the earlier run's weights mean something else."""
-        before, now = earlier.config.model_dump(), self.config.model_dump()
-        model_keys = [key for key in before["model"] if key not in earlier.config.model.adjustable]
-        changes = [
-            f"{section}.{key}: {before[section][key]} -> {now[section].get(key)}"
-            for section, keys in ({"model": model_keys} | _FIXED_KEYS).items()
-            for key in keys
-            if before[section][key] != now[section].get(key)
-        ]
+        """Refuses changes that would make the earlier weights mean something else, and logs the rest."""
+        before, now = _flat(earlier.config), _flat(self.config)
+        changed = {
+            key: f"{key}: {old} -> {now.get(key)}" for key, old in before.items() if old != now.get(key)
+        }
+        shape = {
+            f"model.{key}" for key, _ in earlier.config.model if key not in earlier.config.model.adjustable
+        }
+        changes = [change for key, change in changed.items() if key in shape | _FIXED_KEYS]
         if earlier.data.digest != self.data.digest:
             changes.append(f"data: {earlier.data} -> {self.data}")
         if changes:
@@ -93,6 +96,8 @@ class Run:
             raise InputError(
                 f"{self.folder} was trained differently; undo these changes or name a new run:{listed}"
             )
+        if changed:
+            logger.info("Changed since the run last trained: %s", "; ".join(changed.values()))
 
 
 def check_usable_as_run(folder: Path) -> None:
@@ -117,24 +122,30 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 def _read_manifest(path: Path) -> _Manifest:
     try:
-        fields = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
-        if fields.get("format", FORMAT) != FORMAT:
-            raise InputError(
-                f"{path}: has format {fields['format']}, but this summjax reads {FORMAT}; upgrade it"
-            )
-        return msgspec.convert(fields, _Manifest)
-    except msgspec.DecodeError as error:
-        raise InputError(f"{path}: not a summjax run's manifest ({error})") from error
+        fields = dict(json.loads(path.read_bytes()))
+        if fields.get("format", FORMAT) == FORMAT:
+            return pydantic.TypeAdapter(_Manifest).validate_python(fields)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{path}: damaged, or not a summjax run's manifest") from error
+    raise InputError(f"{path}: has format {fields['format']}, but this summjax reads {FORMAT}; upgrade it")
 
 
 def _read_vocabulary(path: Path) -> Vocabulary:
+    # Not as user input is read: a word may be a NUL or a byte order mark.
+    words = path.read_text(encoding="utf-8", errors="replace").removesuffix("\n").split("\n")
     lines: dict[str, int] = {}
-    for number, word in enumerate(read_lines(path), start=1):
+    for number, word in enumerate(words, start=1):
         if not word or word in lines:
             cause = f"repeats {word!r} from line {lines[word]}" if word else "is blank"
             raise InputError(f"{path}, line {number}: {cause}")
         lines[word] = number
     return Vocabulary(lines)
+
+
+def _flat(config: Config) -> dict[str, object]:
+    sections = {name: keys for name, keys in config.model_dump().items() if isinstance(keys, dict)}
+    flat = {f"{name}.{key}": value for name, keys in sections.items() for key, value in keys.items()}
+    return flat | {"precision": config.precision}
 
 
 def _digest(vocabulary: Vocabulary) -> str:

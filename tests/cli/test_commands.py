@@ -120,6 +120,7 @@ def test_evaluate_equals_summarize_then_score(summjax_command, toy_run, toy_corp
         ("summarize lead good.jsonl -o nowhere/out.txt", "does not exist"),
         ("evaluate lead --data parallel", "parallel: no test split"),
         ("evaluate lead --data empty.jsonl --split all", "empty.jsonl: has no records"),
+        ("evaluate lead --data good.jsonl --set limit=3", "unknown key 'limit'"),
         ("bench notes", "notes: not a summjax run"),
     ],
 )

@@ -22,10 +22,11 @@ def pairs(records):
         ("a.jsonl", b"\xef\xbb\xbf" + CLEAN.replace(b"\n", b"\r\n \r\n")),
         ("a.jsonl", CLEAN.replace(b"\n", b"\r").strip()),
         ("A.JSONL", CLEAN.replace(b"source", b"Article").replace(b"summary", b"HIGHLIGHTS")),
+        ("a.jsonl", CLEAN.replace(b"}", b', "title": "other", "stars": NaN}')),
         ("a.jsonl.gz", gzip.compress(CLEAN, mtime=0)),
         ("a.jsonl.xz", lzma.compress(CLEAN)),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_files_as_people_save_them(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
@@ -36,6 +37,11 @@ def test_files_as_people_save_them(tmp_path, name, content):
     ("line", "message"),
     [
         (b'{"source": "x", "summary": ', "line 3: expected one JSON object"),
+        (
+            b'{"source": "Reuters", "text": "x", "title": "y"}',
+            "line 3: either of source and text could be meant",
+        ),
+        (b'{"source": "x", "summary": ["y", "z"]}', "line 3: summary is a list; join sentences"),
         (b'["x", "y"]', "line 3: expected one JSON object"),
         (b'{"source": "x", "summary": 3}', "line 3: summary must be text"),
         (
@@ -60,6 +66,13 @@ def test_a_cut_archive_and_an_endless_line_are_refused(tmp_path, monkeypatch):
     (tmp_path / "long.txt").write_text("short\n" + "x" * 11)
     with pytest.raises(InputError, match="line 2: over 10 characters"):
         list(read_sources(tmp_path / "long.txt"))
+
+
+def test_records_are_recognized_under_any_name_and_a_stray_return_splits_no_line(tmp_path):
+    (tmp_path / "piped").write_bytes(b"\n" + CLEAN)
+    assert list(read_sources(tmp_path / "piped")) == ["café one", "two"]
+    (tmp_path / "a.txt").write_bytes(b"{one}\rstill one\r\ntwo\n")
+    assert list(read_sources(tmp_path / "a.txt")) == ["{one}\rstill one", "two"]
 
 
 def test_named_columns_and_unicode_line_separators(tmp_path):
@@ -106,6 +119,13 @@ def test_one_file_splits_by_source_without_leaks_or_losses(tmp_path):
     assert sum(map(len, splits)) == 2000
     assert sum(len(dict(split)) for split in splits) == 1000
     assert all(60 < len(split) < 140 for split in splits[1:])
+
+
+def test_writing_to_a_descriptor_keeps_what_its_file_has(tmp_path):
+    (path := tmp_path / "log").write_text("old ")
+    with path.open("a") as log, files.whole_file(f"/dev/fd/{log.fileno()}") as file:
+        file.write("new")
+    assert path.read_text() == "old new"
 
 
 def test_an_output_appears_whole_or_not_at_all(tmp_path):

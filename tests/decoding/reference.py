@@ -72,15 +72,15 @@ def ranked(hypotheses, config):
 
 def slow_beam_search(step, state, config, source, **rules):
     live, finished = [Hypothesis((), 0.0, 0.0, state)], []
-    for _ in range(config.max_length):
-        candidates = [
-            longer for hypothesis in live for longer in extensions(hypothesis, step, config, source, **rules)
-        ]
-        live = []
+    forced = config.min_length == config.max_length
+    for length in range(config.max_length + (not forced)):
+        candidates = [longer for each in live for longer in extensions(each, step, config, source, **rules)]
+        survivors = []
         for candidate in sorted(candidates, key=lambda candidate: -candidate.log_prob):
-            (finished if candidate.ended else live).append(candidate)
-            if config.beam_size in (len(live), len(finished)):
+            (finished if candidate.ended else survivors).append(candidate)
+            if config.beam_size in (len(survivors), len(finished)):
                 break
+        live = survivors if length < config.max_length else live
         if len(finished) == config.beam_size:
             break
     return ranked(finished + live, config)[: config.n_best]
@@ -88,7 +88,7 @@ def slow_beam_search(step, state, config, source, **rules):
 
 def every_summary(step, state, config, source):
     live, finished = [Hypothesis((), 0.0, 0.0, state)], []
-    for _ in range(config.max_length):
+    for _ in range(config.max_length + 1):
         candidates = [
             longer for hypothesis in live for longer in extensions(hypothesis, step, config, source)
         ]

@@ -123,7 +123,7 @@ def test_word_rules_on_a_large_vocabulary_equal_the_slow_beam_search():
 
 @pytest.mark.parametrize("penalty", ["none", "average"])
 def test_a_wide_beam_equals_exhaustive_search(penalty):
-    config = SearchConfig(beam_size=256, n_best=5, max_length=4, length_penalty=penalty)
+    config = SearchConfig(beam_size=256, n_best=5, max_length=3, length_penalty=penalty)
     table, source = TableModel(6, 3, seed=1), np.array([[4, 6, 4], [6, 5, 0], [5, 0, 0]])
     found = table.search(source, config)
     for row in range(len(source)):

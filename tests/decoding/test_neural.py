@@ -32,7 +32,7 @@ def rigged(favourites, p_gen_logit=30):
         params["words"]["bias"][vocabulary.ids.get(word, UNKNOWN)] = 20 - 5 * rank
     conventions = Conventions(tokenized=True, lowercase=True, masked_digits=True)
     return NeuralSummarizer(
-        model, params, vocabulary, conventions, 20, SearchConfig(max_length=1), device_mesh(1)
+        model, params, vocabulary, conventions, 20, SearchConfig(min_length=1, max_length=1), device_mesh(1)
     )
 
 
@@ -41,6 +41,22 @@ def test_copies_names_that_it_has_never_seen(summarizer):
         summarizer.vocabulary.words
     )
     assert np.mean(np.array(summarizer.summarize(SOURCES)) == SUMMARIES) > 0.9
+
+
+def test_a_summary_of_exactly_the_maximum_length_can_end(summarizer):
+    (free,) = summarizer.stream(SOURCES[:1])
+    assert next(summarizer.stream(SOURCES[:1], max_length=free.length)) == free
+
+
+def test_sentences_limits_a_model_whose_corpus_marked_none():
+    model = rigged([], p_gen_logit=-30)
+    whole, first = (
+        next(model.stream(["a . b ! c ?"], max_length=6, block_ngrams=1, sentences=count))
+        for count in (None, 1)
+    )
+    assert first.length == len(first.summary.split()) < whole.length
+    assert whole.summary.startswith(first.summary)
+    assert first.summary[-1] in ".!?"
 
 
 def test_gives_one_result_for_each_input_in_order(summarizer):
@@ -141,7 +157,7 @@ def test_a_source_of_nothing_but_distinct_unknown_words_is_copied():
 
 def test_a_given_limit_overrules_a_default_but_not_another_given_limit():
     defaults = SearchConfig(min_length=8, max_length=20)
-    assert defaults.with_options(max_length=5).min_length == 5
+    assert defaults.with_options(max_length=5).min_length == 2
     assert defaults.with_options(min_length=30).max_length == 30
     with pytest.raises(summjax.InputError, match="min_length 9 exceeds max_length 5"):
         defaults.with_options(min_length=9, max_length=5)

@@ -2,9 +2,11 @@ import itertools
 
 import pytest
 
+import summjax
 from summjax.data.corpus import Corpus
 from summjax.text.conventions import Conventions
 from summjax.text.surface import Source, Word
+from summjax.text.tokens import tokenize
 
 GIGAWORD = Conventions(tokenized=True, lowercase=True, masked_digits=True, named_brackets=True)
 CNNDM = Conventions(tokenized=True, lowercase=True, several_sentences=True)
@@ -62,6 +64,22 @@ def test_sentences_get_a_line_each_only_if_the_corpus_has_several():
 
 def test_chinese_gets_no_stray_spaces():
     assert rewrite("北京的GDP增长了。", "北 京 GDP 大 增 。", Conventions()) == "北京GDP大增。"
+
+
+def test_chinese_summaries_survive_the_round_trip(real_data):
+    records = list(Corpus.open(real_data / "lcsts").split("test"))
+    references = [record.summaries[0] for record in records]
+    words = (" ".join(map(Conventions().normalize, tokenize(text))) for text in references)
+    written = [
+        rewrite(record.source, each, Conventions()) for record, each in zip(records, words, strict=True)
+    ]
+    assert summjax.score(written, references, protocol="lcsts")["rouge1"]["f1"] > 99.5
+
+
+def test_detection_sees_through_a_stray_hash_and_notices_raw_summaries():
+    found = Conventions.detect(["we are # one ."] + ["he left ."] * 99, ["Smith quits, again."] * 100)
+    assert not found.masked_digits
+    assert found.split_summary("Smith quits, again.") == ["Smith", "quits", ",", "again", "."]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import itertools
 import json
 import re
 import shutil
@@ -120,6 +121,18 @@ def test_keeps_the_best_and_the_latest_and_stops_early(train, tmp_path, monkeypa
     assert "Nothing to do: the run has ended at step 10; raise training.patience" in caplog.text
 
 
+def test_a_worse_continuation_never_costs_the_best_checkpoint(train, tmp_path, monkeypatch):
+    losses = itertools.count(1.0)
+    monkeypatch.setattr("summjax.training.validation.Validator.__call__", lambda *_: {"loss": next(losses)})
+    options = {"training.keep_checkpoints": 1}
+    train(2, options)
+    assert (
+        train(4, options | {"model.coverage_weight": 0.5, "optimizer.learning_rate": 0.005})["best_step"] == 2
+    )
+    assert train(6, options | {"training.validation_examples": 5})["best_step"] == 6
+    assert Checkpoints(tmp_path / "run").steps() == [2, 6]
+
+
 def test_a_time_budget_stops_the_run_and_completes_its_schedule(train, tmp_path):
     annealing = {"optimizer.schedule": "linear", "optimizer.decay_within_minutes": True}
     result = train(10**6, annealing, minutes=1e-9)
@@ -199,7 +212,10 @@ def test_tensorboard_gets_the_same_metrics(toy_run):
 
 
 def test_mostly_unknown_words_and_a_missing_validation_split_are_reported(train, tmp_path, caplog):
-    write_pairs(tmp_path / "data/train.jsonl", [pair.values() for pair in generated_pairs(16, 0)])
+    odd_words = ("\ufeff \0 " * 30, "a")
+    write_pairs(
+        tmp_path / "data/train.jsonl", [odd_words, *(pair.values() for pair in generated_pairs(16, 0))]
+    )
     result = train(1, {"data.vocabulary_size": 6}, data=tmp_path / "data")
     assert "many words are unknown" in caplog.text
     assert "no validation pairs" in caplog.text

@@ -4,14 +4,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from summjax.data.config import TokenCount
-from summjax.settings import Settings
+from summjax.settings import MAX_TOKENS, Settings, TokenCount
+
+_WIDEST_BEAM = 1024
 
 
 class SearchConfig(Settings):
     """Lengths count the model's tokens, without the end token."""
 
-    beam_size: Annotated[int, Field(ge=1, le=1024)] = 4
+    beam_size: Annotated[int, Field(ge=1, le=_WIDEST_BEAM)] = 4
     n_best: PositiveInt = 1
     min_length: NonNegativeInt = 0
     cap_min_length: bool = False
@@ -34,13 +35,26 @@ class SearchConfig(Settings):
             raise ValueError(f"n_best {self.n_best} exceeds beam_size {self.beam_size}")
         return self
 
+    @property
+    def steps(self) -> int:
+        """One more than the longest summary, to see whether that would end. A forced length is cut."""
+        return self.max_length + (self.min_length < self.max_length)
+
+    @classmethod
+    def check(cls, options: dict[str, Any]) -> Self:
+        """`options` by themselves: no default contradicts them."""
+        return cls.parse({"max_length": MAX_TOKENS, "beam_size": _WIDEST_BEAM} | options, "decoding")
+
     def with_options(self, **options: Any) -> Self:
         """A limit that the caller gives holds for every source, and overrules a contradicting default."""
         values = self.model_dump() | ({"cap_min_length": False} if "min_length" in options else {}) | options
-        for low, high in (("min_length", "max_length"), ("n_best", "beam_size")):
-            if isinstance(values[low], int) and isinstance(values[high], int) and values[low] > values[high]:
-                if high not in options:
-                    values[high] = values[low]
-                elif low not in options and values[high] > 0:
-                    values[low] = values[high]
+        given = self.check(options)
+        if "max_length" not in options:
+            values["max_length"] = max(self.max_length, given.min_length)
+        elif "min_length" not in options and self.min_length >= given.max_length:
+            values["min_length"] = given.max_length // 2  # Leaves room to end well.
+        if "beam_size" not in options:
+            values["beam_size"] = max(self.beam_size, given.n_best)
+        elif "n_best" not in options:
+            values["n_best"] = min(self.n_best, given.beam_size)
         return self.parse(values, "decoding")
