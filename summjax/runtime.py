@@ -26,14 +26,23 @@ def prepare_process() -> None:
     if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
-    tuned_by_user = any(name.startswith("MALLOC_") for name in os.environ)
-    if platform.libc_ver()[0] == "glibc" and not tuned_by_user:
-        # XLA allocates its scratch memory anew in every call. By default glibc hands large blocks
-        # back to the kernel, and faulting them in again takes a quarter of a CPU training step.
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_ARENA_MAX, 1)
-        mallopt(_M_MMAP_MAX, 0)
-        mallopt(_M_TRIM_THRESHOLD, -1)
+    _tune_allocator(_M_ARENA_MAX, 1)  # Only the main arena can keep large blocks, and threads choose early.
+
+
+def keep_freed_memory() -> None:
+    """Call once the weights are in place: what loading them frees is better given back.
+
+    XLA allocates its scratch memory anew in every call. By default glibc hands large blocks back to
+    the kernel, and faulting them in again takes a quarter of a training step on a CPU.
+    """
+    if jax.default_backend() == "cpu":
+        _tune_allocator(_M_MMAP_MAX, 0)
+        _tune_allocator(_M_TRIM_THRESHOLD, -1)
+
+
+def _tune_allocator(option: int, value: int) -> None:
+    if platform.libc_ver()[0] == "glibc" and not any(name.startswith("MALLOC_") for name in os.environ):
+        ctypes.CDLL(None).mallopt(option, value)
 
 
 def calls_in_flight() -> int:

@@ -15,6 +15,7 @@ from summjax.data.batches import Batch, Batches
 from summjax.data.store import Pairs
 from summjax.mesh import shard_examples
 from summjax.models import Model
+from summjax.runtime import keep_freed_memory
 from summjax.summarizer import Summarizer
 from summjax.training.config import Config
 from summjax.training.step import add_up, initial_state, training_step
@@ -29,6 +30,7 @@ def time_training(
     options = config.training
     batches = Batches(pairs, config.data, size, multiple=mesh.size * options.accumulate, seed=options.seed)
     state = initial_state(model, config.optimizer, options.seed, mesh)()
+    keep_freed_memory()
     update = training_step(
         model,
         config.optimizer,

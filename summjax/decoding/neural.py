@@ -16,7 +16,7 @@ from summjax.decoding.beam import Hypotheses, WordRules, search
 from summjax.errors import InputError
 from summjax.mesh import BY_EXAMPLE, on_each_device, replicate, shard_examples
 from summjax.models import Model
-from summjax.runtime import fetched
+from summjax.runtime import fetched, keep_freed_memory
 from summjax.search_config import SearchConfig
 from summjax.summarizer import Summarizer, Summary
 from summjax.text.conventions import RARE_WORD, Conventions
@@ -52,6 +52,7 @@ class NeuralSummarizer(Summarizer):
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
         config = self.defaults.with_options(**options)
+        keep_freed_memory()
         rules = replicate((self._placeholders, self._exempt(config)), self.mesh)
         sources = (Source.read(text, self.conventions, self.max_source_length, tokenized) for text in texts)
         return self._windows(sources, rules, config, sentences)

@@ -16,7 +16,7 @@ from summjax.models.interface import Model, ModelConfig, Prediction, Totals
 from summjax.models.linear import Dense, Linear, scan_steps
 from summjax.models.lstm import LSTMState, bidirectional_lstm, lstm_step
 from summjax.models.real_tokens import on_real_tokens
-from summjax.models.softmax import gold_log_probs, log_normalizer
+from summjax.models.softmax import gold_log_probs
 from summjax.settings import Fraction
 from summjax.text.vocabulary import PAD, START, UNKNOWN
 
@@ -139,7 +139,9 @@ class PointerGenerator(Model):
         logits = self._projection()(self.output()(state.lstm.hidden, state.context))  # (4)
         log_generate, log_copy = self._log_gates(state, inputs)
         copy = jnp.exp(log_copy[..., None] + log_attention)
-        return Prediction(logits, log_generate - log_normalizer(logits), copy, jnp.exp(log_attention)), state
+        return Prediction(
+            logits, log_generate - jax.nn.logsumexp(logits, -1), copy, jnp.exp(log_attention)
+        ), state
 
     def __call__(
         self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0

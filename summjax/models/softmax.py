@@ -13,14 +13,6 @@ from summjax.models.linear import Linear, input_gradient, kernel_gradient, matmu
 _NARROWEST_PRODUCT = 8  # On a CPU, a product with a single vector first converts the whole matrix to float32.
 
 
-def log_normalizer(logits: Float[Array, "... V"]) -> Float[Array, "..."]:
-    """Log-sum-exp. The sum is a product with ones, which XLA runs twice as fast on a CPU."""
-    peak = logits.max(-1)
-    return peak + jnp.log(
-        matmul(jnp.exp(logits - peak[..., None]), jnp.ones(logits.shape[-1]), jnp.float32, "...v,v->...")
-    )
-
-
 def gold_log_probs(
     projection: Linear, features: Float[Array, "N D"], gold: Int[Array, " N"]
 ) -> tuple[Float[Array, " N"], Float[Array, " N"]]:

@@ -18,7 +18,7 @@ from summjax.data.store import Pairs
 from summjax.errors import InputError
 from summjax.mesh import shard_examples
 from summjax.models import Totals
-from summjax.runtime import calls_in_flight
+from summjax.runtime import calls_in_flight, keep_freed_memory
 from summjax.training.checkpoints import Checkpoints, Progress
 from summjax.training.interrupts import deferred_interrupts
 from summjax.training.monitor import Monitor
@@ -97,6 +97,7 @@ class Trainer:
             logger.info("Training %s parameters on %s in %s", f"{parameters:,}", devices, dtype)
             self.checkpoints.set_aside_after(progress.step)
             self.run.save()
+            keep_freed_memory()
             reason = self._train_until_stopped()
         return {
             "steps": progress.step,

@@ -1,0 +1,68 @@
+model:
+  name: pointer_generator
+  embedding_size: 16
+  encoder_size: 16
+  decoder_size: 16
+  attention_size: 16
+  output_size: 16
+  feed_size: 16
+  tie_embeddings: false
+  initialization: scaled
+  copying: true
+  coverage: true
+  coverage_from: 350
+  coverage_weight: 1.0
+  dropout: 0.0
+  word_dropout: 0.0
+data:
+  vocabulary_size: 200
+  min_count: 5
+  lowercase: false
+  max_source_length: 32
+  max_target_length: 12
+  source_buckets: 1
+  target_buckets: 1
+training:
+  steps: 400
+  batch_size: 16
+  accumulate: 1
+  label_smoothing: 0.0
+  seed: 0
+  log_every: 100
+  checkpoint_every: 1000
+  keep_checkpoints: 2
+  validate_every: 1000
+  validation_examples: 2000
+  rouge_examples: 200
+  best_by: loss
+  patience: null
+optimizer:
+  name: adam
+  learning_rate: 0.01
+  clip_norm: 2.0
+  initial_accumulator: 0.1
+  momentum: 0.0
+  beta1: 0.9
+  beta2: 0.999
+  weight_decay: 0.01
+  schedule: constant
+  warmup_steps: 0
+  decay_steps: 100000
+  final_fraction: 0.01
+  decay_within_minutes: false
+decoding:
+  beam_size: 4
+  n_best: 1
+  min_length: 0
+  cap_min_length: false
+  max_length: 12
+  length_penalty: average
+  alpha: 0.6
+  coverage_penalty: none
+  beta: 0.2
+  block_ngrams: 0
+  block_exempt: []
+  unknown: replace
+  inspect: false
+  batch_size: 32
+precision: float32
