@@ -8,6 +8,7 @@ Every measurement is a process of its own, and they run one after another.
 import argparse
 import collections
 import json
+import multiprocessing
 import os
 import random
 import subprocess
@@ -15,6 +16,7 @@ import sys
 import tempfile
 import time
 import venv
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -206,7 +208,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             data = headline_corpus(folder / "data") if name == "headlines" else data_root() / "cnndm"
-            write_peer_files(Corpus.open(data), config, workload, folder)
+            # In a process of its own, because a child's peak memory starts from its parent's.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                pool.submit(write_peer_files, Corpus.open(data), config, workload, folder).result()
             for task in ("training", "decoding"):
                 results = {"OpenNMT-py": run_peer(python, task, config, folder)}
                 for precision in arguments.precisions:

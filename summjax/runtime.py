@@ -22,10 +22,12 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # From glibc's malloc
 
 @functools.cache
 def prepare_process() -> None:
-    """Works best before JAX's first computation. Whatever the user has set already is left alone."""
+    """Takes full effect only before JAX's first computation."""
     if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+    # A background call frees its scratch memory too late for the next call, which then takes as much again.
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
     _tune_allocator(_M_ARENA_MAX, 1)  # Only the main arena can keep large blocks, and threads choose early.
 
 
@@ -40,9 +42,21 @@ def keep_freed_memory() -> None:
         _tune_allocator(_M_TRIM_THRESHOLD, -1)
 
 
+def release_freed_memory() -> None:
+    """Gives back what is free right now, before work that could not reuse it."""
+    if glibc := _glibc():
+        glibc.malloc_trim(0)
+
+
 def _tune_allocator(option: int, value: int) -> None:
-    if platform.libc_ver()[0] == "glibc" and not any(name.startswith("MALLOC_") for name in os.environ):
-        ctypes.CDLL(None).mallopt(option, value)
+    if glibc := _glibc():
+        glibc.mallopt(option, value)
+
+
+@functools.cache
+def _glibc() -> ctypes.CDLL | None:
+    tuned_by_user = any(name.startswith("MALLOC_") for name in os.environ)
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" and not tuned_by_user else None
 
 
 def calls_in_flight() -> int:

@@ -5,20 +5,20 @@ import resource
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from summjax.data.batches import Batch, Batches
+from summjax.data.batches import Batch
 from summjax.data.store import Pairs
-from summjax.mesh import shard_examples
 from summjax.models import Model
-from summjax.runtime import keep_freed_memory
 from summjax.summarizer import Summarizer
-from summjax.training.config import Config
-from summjax.training.step import add_up, initial_state, training_step
+from summjax.training.config import Config, load_config
+from summjax.training.step import add_up, initial_state
+from summjax.training.updater import Updater, training_batches
 
 _SHORTEST_MEASUREMENT = 2.0  # Seconds. The batches are repeated until it is over.
 
@@ -27,26 +27,17 @@ def time_training(
     model: Model, config: Config, pairs: Pairs, mesh: Mesh, size: int, count: int
 ) -> dict[str, Any]:
     """The trainer's own step and input pipeline, on the first `count` batches of a run."""
-    options = config.training
-    batches = Batches(pairs, config.data, size, multiple=mesh.size * options.accumulate, seed=options.seed)
-    state = initial_state(model, config.optimizer, options.seed, mesh)()
-    keep_freed_memory()
-    update = training_step(
-        model,
-        config.optimizer,
-        mesh,
-        seed=options.seed,
-        accumulate=options.accumulate,
-        label_smoothing=options.label_smoothing,
-    )
+    config = load_config(config, {"training.batch_size": size})
+    batches, update = training_batches(config, pairs, mesh), Updater(model, config, mesh)
+    state = initial_state(model, config.optimizer, config.training.seed, mesh)()
 
     def step(batch: Batch) -> Any:
         nonlocal state
-        state, report = update(state, shard_examples(batch, mesh), np.int32(0), np.float32(0))
+        state, report = update(state, batch, 0, 0)
         return report.totals
 
-    shapes = {(batch.source.shape, batch.target.shape): batch for batch in batches.stream(0, count)}
-    first, again = (_clock(lambda: add_up(map(step, shapes.values())))[0] for _ in range(2))
+    update.compile_ahead(state, batches, 0, count)
+    add_up([step(batches[0])])  # The first call also loads the program and maps its memory.
     passes = _repeat(lambda: add_up(map(step, batches.stream(0, count))))
     seconds, totals = float(np.mean([seconds for seconds, _ in passes])), passes[0][1]
     return {
@@ -54,7 +45,7 @@ def time_training(
         "examples_per_second": totals.examples / seconds,
         "source_tokens_per_second": totals.source_tokens / seconds,
         "target_tokens_per_second": totals.target_tokens / seconds,
-        "compile_seconds": max(first - again, 0.0),
+        "compile_seconds": update.compile_seconds,
         "peak_memory_bytes": peak_memory(),
     }
 
@@ -88,7 +79,9 @@ def peak_memory() -> int:
     """The high-water mark so far: of the accelerator, or on a CPU of the whole process."""
     if statistics := jax.local_devices()[0].memory_stats():
         return statistics["peak_bytes_in_use"]
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    if sys.platform == "linux":  # There, getrusage also counts the process that started this one.
+        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def _clock(work: Callable[[], Any]) -> tuple[float, Any]:

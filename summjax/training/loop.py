@@ -1,52 +1,27 @@
-"""The training loop: all that has to do with clocks, files and decisions."""
+"""The training loop: when to change phase, validate, save and stop."""
 
-import collections
 import contextlib
-import dataclasses
 import logging
-import math
-import time
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax.sharding import Mesh
 
-from summjax.data.batches import FILLER, Batch, Batches
+from summjax.data.batches import Batch
 from summjax.data.store import Pairs
-from summjax.errors import InputError
-from summjax.mesh import shard_examples
-from summjax.models import Totals
-from summjax.runtime import calls_in_flight, keep_freed_memory
+from summjax.runtime import calls_in_flight, release_freed_memory
 from summjax.training.checkpoints import Checkpoints, Progress
 from summjax.training.interrupts import deferred_interrupts
+from summjax.training.meter import Budget, Divergence, Meter
 from summjax.training.monitor import Monitor
 from summjax.training.restore import grow, model_of, resume, weight_names
 from summjax.training.run import Run
-from summjax.training.step import StepReport, add_up, initial_state, means, training_step
+from summjax.training.step import initial_state
+from summjax.training.updater import Updater, training_batches
 from summjax.training.validation import Validator
 
 logger = logging.getLogger(__name__)
-
-
-@dataclasses.dataclass(frozen=True)
-class Budget:
-    steps: int
-    started: float
-    seconds: float | None
-
-    def elapsed(self) -> float:
-        return time.monotonic() - self.started
-
-    def share_of_time(self) -> float:
-        return self.elapsed() / self.seconds if self.seconds else 0.0
-
-
-class _InFlight(NamedTuple):
-    step: int
-    report: StepReport
-    examples: np.ndarray
 
 
 class Trainer:
@@ -59,18 +34,9 @@ class Trainer:
         mesh: Mesh,
         budget: Budget,
     ) -> None:
-        self.run, self.validator, self.checkpoints, self.mesh, self.budget = (
-            run,
-            validator,
-            checkpoints,
-            mesh,
-            budget,
-        )
-        self.config, self.options = run.config, run.config.training
-        multiple = mesh.size * self.options.accumulate
-        self.batches = Batches(
-            pairs, self.config.data, self.options.batch_size, multiple=multiple, seed=self.options.seed
-        )
+        self.run, self.config, self.options = run, run.config, run.config.training
+        self.validator, self.checkpoints, self.mesh, self.budget = validator, checkpoints, mesh, budget
+        self.batches = training_batches(self.config, pairs, mesh)
         if checkpoints.steps():
             self.state, self.progress = resume(run, checkpoints, mesh)
             if self.progress.best_step not in checkpoints.steps():
@@ -81,9 +47,6 @@ class Trainer:
             self.state = initial_state(model_of(run, first), self.config.optimizer, self.options.seed, mesh)()
             self.progress = Progress(first.model_dump())
         self._enter_phase()
-        self._in_flight: collections.deque[_InFlight] = collections.deque()
-        self._unlogged: list[Totals] = []
-        self._first_step, self._first_seconds = self.progress.step, self.progress.seconds
 
     def train(self) -> dict[str, Any]:
         progress, parameters = self.progress, sum(leaf.size for leaf in jax.tree.leaves(self.state.params))
@@ -97,7 +60,6 @@ class Trainer:
             logger.info("Training %s parameters on %s in %s", f"{parameters:,}", devices, dtype)
             self.checkpoints.set_aside_after(progress.step)
             self.run.save()
-            keep_freed_memory()
             reason = self._train_until_stopped()
         return {
             "steps": progress.step,
@@ -117,6 +79,10 @@ class Trainer:
             contextlib.closing(self.batches.stream(progress.step, self.budget.steps)) as batches,
         ):
             self.monitor.callback(self.checkpoints.finish)
+            self.meter = Meter(
+                progress, self.monitor, self.budget, self.batches.pairs.lines, options.log_every
+            )
+            self._compile()
             while reason is None:
                 self._update(next(batches))
                 reason = "interrupt" if interrupts else self._finished()
@@ -125,13 +91,15 @@ class Trainer:
                 validating = self.validator and (scheduled or reason in ("steps", "minutes"))
                 saving = progress.step % options.checkpoint_every == 0
                 if validating or saving or reason:
-                    self._settle(0, log=bool(validating or reason))
+                    self.meter.flush()
+                    release_freed_memory()  # Validating and saving need memory of other sizes.
                     if validating:
                         self._validate(scheduled)
                         reason = reason or self._finished()
                     if saving or reason or progress.best_step == progress.step:
                         self._save()
-                    self._clock = time.monotonic()
+                    release_freed_memory()
+                    self.meter.restart_clock()
             logger.info("Stopped by %s at step %s", reason, f"{progress.step:,}")
         return reason
 
@@ -152,76 +120,25 @@ class Trainer:
         self.model = model_of(self.run, self.config.model.at_step(self.progress.step))
         self.state = grow(self.state, self.model, self.config, self.mesh)
         self.progress.model = self.model.config.model_dump()
-        self._step = training_step(
-            self.model,
-            self.config.optimizer,
-            self.mesh,
-            seed=self.options.seed,
-            accumulate=self.options.accumulate,
-            label_smoothing=self.options.label_smoothing,
-        )
-        self._compiled: dict[tuple[int, int], Any] = {}
-        self._clock = time.monotonic()
+        self.updater = Updater(self.model, self.config, self.mesh)
+
+    def _compile(self) -> None:
+        self.updater.compile_ahead(self.state, self.batches, self.progress.step, self.budget.steps)
+        self.meter.restart_clock()
 
     def _update(self, batch: Batch) -> None:
         progress, optimizer = self.progress, self.config.optimizer
         if self.config.model.at_step(progress.step) != self.model.config:
-            self._settle(0, log=True)
+            self.meter.flush()
             self._enter_phase()
-        by_clock = self.budget.share_of_time() * (optimizer.warmup_steps + optimizer.decay_steps)
-        by_clock *= optimizer.decay_within_minutes and progress.step >= optimizer.warmup_steps
-        arguments = (
-            shard_examples(batch, self.mesh),
-            np.int32(progress.step),
-            np.float32(max(progress.step, by_clock)),
-        )
-        shape = (batch.source.shape[1], batch.target.shape[1])
-        if shape not in self._compiled:
-            self._settle(0)
-            self._compiled[shape] = self._step.lower(self.state, *arguments).compile()
-            self._clock = time.monotonic()
-        self.state, report = self._compiled[shape](self.state, *arguments)
+            self._compile()
+        schedule_step: float = progress.step
+        if optimizer.decay_within_minutes and progress.step >= optimizer.warmup_steps:
+            by_clock = self.budget.share_of_time() * (optimizer.warmup_steps + optimizer.decay_steps)
+            schedule_step = max(schedule_step, by_clock)
+        self.state, report = self.updater(self.state, batch, progress.step, schedule_step)
         progress.step += 1
-        self._in_flight.append(_InFlight(progress.step, report, batch.example))
-        self._settle(calls_in_flight())
-
-    def _settle(self, leave: int, *, log: bool = False) -> None:
-        """Waits for all but the last `leave` steps, and accounts for them."""
-        progress = self.progress
-        while len(self._in_flight) > leave:
-            step, report, examples = self._in_flight.popleft()
-            report = jax.device_get(report)
-            loss = float(report.totals.per_example["loss"] / report.totals.examples)
-            if not (math.isfinite(loss) and math.isfinite(report.gradient_norm)):
-                lines = ", ".join(
-                    map(str, sorted(self.batches.pairs.lines[examples[examples != FILLER]])[:16])
-                )
-                raise _divergence(
-                    f"step {step:,} has a loss or gradient that is not finite (training lines {lines})"
-                )
-            now = time.monotonic()
-            progress.seconds, self._clock = progress.seconds + now - self._clock, now
-            progress.examples += int(report.totals.examples)
-            self._unlogged.append(report.totals)
-            speed = progress.examples / progress.seconds
-            if step % self.options.log_every == 0 or (log and not self._in_flight):
-                rates = {
-                    "gradient_norm": float(report.gradient_norm),
-                    "learning_rate": float(report.learning_rate),
-                }
-                self.monitor.record(
-                    step, "train", means(add_up(self._unlogged)) | rates | {"examples_per_second": speed}
-                )
-                self._unlogged.clear()
-            self.monitor.show(step, loss, speed, self.budget.elapsed(), self._seconds_left(step))
-
-    def _seconds_left(self, step: int) -> float:
-        budget, per_step = (
-            self.budget,
-            (self.progress.seconds - self._first_seconds) / (step - self._first_step),
-        )
-        by_clock = max(budget.seconds - budget.elapsed(), 0) if budget.seconds else math.inf
-        return min((budget.steps - step) * per_step, by_clock)
+        self.meter.add(report, batch.example)
 
     def _validate(self, scheduled: bool) -> None:
         assert self.validator is not None
@@ -258,16 +175,14 @@ class Trainer:
     def _save(self) -> None:
         self._check_weights()
         self.checkpoints.save(self.state, self.progress, self.options.keep_checkpoints)
+        if not calls_in_flight():  # Training meanwhile would only share the cores, and add to the memory.
+            self.checkpoints.finish()
 
     def _check_weights(self) -> None:
         if not _all_finite(self.state):
-            raise _divergence(f"the weights are not finite after step {self.progress.step:,}")
+            raise Divergence(f"the weights are not finite after step {self.progress.step:,}")
 
 
 @jax.jit
 def _all_finite(tree: Any) -> jax.Array:
     return jnp.array([jnp.isfinite(leaf).all() for leaf in jax.tree.leaves(tree)]).all()
-
-
-def _divergence(cause: str) -> InputError:
-    return InputError(f"{cause}; earlier checkpoints are intact. Resume with a lower optimizer.learning_rate")

@@ -13,7 +13,8 @@ from summjax.data.store import Pairs, TokenStore
 from summjax.mesh import device_mesh
 from summjax.training.checkpoints import Checkpoints
 from summjax.training.config import Config
-from summjax.training.loop import Budget, Trainer
+from summjax.training.loop import Trainer
+from summjax.training.meter import Budget
 from summjax.training.run import DataIdentity, Run, check_usable_as_run, exclusive
 from summjax.training.validation import Validator
 

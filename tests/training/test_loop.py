@@ -82,6 +82,21 @@ def test_resuming_across_an_epoch_and_the_coverage_switch_is_bit_for_bit(train, 
     )
 
 
+def test_steps_between_log_lines_are_logged_at_a_new_phase_and_at_the_end(train, tmp_path):
+    train(13, COVERAGE | {"training.log_every": 4})
+    assert [step for step, _ in logged(tmp_path / "run", "train")] == [4, 8, 10, 12, 13]
+
+
+def test_queued_steps_as_on_an_accelerator_change_nothing(train, tmp_path, monkeypatch):
+    options = COVERAGE | {"training.checkpoint_every": 8}
+    expected = train(13, options, "waiting")
+    for module in ("training.meter", "training.loop", "runtime"):
+        monkeypatch.setattr(f"summjax.{module}.calls_in_flight", lambda: 2)
+    assert train(13, options)["validation_loss"] == expected["validation_loss"]
+    assert logged(tmp_path / "run", "train") == logged(tmp_path / "waiting", "train")
+    assert_trees_close(weights(tmp_path / "run", 8), weights(tmp_path / "waiting", 8), 0)
+
+
 def test_coverage_starts_where_the_plain_model_left_off(train, tmp_path, caplog):
     caplog.set_level("INFO", "summjax")
     train(11, name="plain")

@@ -1,0 +1,100 @@
+"""Keeps account of finished steps: their losses, the speed, and the time that is left."""
+
+import collections
+import dataclasses
+import math
+import time
+
+import jax
+import numpy as np
+
+from summjax.data.batches import FILLER
+from summjax.errors import InputError
+from summjax.runtime import calls_in_flight
+from summjax.training.checkpoints import Progress
+from summjax.training.monitor import Monitor
+from summjax.training.step import StepReport, add_up, means
+
+_LINES_NAMED = 16
+
+
+class Divergence(InputError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{cause}; earlier checkpoints are intact. Resume with a lower optimizer.learning_rate"
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Budget:
+    steps: int
+    started: float
+    seconds: float | None
+
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    def share_of_time(self) -> float:
+        return self.elapsed() / self.seconds if self.seconds else 0.0
+
+    def seconds_left(self, step: int, seconds_per_step: float) -> float:
+        by_clock = max(self.seconds - self.elapsed(), 0) if self.seconds else math.inf
+        return min((self.steps - step) * seconds_per_step, by_clock)
+
+
+class Meter:
+    def __init__(
+        self, progress: Progress, monitor: Monitor, budget: Budget, lines: np.ndarray, log_every: int
+    ) -> None:
+        self._progress, self._monitor, self._budget = progress, monitor, budget
+        self._lines, self._log_every = lines, log_every
+        self._in_flight: collections.deque[tuple[int, StepReport, np.ndarray]] = collections.deque()
+        self._unlogged: list[StepReport] = []
+        self._first = dataclasses.replace(progress)
+        self.restart_clock()
+
+    def restart_clock(self) -> None:
+        """The time since the last finished step was not spent on training."""
+        self._clock = time.monotonic()
+
+    def add(self, report: StepReport, examples: np.ndarray) -> None:
+        self._in_flight.append((self._progress.step, report, examples))
+        while len(self._in_flight) > calls_in_flight():
+            self._account(*self._in_flight.popleft())
+
+    def flush(self) -> None:
+        """Waits for every step, and logs those that aren't logged yet."""
+        while self._in_flight:
+            self._account(*self._in_flight.popleft())
+        if self._unlogged:
+            self._log(self._progress.step)
+
+    def _account(self, step: int, report: StepReport, examples: np.ndarray) -> None:
+        progress, report = self._progress, jax.device_get(report)
+        loss = float(report.totals.per_example["loss"] / report.totals.examples)
+        if not (math.isfinite(loss) and math.isfinite(report.gradient_norm)):
+            lines = ", ".join(map(str, sorted(self._lines[examples[examples != FILLER]])[:_LINES_NAMED]))
+            raise Divergence(
+                f"step {step:,} has a loss or gradient that is not finite (training lines {lines})"
+            )
+        progress.seconds += time.monotonic() - self._clock
+        progress.examples += int(report.totals.examples)
+        self.restart_clock()
+        self._unlogged.append(report)
+        if step % self._log_every == 0:
+            self._log(step)
+        left = self._budget.seconds_left(step, self._seconds() / (step - self._first.step))
+        self._monitor.show(step, loss, self._speed(), self._budget.elapsed(), left)
+
+    def _log(self, step: int) -> None:
+        last = self._unlogged[-1]
+        metrics = means(add_up(report.totals for report in self._unlogged))
+        metrics |= {"gradient_norm": float(last.gradient_norm), "learning_rate": float(last.learning_rate)}
+        self._monitor.record(step, "train", metrics | {"examples_per_second": self._speed()})
+        self._unlogged.clear()
+
+    def _seconds(self) -> float:
+        return self._progress.seconds - self._first.seconds
+
+    def _speed(self) -> float:
+        return (self._progress.examples - self._first.examples) / self._seconds()

@@ -1,0 +1,63 @@
+"""The training step and its batches, as a config sets them up, with a program for each batch shape."""
+
+import time
+from typing import Any
+
+import numpy as np
+from jax.sharding import Mesh
+
+from summjax.data.batches import Batch, Batches
+from summjax.data.store import Pairs
+from summjax.mesh import shard_examples
+from summjax.models import Model
+from summjax.runtime import keep_freed_memory, release_freed_memory
+from summjax.training.config import Config
+from summjax.training.step import StepReport, TrainState, training_step
+
+_STEPS_LOOKED_AHEAD = 200
+
+
+def training_batches(config: Config, pairs: Pairs, mesh: Mesh) -> Batches:
+    options = config.training
+    multiple = mesh.size * options.accumulate
+    return Batches(pairs, config.data, options.batch_size, multiple=multiple, seed=options.seed)
+
+
+class Updater:
+    def __init__(self, model: Model, config: Config, mesh: Mesh) -> None:
+        options = config.training
+        self._step = training_step(
+            model,
+            config.optimizer,
+            mesh,
+            seed=options.seed,
+            accumulate=options.accumulate,
+            label_smoothing=options.label_smoothing,
+        )
+        self._mesh = mesh
+        self._programs: dict[tuple[int, int], Any] = {}
+        self.compile_seconds = 0.0
+
+    def compile_ahead(self, state: TrainState, batches: Batches, start: int, stop: int) -> None:
+        """Compiling between steps would scatter the compiler's memory through the steps' own."""
+        for step in range(start, min(stop, start + _STEPS_LOOKED_AHEAD)):
+            self._program(state, batches[step])
+        keep_freed_memory()
+
+    def __call__(
+        self, state: TrainState, batch: Batch, step: int, schedule_step: float
+    ) -> tuple[TrainState, StepReport]:
+        """Consumes `state`, and may return before the devices are done."""
+        return self._program(state, batch)(state, *self._arguments(batch, step, schedule_step))
+
+    def _program(self, state: TrainState, batch: Batch) -> Any:
+        shape = (batch.source.shape[1], batch.target.shape[1])
+        if shape not in self._programs:
+            started = time.monotonic()
+            self._programs[shape] = self._step.lower(state, *self._arguments(batch, 0, 0)).compile()
+            release_freed_memory()
+            self.compile_seconds += time.monotonic() - started
+        return self._programs[shape]
+
+    def _arguments(self, batch: Batch, step: int, schedule_step: float) -> tuple[Any, ...]:
+        return shard_examples(batch, self._mesh), np.int32(step), np.float32(schedule_step)
