@@ -17,7 +17,8 @@ class Lead(Summarizer):
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
         # The other options of the search are accepted, so that one command can compare this with any model.
-        max_words = SearchConfig.check(options).max_length if "max_length" in options else None
+        checked = SearchConfig.check(options)
+        max_words = checked.max_length if "max_length" in options else None
         count = sentences or _DEFAULT_SENTENCES
         return (_lead(split_sentences(text, tokenized)[:count], max_words) for text in texts)
 

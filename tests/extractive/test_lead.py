@@ -17,6 +17,11 @@ def test_lead(options, expected):
     assert summjax.load("lead").summarize([TEXT, " "], **options) == [expected, ""]
 
 
+def test_a_misspelt_option_is_refused():
+    with pytest.raises(summjax.InputError, match="did you mean 'max_length'"):
+        summjax.load("lead").summarize(TEXT, max_lenght=3)
+
+
 def test_lead_3_is_near_the_published_scores(real_data):
     (result,) = summjax.evaluate(
         "lead", real_data / "cnndm", protocol="cnndm", metrics="rouge1,rouge2,rougeL"
