@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike
-from summjax.data.records import USUAL_COLUMNS, Columns, Record
+from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.errors import InputError
 from summjax.extractive import METHODS
 from summjax.metrics import check_options, check_references, compare
@@ -77,8 +77,7 @@ def evaluate(
 ) -> list[dict[str, Any]]:
     """Each model's scores on a split. Summaries are written in the split's own conventions."""
     check_options(protocol, metrics)
-    records = _read_split(data, split, limit, columns)
-    sources = [record.source for record in records]
+    sources, references = _read_split(data, split, limit, columns)
     if options.get("tokenized") is None:
         options["tokenized"] = Conventions.detect(sources).tokenized
     # Every model is loaded, and its options checked, before the first one decodes.
@@ -88,11 +87,12 @@ def evaluate(
         (str(name), [result.summary for result in stream])
         for name, stream in zip(names, streams, strict=True)
     ]
-    references = [record.summaries for record in records]
     return compare(systems, references, protocol=protocol, metrics=metrics, sources=sources)
 
 
-def _read_split(data: PathLike, split: str, limit: int | None, columns: Columns) -> list[Record]:
+def _read_split(
+    data: PathLike, split: str, limit: int | None, columns: Columns
+) -> tuple[list[str], list[list[str]]]:
     if limit is not None and limit < 1:
         raise InputError(f"limit must be at least 1, not {limit}")
     found = Corpus.open(data, columns).split(split)
@@ -103,10 +103,10 @@ def _read_split(data: PathLike, split: str, limit: int | None, columns: Columns)
     records = list(itertools.islice(found, limit))
     if not records:
         raise InputError(f"{found}: has no records")
-    check_references(
+    references = check_references(
         [record.summaries for record in records], place=lambda row: f"{found}, line {records[row].line}"
     )
-    return records
+    return [record.source for record in records], references
 
 
 def _local(path: PathLike) -> Path:

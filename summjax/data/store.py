@@ -26,7 +26,7 @@ from summjax.data.corpus import Corpus, Split
 from summjax.data.records import Record
 from summjax.errors import InputError
 from summjax.text.conventions import Conventions
-from summjax.text.vocabulary import CONTROL_TOKENS, Vocabulary
+from summjax.text.vocabulary import CONTROL_TOKENS, Numbering, Vocabulary
 
 logger = logging.getLogger(__name__)
 
@@ -93,18 +93,6 @@ class TokenStore:
             return Vocabulary(line[:-1] for line in itertools.islice(lines, size))
 
 
-class _Lexicon(dict[str, int]):
-    """Tokens to ids in order of first appearance. Each distinct token is normalized only once."""
-
-    def __init__(self, conventions: Conventions) -> None:
-        self.conventions = conventions
-        self.words: dict[str, int] = {}
-
-    def __missing__(self, token: str) -> int:
-        self[token] = self.words.setdefault(self.conventions.normalize(token), len(self.words))
-        return self[token]
-
-
 def _fingerprint(splits: list[Split], lowercase: bool) -> str:
     digest = hashlib.sha256(repr((_LAYOUT, lowercase)).encode())
     for split in splits:
@@ -116,9 +104,12 @@ def _fingerprint(splits: list[Split], lowercase: bool) -> str:
 
 
 def _build(splits: list[Split], lowercase: bool, folder: Path) -> None:
-    lexicon = _Lexicon(_detect(splits[0], lowercase))
-    skipped = {split.name: _write_pairs(split, lexicon, folder / split.name) for split in splits}
-    counts = np.zeros(len(lexicon.words), np.int64)
+    conventions = _detect(splits[0], lowercase)
+    numbering = Numbering(conventions.normalize)
+    skipped = {
+        split.name: _write_pairs(split, conventions, numbering, folder / split.name) for split in splits
+    }
+    counts = np.zeros(len(numbering.forms), np.int64)
     for chunk in _chunks(folder / "train.tokens"):
         counts += np.bincount(chunk, minlength=len(counts))
     if not counts.any():
@@ -126,7 +117,7 @@ def _build(splits: list[Split], lowercase: bool, folder: Path) -> None:
 
     by_rank = np.argsort(-counts, kind="stable")
     rank = (np.argsort(by_rank) + CONTROL_TOKENS).astype(np.int32)
-    words = list(lexicon.words)
+    words = list(numbering.forms)
     (folder / "words.txt").write_text("".join(f"{words[index]}\n" for index in by_rank), encoding="utf-8")
     np.save(folder / "counts.npy", counts[by_rank])
 
@@ -137,7 +128,7 @@ def _build(splits: list[Split], lowercase: bool, folder: Path) -> None:
             chunk[:] = rank[chunk]
             digest.update(chunk.data)
     manifest = {
-        "conventions": dataclasses.asdict(lexicon.conventions),
+        "conventions": dataclasses.asdict(conventions),
         "digest": digest.hexdigest()[:16],
         "skipped": skipped,
     }
@@ -151,15 +142,17 @@ def _detect(split: Split, lowercase: bool) -> Conventions:
     return dataclasses.replace(found, lowercase=found.lowercase or lowercase)
 
 
-def _write_pairs(records: Iterable[Record], lexicon: _Lexicon, stem: Path) -> int:
+def _write_pairs(
+    records: Iterable[Record], conventions: Conventions, numbering: Numbering, stem: Path
+) -> int:
     """Writes a pair for each reference, and returns how many it skipped for having an empty side."""
-    conventions, skipped = lexicon.conventions, 0
+    skipped = 0
     pending: list[str] = []
     index = array.array("i")
     with stem.with_suffix(".tokens").open("wb") as file:
 
         def flush() -> None:
-            file.write(np.fromiter(map(lexicon.__getitem__, pending), np.int32, len(pending)).data)
+            file.write(np.fromiter(map(numbering.__getitem__, pending), np.int32, len(pending)).data)
             pending.clear()
 
         for record in records:

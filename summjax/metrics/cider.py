@@ -15,7 +15,6 @@ from summjax.metrics.texts import (
     Floats,
     Ints,
     Texts,
-    Vocabulary,
     group_batches,
     owners,
     places,
@@ -23,6 +22,7 @@ from summjax.metrics.texts import (
     starts,
 )
 from summjax.metrics.tokenizers import Tokenizer
+from summjax.text.vocabulary import Numbering
 
 Hashes = NDArray[np.uint64]
 
@@ -31,8 +31,8 @@ _LENGTH_SIGMA = 6
 
 def cider(summaries: Sequence[str], references: Sequence[Sequence[str]], tokenize: Tokenizer) -> Samples:
     examples = [(summary, *texts) for summary, texts in zip(summaries, references, strict=True)]
-    vocabulary = Vocabulary()
-    batches = [_Batch(batch, tokenize, vocabulary) for batch in group_batches(examples)]
+    numbering = Numbering()
+    batches = [_Batch(batch, tokenize, numbering) for batch in group_batches(examples)]
     total = np.zeros(len(examples))
     for n in ORDERS:
         known, frequency = np.unique(
@@ -45,10 +45,8 @@ def cider(summaries: Sequence[str], references: Sequence[Sequence[str]], tokeniz
 class _Batch:
     """Examples, each of them a summary followed by its references."""
 
-    def __init__(
-        self, examples: Sequence[Sequence[str]], tokenize: Tokenizer, vocabulary: Vocabulary
-    ) -> None:
-        texts = Texts.encode(([text] for example in examples for text in example), tokenize, vocabulary)
+    def __init__(self, examples: Sequence[Sequence[str]], tokenize: Tokenizer, numbering: Numbering) -> None:
+        texts = Texts.encode(([text] for example in examples for text in example), tokenize, numbering)
         self.tokens, self.lengths = texts.tokens.astype(np.int32), texts.lengths
         self.sizes = np.array([len(example) for example in examples])
         self.example_of, self.is_reference = owners(self.sizes), places(self.sizes) > 0

@@ -7,8 +7,9 @@ import numpy as np
 
 from summjax.metrics.bootstrap import Samples
 from summjax.metrics.names import ORDERS
-from summjax.metrics.texts import Floats, Texts, Vocabulary, group_batches
+from summjax.metrics.texts import Floats, Texts, group_batches
 from summjax.metrics.tokenizers import unicode_words
+from summjax.text.vocabulary import Numbering
 
 _GROUP_SIZE = 3  # A summary, a reference and their source.
 
@@ -17,9 +18,9 @@ def copying(
     summaries: Sequence[str], references: Sequence[str], sources: Sequence[str]
 ) -> dict[str, tuple[Samples, Samples]]:
     """Each measure for the summaries and, to compare with, for the references."""
-    vocabulary, parts = Vocabulary(), collections.defaultdict(list)
+    numbering, parts = Numbering(), collections.defaultdict(list)
     for batch in group_batches(list(zip(summaries, references, sources, strict=True))):
-        texts = Texts.encode(([text] for group in batch for text in group), unicode_words, vocabulary)
+        texts = Texts.encode(([text] for group in batch for text in group), unicode_words, numbering)
         for name, values in _measure(texts):
             parts[name].append(values)
     measures = {}

@@ -9,6 +9,7 @@ from summjax.errors import InputError
 from summjax.metrics.protocols import Protocol
 from summjax.metrics.tokenizers import TOKENIZERS
 from summjax.text.sentences import split_sentences
+from summjax.text.tokens import spread
 
 logger = logging.getLogger(__name__)
 
@@ -16,7 +17,6 @@ References = Sequence[str | Sequence[str]]
 
 _NON_ASCII_LETTER = re.compile(r"[^\W\d\x00-\x7f]")
 _TOLERATED_NON_ASCII = 0.005  # English news has a few accented names.
-_SAMPLE_SIZE = 1000
 _TOO_MANY_FOR_CHANCE = 10  # Fewer texts may just happen to be single lines.
 
 
@@ -76,7 +76,7 @@ def cautions(
     summaries: Sequence[str], references: Sequence[Sequence[str]], protocol: Protocol
 ) -> Iterator[str]:
     """What a reader of these ROUGE scores should know."""
-    sample = "".join([*_sample(summaries), *map("".join, _sample(references))])
+    sample = "".join([*spread(summaries), *map("".join, spread(references))])
     if protocol.tokenizer == "ascii" and len(_NON_ASCII_LETTER.findall(sample)) > _TOLERATED_NON_ASCII * len(
         sample
     ):
@@ -123,7 +123,7 @@ def _lost_their_breaks(texts: Sequence[str], others: Sequence[str], protocol: Pr
             protocol.several_sentences
             or (len(texts) >= _TOO_MANY_FOR_CHANCE and _mostly(map(_has_lines, others)))
         )
-        and _mostly(_has_lines(_sentence_a_line(text)) for text in _sample(texts) if text.strip())
+        and _mostly(_has_lines(_sentence_a_line(text)) for text in spread(texts) if text.strip())
     )
 
 
@@ -137,7 +137,3 @@ def _has_lines(text: str) -> bool:
 
 def _mostly(flags: Iterable[bool]) -> bool:
     return sum(1 if flag else -1 for flag in flags) > 0
-
-
-def _sample(items: Sequence[Any]) -> Sequence[Any]:
-    return items[:: len(items) // _SAMPLE_SIZE + 1]

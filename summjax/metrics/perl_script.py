@@ -8,8 +8,8 @@ from summjax.metrics import names
 from summjax.metrics.inputs import with_sentence_breaks
 from summjax.metrics.protocols import Protocol
 from summjax.metrics.sentences import sentences
-from summjax.metrics.texts import Vocabulary
 from summjax.metrics.tokenizers import characters
+from summjax.text.vocabulary import Numbering
 
 FILE_LIST = "files.txt"
 _LETTERS = {"recall": "R", "precision": "P", "f1": "F"}
@@ -39,7 +39,7 @@ def write_perl_inputs(
         raise InputError(f"{folder}: already exists; name a new or empty folder")
     folder.mkdir(parents=True, exist_ok=True)
     summaries, references, _ = with_sentence_breaks(summaries, references, protocol)
-    numbers, listing = Vocabulary(), []
+    numbers, listing = Numbering(), []
     for example, (summary, texts) in enumerate(zip(summaries, references, strict=True), start=1):
         files = {f"{example}.summary.txt": summary}
         files |= {f"{example}.reference{k}.txt": text for k, text in enumerate(texts, start=1)}

@@ -16,7 +16,6 @@ from summjax.metrics.texts import (
     Floats,
     Ints,
     Texts,
-    Vocabulary,
     group_batches,
     owners,
     pair_keys,
@@ -25,17 +24,18 @@ from summjax.metrics.texts import (
     starts,
 )
 from summjax.metrics.tokenizers import TOKENIZERS
+from summjax.text.vocabulary import Numbering
 
 
 def rouge(
     summaries: Sequence[str], references: Sequence[Sequence[str]], names: Sequence[str], protocol: Protocol
 ) -> dict[str, dict[str, Samples]]:
     pairs = [(summary, text) for summary, texts in zip(summaries, references, strict=True) for text in texts]
-    vocabulary = Vocabulary(rouge_stemmer(protocol.stemmer))
+    numbering = Numbering(rouge_stemmer(protocol.stemmer))
     longest = max(int(name[-1]) if name[:-1] == "rouge" and name[-1].isdigit() else 1 for name in names)
     tallies: dict[str, list[Floats]] = {name: [] for name in names}
     for some_pairs in group_batches(pairs):
-        batch = _Pairs([text for pair in some_pairs for text in pair], protocol, vocabulary, longest)
+        batch = _Pairs([text for pair in some_pairs for text in pair], protocol, numbering, longest)
         for name in names:
             tallies[name].append(batch.tally(name.removeprefix("rouge")))
     reference_counts = np.array([len(texts) for texts in references])
@@ -47,10 +47,10 @@ def rouge(
 class _Pairs:
     """Texts that alternate between a summary and one of its references."""
 
-    def __init__(self, texts: list[str], protocol: Protocol, vocabulary: Vocabulary, longest: int) -> None:
+    def __init__(self, texts: list[str], protocol: Protocol, numbering: Numbering, longest: int) -> None:
         def encode(*, for_subsequences: bool) -> Texts:
             split = (sentences(text, protocol, for_subsequences=for_subsequences) for text in texts)
-            return Texts.encode(split, TOKENIZERS[protocol.tokenizer], vocabulary)
+            return Texts.encode(split, TOKENIZERS[protocol.tokenizer], numbering)
 
         self.texts = encode(for_subsequences=False)
         self.subsequence_texts = encode(for_subsequences=True) if protocol.max_bytes else self.texts

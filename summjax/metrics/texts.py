@@ -2,31 +2,20 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from summjax.metrics.tokenizers import Tokenizer
+from summjax.text.vocabulary import Numbering
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 # Enough text to hide numpy's cost per call, little enough to need only tens of megabytes.
 BATCH_CHARACTERS = 3_000_000
-
-
-class Vocabulary(dict[str, int]):
-    """Numbers words as they come. Words with the same stem share a number, and each is stemmed once."""
-
-    def __init__(self, stem: Callable[[str], str] = str) -> None:
-        self._stem = stem
-        self._numbers: dict[str, int] = {}
-
-    def __missing__(self, word: str) -> int:
-        number = self[word] = self._numbers.setdefault(self._stem(word), len(self._numbers))
-        return number
 
 
 class NgramCounts(NamedTuple):
@@ -44,10 +33,10 @@ class Texts:
     sentence_counts: Ints
 
     @classmethod
-    def encode(cls, texts: Iterable[Sequence[str]], tokenize: Tokenizer, vocabulary: Vocabulary) -> "Texts":
+    def encode(cls, texts: Iterable[Sequence[str]], tokenize: Tokenizer, numbering: Numbering) -> "Texts":
         """Each text is given as its sentences."""
         tokens: list[int] = []
-        ends, counts, number = [0], [], vocabulary.__getitem__
+        ends, counts, number = [0], [], numbering.__getitem__
         for sentences in texts:
             counts.append(len(sentences))
             for sentence in sentences:

@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import regex  # The standard library's `re` knows nothing of scripts.
+
 Tokenizer = Callable[[str], list[str]]
 
 _KEPT = (string.ascii_letters + string.digits).encode()
@@ -71,6 +73,4 @@ def _normalized(text: str) -> str:
 
 @functools.cache
 def _compiled(pattern: str) -> Any:
-    import regex  # The standard library's `re` knows nothing of scripts.
-
     return regex.compile(pattern, regex.VERSION1)

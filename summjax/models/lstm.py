@@ -27,7 +27,7 @@ def _apply_gates(gates: Array, cell: Array) -> LSTMState:
 
 
 def _sigmoid(logits: Array) -> Array:
-    return 0.5 * jnp.tanh(0.5 * logits) + 0.5  # Fuses with its neighbours, where exp and divide don't.
+    return 0.5 * jnp.tanh(0.5 * logits) + 0.5  # One tanh in place of an exp and a division.
 
 
 def bidirectional_lstm(

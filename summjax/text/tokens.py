@@ -1,8 +1,11 @@
 """Penn Treebank style tokens from raw text, and the test for text that already is tokens."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import regex
+
+T = TypeVar("T")
 
 IDEOGRAPH = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 
@@ -62,7 +65,7 @@ def mostly_raw(texts: Sequence[str]) -> bool:
     )
 
 
-def spread(texts: Sequence[str]) -> Sequence[str]:
+def spread(texts: Sequence[T]) -> Sequence[T]:
     """Enough of `texts`, evenly spaced, to tell how they are written."""
     return texts[:: len(texts) // _SAMPLE_TEXTS + 1]
 

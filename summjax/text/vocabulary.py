@@ -1,6 +1,6 @@
 """Words to ids and back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 PAD, UNKNOWN, START, STOP = range(4)
 CONTROL_TOKENS = 4
@@ -23,3 +23,15 @@ class Vocabulary:
 
     def word(self, index: int) -> str:
         return self.words[index - CONTROL_TOKENS]
+
+
+class Numbering(dict[str, int]):
+    """Numbers tokens as they come. Those with the same form share a number, and each is converted once."""
+
+    def __init__(self, form_of: Callable[[str], str] = str) -> None:
+        self._form_of = form_of
+        self.forms: dict[str, int] = {}
+
+    def __missing__(self, token: str) -> int:
+        number = self[token] = self.forms.setdefault(self._form_of(token), len(self.forms))
+        return number

@@ -107,14 +107,11 @@ class Trainer:
         progress, patience = self.progress, self.options.patience
         if progress.step >= self.budget.steps:
             return "steps"
+        if not patience or progress.validations_since_best < patience:
+            return None
         # A recipe with a phase still to come has not had its chance yet.
         last_phase = self.model.config == self.config.model.at_step(self.budget.steps - 1)
-        stalled = (
-            patience
-            and progress.best_criterion == self._criterion()
-            and progress.validations_since_best >= patience
-        )
-        return "patience" if stalled and last_phase else None
+        return "patience" if last_phase and progress.best_criterion == self._criterion() else None
 
     def _enter_phase(self) -> None:
         self.model = model_of(self.run, self.config.model.at_step(self.progress.step))

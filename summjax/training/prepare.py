@@ -55,8 +55,8 @@ def train_run(
             logger.warning(
                 "%s has no validation pairs: the latest checkpoint will stand for the best", corpus.path
             )
-        validator = held_out and Validator(run, held_out, corpus.split("validation"), mesh)
-        return Trainer(run, pairs, validator or None, checkpoints, mesh, budget).train()
+        validator = None if held_out is None else Validator(run, held_out, corpus.split("validation"), mesh)
+        return Trainer(run, pairs, validator, checkpoints, mesh, budget).train()
 
 
 def _describe(name: str, pairs: Pairs, skipped: int, config: DataConfig, vocabulary_size: int) -> None:

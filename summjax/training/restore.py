@@ -8,7 +8,6 @@ from jax.sharding import Mesh
 
 from summjax.decoding.neural import NeuralSummarizer
 from summjax.errors import InputError
-from summjax.mesh import device_mesh
 from summjax.models import Model, ModelConfig, build_model
 from summjax.runtime import compute_type
 from summjax.training.checkpoints import Checkpoints, Progress
@@ -36,13 +35,13 @@ def locate(path: Path) -> tuple[Run, int | None]:
     return Run.open(path), None
 
 
-def load_summarizer(run: Run, step: int | None = None, mesh: Mesh | None = None) -> NeuralSummarizer:
+def load_summarizer(run: Run, step: int | None, mesh: Mesh) -> NeuralSummarizer:
     """With the weights of `step`; by default the best, or the latest if nothing was validated."""
-    checkpoints, devices = Checkpoints(run.folder), mesh or device_mesh()
+    checkpoints = Checkpoints(run.folder)
 
     def read(step: int) -> NeuralSummarizer:
-        model, layout = _saved_layout(run, checkpoints.progress(step), devices)
-        return summarizer_of(run, model, checkpoints.restore(step, params=layout.params)["params"], devices)
+        model, layout = _saved_layout(run, checkpoints.progress(step), mesh)
+        return summarizer_of(run, model, checkpoints.restore(step, params=layout.params)["params"], mesh)
 
     if step is not None:
         if step not in checkpoints.steps():

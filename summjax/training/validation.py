@@ -29,9 +29,8 @@ class Validator:
         self._batches = Batches(
             sample, shapes, -(-training.batch_size // training.accumulate), multiple=mesh.size
         )
-        records = [
-            record for record in split if record.source.strip() and all(map(str.strip, record.summaries))
-        ]
+        usable = (each for each in split if each.source.strip() and all(map(str.strip, each.summaries)))
+        records = list(usable) if training.rouge_examples else []
         self._records = [records[index] for index in _spread(len(records), training.rouge_examples)]
 
     def __call__(self, model: Model, params: PyTree) -> dict[str, float]:
