@@ -1,6 +1,6 @@
 """How text becomes batches."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
@@ -8,6 +8,7 @@ from summjax.settings import Settings, TokenCount
 
 
 class DataConfig(Settings):
+    tokens: Literal["characters", "words", "subwords"] = "characters"
     vocabulary_size: Annotated[int, Field(ge=5)] = 50_000
     min_count: PositiveInt = 2
     lowercase: bool = False
@@ -15,3 +16,4 @@ class DataConfig(Settings):
     max_target_length: TokenCount = 100
     source_buckets: Annotated[int, Field(ge=1, le=16)] = 2
     target_buckets: Annotated[int, Field(ge=1, le=16)] = 2
+    buckets: tuple[tuple[TokenCount, TokenCount], ...] | None = None

@@ -26,7 +26,7 @@ from summjax.data.corpus import Corpus, Split
 from summjax.data.records import Record
 from summjax.errors import InputError
 from summjax.text.conventions import Conventions
-from summjax.text.vocabulary import CONTROL_TOKENS, Numbering, Vocabulary
+from summjax.text.vocabulary import CONTROL_TOKENS, STOP, UNKNOWN, Numbering, Vocabulary
 
 logger = logging.getLogger(__name__)
 
@@ -91,6 +91,14 @@ class TokenStore:
         with (self._folder / "words.txt").open(encoding="utf-8") as lines:
             size = min(max(frequent, 1), config.vocabulary_size - CONTROL_TOKENS)
             return Vocabulary(line[:-1] for line in itertools.islice(lines, size))
+
+    def counts(self, vocabulary: Vocabulary) -> np.ndarray:
+        """[V]: how often each id stands in the training pairs, sources and summaries together."""
+        by_rank, known = np.load(self._folder / "counts.npy"), len(vocabulary.words)
+        counts = np.pad(by_rank[:known], (CONTROL_TOKENS, 0))
+        counts[UNKNOWN] = by_rank[known:].sum()
+        counts[STOP] = np.load(self._folder / "train.npy", mmap_mode="r").shape[1]
+        return counts
 
 
 def _fingerprint(splits: list[Split], lowercase: bool) -> str:
