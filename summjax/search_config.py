@@ -17,6 +17,7 @@ class SearchConfig(Settings):
     min_length: NonNegativeInt = 0
     cap_min_length: bool = False
     max_length: TokenCount = 120
+    max_bytes: PositiveInt | None = None
     length_penalty: Literal["none", "average", "average_with_start", "gnmt"] = "average"
     alpha: NonNegativeFloat = 0.6
     coverage_penalty: Literal["none", "gnmt", "summary"] = "none"
@@ -39,6 +40,13 @@ class SearchConfig(Settings):
     def steps(self) -> int:
         """One more than the longest summary, to see whether that would end. A forced length is cut."""
         return self.max_length + (self.min_length < self.max_length)
+
+    def within_bytes(self, text: str) -> str:
+        """The start of `text` that fits `max_bytes` of UTF-8. It may end inside a word, not a character."""
+        encoded = text.encode(errors="replace")
+        if self.max_bytes is None or len(encoded) <= self.max_bytes:
+            return text
+        return encoded[: self.max_bytes].decode(errors="ignore").rstrip()
 
     @classmethod
     def check(cls, options: dict[str, Any]) -> Self:

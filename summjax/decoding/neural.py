@@ -111,12 +111,16 @@ class NeuralSummarizer(Summarizer):
             if sentences:
                 _, length = list(sentence_spans([word.text for word in words]))[:sentences][-1]
                 words = words[:length]
+            whole = source.write(words)
+            text = config.within_bytes(whole)
+            while text != whole and words and len(source.write(words[:-1])) >= len(text):
+                words, length = words[:-1], length - 1
             if trail.attention is not None and trail.p_gen is not None:
                 extra["tokens"], extra["source_tokens"] = [word.text for word in words], source.words
                 extra["attention"] = trail.attention[row, rank, :length, : len(source.words)].tolist()
                 extra["p_gen"] = trail.p_gen[row, rank, :length].tolist()
-            reason: Any = "end" if found.ended[row, rank] else "max_length"
-            return Summary(source.write(words), reason, length, score=float(found.scores[row, rank]), **extra)
+            reason: Any = "end" if found.ended[row, rank] and text == whole else "max_length"
+            return Summary(text, reason, length, score=float(found.scores[row, rank]), **extra)
 
         others = [
             hypothesis(rank) for rank in range(1, config.n_best) if np.isfinite(found.scores[row, rank])

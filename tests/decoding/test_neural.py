@@ -155,6 +155,13 @@ def test_a_source_of_nothing_but_distinct_unknown_words_is_copied():
     assert sorted(summary.split()) == words
 
 
+def test_max_bytes_cuts_between_characters():
+    model = rigged([], p_gen_logit=-30)
+    results = [next(model.stream(["née"], min_length=3, max_bytes=limit)) for limit in (2, 5, 8, 14)]
+    expected = [("n", 1), ("née", 1), ("née né", 2), ("née née née", 3)]
+    assert [(result.summary, result.length) for result in results] == expected
+
+
 def test_a_given_limit_overrules_a_default_but_not_another_given_limit():
     defaults = SearchConfig(min_length=8, max_length=20)
     assert defaults.with_options(max_length=5).min_length == 2
