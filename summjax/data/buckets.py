@@ -26,7 +26,7 @@ _URL = re.compile(rf"(?P<scheme>[a-z][a-z\d+]+(?=://)|{'|'.join(_SERVICES)}):/+(
 _REFUSED = re.compile(r"\b40[13]\b|forbidden|credentials|denied", re.I)
 
 
-def is_url(path: str | os.PathLike[str]) -> bool:
+def is_bucket(path: str | os.PathLike[str]) -> bool:
     return bool(_URL.match(os.fspath(path)))
 
 
@@ -47,8 +47,21 @@ def bucket_path(url: str) -> Path:
     return cast(Path, epath.Path(f"{scheme}://{bucket}{url[match.end() :]}"))
 
 
-def file_system(path: Path) -> Any:
-    """The fsspec file system of a bucket path, for what the pathlib interface lacks."""
+def upload(local: Path, target: Path) -> None:
+    """The object appears whole or not at all."""
+    try:
+        _file_system_of(target).put_file(str(local), str(target))
+    except Exception as error:  # Each service has error classes of its own.
+        raise InputError(f"{target}: can't be written ({error})") from error
+
+
+def object_stamp(path: Path) -> bytes:
+    """The size and the checksums that the service keeps."""
+    info = _file_system_of(path).info(str(path))
+    return repr([info.get(key) for key in ("size", "crc32c", "md5Hash", "ETag")]).encode()
+
+
+def _file_system_of(path: Path) -> Any:
     return _file_system(str(path).partition(":")[0])
 
 

@@ -1,13 +1,14 @@
 """DATA: which files hold the train, validation and test splits."""
 
 import dataclasses
+import hashlib
 import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from summjax.data.files import PathLike, plain_name
+from summjax.data.files import PathLike, content_stamp, plain_name
 from summjax.data.records import USUAL_COLUMNS, Columns, Record, has_records, read_parallel, read_records
 from summjax.errors import InputError
 
@@ -38,6 +39,13 @@ class Split:
         if self.shares_file:
             return (record for record in records if _split_of(record.source) == self.name)
         return records
+
+    def fingerprint(self) -> str:
+        """Changes whenever the records may have, and is the same in every process and on every host."""
+        digest = hashlib.sha256(repr((self.name, self.parallel, self.shares_file, self.columns)).encode())
+        for file in self.files:
+            digest.update(content_stamp(file))
+        return digest.hexdigest()
 
     def __str__(self) -> str:
         return f"the {self.name} part of {self.files[0]}" if self.shares_file else str(self.files[0])

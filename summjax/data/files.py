@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import errno
+import hashlib
 import io
 import itertools
 import os
@@ -11,11 +12,11 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, BinaryIO, cast
+from typing import IO, Any, BinaryIO, cast
 
 from xopen import xopen
 
-from summjax.data.buckets import bucket_path, file_system, is_url
+from summjax.data.buckets import bucket_path, is_bucket, object_stamp, upload
 from summjax.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -39,7 +40,7 @@ def display_name(path: PathLike) -> str:
 
 def as_path(path: PathLike) -> Path:
     """An absolute local path or, for a URL, a bucket path with the same interface, which Orbax takes too."""
-    return bucket_path(os.fspath(path)) if is_url(path) else Path(path).absolute()
+    return bucket_path(os.fspath(path)) if is_bucket(path) else Path(path).absolute()
 
 
 @contextlib.contextmanager
@@ -59,7 +60,7 @@ def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
 @contextlib.contextmanager
 def open_decompressed(path: PathLike) -> Iterator[io.BufferedIOBase]:
     with open_bytes(path) as stored:
-        buffered = io.BufferedReader(cast(io.RawIOBase, stored), _BLOCK_BYTES) if is_url(path) else stored
+        buffered = io.BufferedReader(cast(io.RawIOBase, stored), _BLOCK_BYTES) if is_bucket(path) else stored
         with xopen(buffered, "rb", threads=0) as file:
             yield cast(io.BufferedIOBase, file)
 
@@ -106,26 +107,44 @@ def is_unicode(text: str) -> bool:
         return False
 
 
+def content_stamp(path: PathLike) -> bytes:
+    """Changes with the content, and is the same on every host. An object in a bucket is not downloaded."""
+    if is_bucket(path):
+        return object_stamp(as_path(path))
+    with open_bytes(path) as file:
+        return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").digest()
+
+
 @contextlib.contextmanager
-def whole_file(path: PathLike) -> Iterator[IO[str]]:
-    """Opens a text file for writing that appears under its name only once it is complete."""
-    if as_path(path).is_dir():
+def whole_file(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
+    """Opens a file for writing that appears under its name only once it is complete."""
+    target = as_path(path)
+    mode, encoding = ("b", None) if binary else ("t", "utf-8")
+    if target.is_dir():
         raise InputError(f"{path}: is a folder; name a file to write")
-    if is_url(path):
-        yield from _uploaded_when_complete(as_path(path))
-        return
-    is_stream = str(path).startswith(_STREAMS) or (Path(path).exists() and not Path(path).is_file())
-    if is_stream:  # It can't be replaced, and a file behind it is not ours to empty.
-        with Path(path).open("a", encoding="utf-8") as file:
+    if not is_bucket(path) and _is_stream(target):  # It can't be replaced, and is not ours to empty.
+        with target.open("a" + mode, encoding=encoding) as file:
             yield file
         return
+    with (
+        _uploaded(target) if is_bucket(path) else _renamed(path) as partial,
+        xopen(partial, "wb" if binary else "wt", threads=0) as file,
+    ):
+        yield file
+
+
+def _is_stream(path: Path) -> bool:
+    return str(path).startswith(_STREAMS) or (path.exists() and not path.is_file())
+
+
+@contextlib.contextmanager
+def _renamed(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise InputError(f"{path}: the folder {target.parent} does not exist")
     partial = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
     try:
-        with xopen(partial, "wt", encoding="utf-8", threads=0) as file:
-            yield file
+        yield partial
         if target.exists():
             partial.chmod(target.stat().st_mode)
         partial.replace(target)
@@ -133,13 +152,9 @@ def whole_file(path: PathLike) -> Iterator[IO[str]]:
         partial.unlink(missing_ok=True)
 
 
-def _uploaded_when_complete(target: Path) -> Iterator[IO[str]]:
+@contextlib.contextmanager
+def _uploaded(target: Path) -> Iterator[Path]:
     """Writing straight to a bucket won't do: closing the file after an error would publish the part."""
     with tempfile.TemporaryDirectory() as folder:
-        local = Path(folder, target.name)
-        with xopen(local, "wt", encoding="utf-8", threads=0) as file:
-            yield file
-        try:
-            file_system(target).put_file(str(local), str(target))
-        except Exception as error:  # Each service has error classes of its own.
-            raise InputError(f"{target}: can't be written ({error})") from error
+        yield (partial := Path(folder, target.name))
+        upload(partial, target)
