@@ -6,7 +6,12 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model
 
 from summjax.settings import MAX_TOKENS, Settings, TokenCount
 
+FEATURES = ("unigram", "bigram", "trigram", "reordering")
+WEIGHT_KEYS = tuple(f"{feature}_weight" for feature in FEATURES)
+LARGEST_WEIGHT = 1000
+
 _WIDEST_BEAM = 1024
+_Weight = Annotated[float, Field(ge=-LARGEST_WEIGHT, le=LARGEST_WEIGHT)]
 
 
 class SearchConfig(Settings):
@@ -17,6 +22,7 @@ class SearchConfig(Settings):
     min_length: NonNegativeInt = 0
     cap_min_length: bool = False
     max_length: TokenCount = 120
+    fixed_length: bool = False
     max_bytes: PositiveInt | None = None
     length_penalty: Literal["none", "average", "average_with_start", "gnmt"] = "average"
     alpha: NonNegativeFloat = 0.6
@@ -24,7 +30,13 @@ class SearchConfig(Settings):
     beta: NonNegativeFloat = 0.2
     block_ngrams: NonNegativeInt = 0
     block_exempt: tuple[str, ...] = ()
-    unknown: Literal["replace", "forbid", "keep"] = "replace"
+    unknown: Literal["replace", "forbid", "keep", "source"] = "replace"
+    extractive: bool = False
+    recombine: bool = False
+    unigram_weight: _Weight | None = None
+    bigram_weight: _Weight | None = None
+    trigram_weight: _Weight | None = None
+    reordering_weight: _Weight | None = None
     inspect: bool = False
     batch_size: PositiveInt = 32
 
@@ -38,8 +50,14 @@ class SearchConfig(Settings):
 
     @property
     def steps(self) -> int:
-        """One more than the longest summary, to see whether that would end. A forced length is cut."""
-        return self.max_length + (self.min_length < self.max_length)
+        """One more than the longest summary, to see whether that would end. Equal limits cut it."""
+        return self.max_length + (self.fixed_length or self.min_length < self.max_length)
+
+    @property
+    def feature_weights(self) -> tuple[float, ...] | None:
+        """In the order of FEATURES, if any is set."""
+        weights = [getattr(self, key) for key in WEIGHT_KEYS]
+        return tuple(weight or 0.0 for weight in weights) if set(weights) != {None} else None
 
     def within_bytes(self, text: str) -> str:
         """The start of `text` that fits `max_bytes` of UTF-8. It may end inside a word, not a character."""
@@ -55,7 +73,8 @@ class SearchConfig(Settings):
 
     def with_options(self, **options: Any) -> Self:
         """A limit that the caller gives holds for every source, and overrules a contradicting default."""
-        values = self.model_dump() | ({"cap_min_length": False} if "min_length" in options else {}) | options
+        overruled = {"cap_min_length": False, "fixed_length": False} if "min_length" in options else {}
+        values = self.model_dump() | overruled | options
         given = self.check(options)
         if "max_length" not in options:
             values["max_length"] = max(self.max_length, given.min_length)

@@ -12,7 +12,16 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
-from summjax.decoding.candidates import NO_TOKEN, SourceWords, best_candidates, repeating_tokens
+from summjax.decoding.candidates import (
+    NO_TOKEN,
+    Choices,
+    SourceWords,
+    best_continuations,
+    repeating_tokens,
+    share_unknown,
+)
+from summjax.decoding.features import next_features, summed_features
+from summjax.decoding.ranking import equal_beams
 from summjax.models import Model, Prediction
 from summjax.models.linear import varying_like
 from summjax.search_config import SearchConfig
@@ -26,6 +35,8 @@ class WordRules(NamedTuple):
     """Ids that may appear only if the source has them. PAD fills the rest."""
     exempt: Bool[Array, " V"] | None = None
     """Words whose n-grams may repeat."""
+    feature_weights: Float[Array, " 4"] | None = None
+    """In place of the config's, so that other weights need no new compilation."""
 
 
 class Trail(NamedTuple):
@@ -45,13 +56,15 @@ class Hypotheses(NamedTuple):
     lengths: Int[Array, "B K"]
     scores: Float[Array, "B K"]
     ended: Bool[Array, "B K"]
+    features: Float[Array, "B K 4"] | None = None
+    """With feature weights: what one unit of each weight adds to the score."""
 
 
 class _Loop(NamedTuple):
     length: Array
     state: PyTree
     last_tokens: Int[Array, "B K"]
-    log_probs: Float[Array, "B K"]
+    log_probs: Float[Array, "B K"]  # With the rewards of any features.
     attended: Float[Array, "B K S"]
     trail: Trail
     finished: Hypotheses
@@ -79,33 +92,43 @@ def beam_search(
 ) -> Hypotheses:
     """`search` over any step function. The leaves of `state` start with [B, 1] and are only reordered."""
     beams, real = config.beam_size, source != PAD
-    banned = jnp.array([PAD, START, STOP] + [UNKNOWN] * (config.unknown == "forbid"))
+    banned = jnp.array([PAD, START, STOP] + [UNKNOWN] * (config.unknown in ("forbid", "source")))
     source_words = SourceWords.of(source, ~jnp.isin(source, banned))
-    min_length: Array | int = config.min_length
-    if config.cap_min_length:
+    min_length: Array | int = config.max_length if config.fixed_length else config.min_length
+    if config.cap_min_length and not config.fixed_length:
         min_length = jnp.minimum(min_length, real.sum(1, keepdims=True))
     not_generated = jnp.tile(banned, (len(source), 1))
     if rules.copy_only is not None:
         not_generated = jnp.concatenate([not_generated, rules.copy_only], axis=1)
+    weights = rules.feature_weights
+    if weights is None and config.feature_weights:
+        weights = jnp.array(config.feature_weights)
+
+    def choices(loop: _Loop, state: PyTree, attention: Array) -> Choices:
+        rewards = groups = None
+        if weights is not None:
+            rewards = (next_features(source_words, loop.trail.tokens, loop.length) * weights).sum(-1)
+        if config.recombine:
+            # The trigram feature looks further back than a model may.
+            last_tokens = jnp.zeros_like(loop.last_tokens) if weights is None else loop.last_tokens
+            groups = equal_beams((state, last_tokens), beams)
+        blocked = _blocked(loop, attention, source, rules, config)
+        return Choices(None if config.extractive else not_generated, blocked, rewards, groups)
 
     def extend(loop: _Loop) -> _Loop:
         prediction, state = step(loop.state, loop.last_tokens)
-        blocked = _blocked(loop, prediction.attention, source, rules, config)
-        ids, log_probs, stop_log_probs = best_candidates(
-            prediction, source_words, not_generated, blocked, beams
+        if config.unknown == "source":
+            prediction = share_unknown(prediction, source)
+        (log_probs, parents, tokens), endings = best_continuations(
+            prediction, loop.log_probs, source_words, choices(loop, state, prediction.attention)
         )
-        log_probs, chosen = jax.lax.top_k(
-            (loop.log_probs[..., None] + log_probs).reshape(len(source), -1), beams
-        )
-        parents, tokens = chosen // ids.shape[-1], _pick(ids.reshape(len(source), -1), chosen)
         # Not slices: with those, XLA no longer recognizes top_k and sorts all candidates.
         best_live, worst_live = log_probs.max(1, keepdims=True), log_probs.min(1, keepdims=True)
 
         attended = loop.attended + prediction.attention
-        endings = loop.log_probs + stop_log_probs
         # With every continuation blocked, ending early beats returning nothing.
         may_end = (loop.length >= min_length) | (best_live == -jnp.inf)
-        counts = may_end & ~loop.done[:, None] & (endings >= worst_live)
+        counts = may_end & ~loop.done[:, None] & ((endings >= worst_live) | config.fixed_length)
         finished = _admit(loop, jnp.where(counts, endings, -jnp.inf), attended, real, config)
 
         # The step after the longest summary only looks for endings: the live beams stay as they were.
@@ -124,14 +147,18 @@ def beam_search(
         trail = jax.tree.map(
             lambda past, now: past.at[:, :, loop.length].set(now, mode="drop"), trail, latest
         )
-        done = loop.done | _decided(finished, best_live[:, 0], config)
+        done = loop.done | _decided(finished, _ceiling(best_live, loop.length + 1, weights, config), config)
         return _Loop(loop.length + 1, state, tokens, log_probs, attended, trail, finished, done)
 
     def unfinished(loop: _Loop) -> Array:
         return (loop.length < config.steps) & ~loop.done.all()
 
     loop = jax.lax.while_loop(unfinished, extend, _start(state, source, config))
-    return _best(loop, real, config)
+    best = _best(loop, real, config)
+    if weights is None:
+        return best
+    penalties = _length_penalty(jnp.maximum(best.lengths + best.ended, 1)[..., None], config)
+    return best._replace(features=summed_features(source_words, best.trail.tokens, best.lengths) / penalties)
 
 
 def _start(state: PyTree, source: Array, config: SearchConfig) -> _Loop:
@@ -173,9 +200,18 @@ def _admit(loop: _Loop, endings: Array, attended: Array, real: Array, config: Se
     return _pick(_join(loop.finished, new), jax.lax.top_k(priority, config.beam_size)[1])
 
 
-def _decided(finished: Hypotheses, best_live: Float[Array, " B"], config: SearchConfig) -> Bool[Array, " B"]:
-    # Log-probabilities only fall, the length penalty only grows, and coverage penalties are never positive.
-    ceiling = best_live / _length_penalty(config.steps, config)
+def _ceiling(
+    best_live: Float[Array, "B 1"], length: Array, weights: Array | None, config: SearchConfig
+) -> Float[Array, " B"]:
+    """The most that a live beam of `length` tokens can still score. Coverage penalties are never positive."""
+    if weights is None:  # Log-probabilities only fall, and the length penalty only grows.
+        return best_live[:, 0] / _length_penalty(config.steps, config)
+    lengths = jnp.maximum(jnp.arange(config.max_length + 1), length)
+    rewards = jnp.maximum(weights, 0).sum() * (lengths - length)
+    return ((best_live + rewards) / _length_penalty(lengths + 1, config)).max(1)
+
+
+def _decided(finished: Hypotheses, ceiling: Float[Array, " B"], config: SearchConfig) -> Bool[Array, " B"]:
     return finished.ended.all(1) | (jax.lax.top_k(finished.scores, config.n_best)[0][:, -1] >= ceiling)
 
 

@@ -1,20 +1,22 @@
-"""The few next tokens that can enter the beam, found without building the extended distribution.
+"""The best continuations of an example's beams, found without building the extended distribution.
 
-Copying only adds probability to source words. So a word outside the source can be among a beam's best k
-only if it is among the generator's best k, and scoring those together with the source words is exact.
+Source words are scored one by one, and the others come from the generator's best K. Copying only adds
+probability to source words, so one that takes a place among those K would also have beaten the word that it
+displaces. Feature weights may be negative; with them, source words are kept out of the generator's list.
 """
 
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from summjax.decoding.ranking import best_entries
 from summjax.models import Prediction
-from summjax.text.vocabulary import STOP
+from summjax.text.vocabulary import STOP, UNKNOWN
 
 NO_TOKEN = 2**30
-_FEWEST_FOR_BLOCKS = 4096
+_LEAST_ATTENTION = 1e-20
 
 
 class SourceWords(NamedTuple):
@@ -27,39 +29,66 @@ class SourceWords(NamedTuple):
         first = (ids[:, :, None] == ids[:, None]).argmax(-1)
         return cls(ids, first, allowed & (first == jnp.arange(ids.shape[1])))
 
+    def collect(self, values: Float[Array, "B K S"], how: Literal["add", "max"]) -> Float[Array, "B K S"]:
+        """Brings the values of each word's positions together at its first."""
+        examples, beams, _ = jnp.indices(values.shape, sparse=True)
+        return getattr(jnp.zeros_like(values).at[examples, beams, self.first[:, None]], how)(values)
 
-class Candidates(NamedTuple):
-    ids: Int[Array, "B K C"]
-    log_probs: Float[Array, "B K C"]
-    stop_log_probs: Float[Array, "B K"]
+
+class Choices(NamedTuple):
+    """What each beam may emit at this step, and at what reward."""
+
+    not_generated: Int[Array, "B M"] | None
+    """Allowed only as source words. None stands for all words."""
+    blocked: Int[Array, "B K N"]
+    rewards: Float[Array, "B K S"] | None
+    groups: Int[Array, "B K"] | None
+    """Of the beams in a group, only the best may continue with any one word."""
 
 
-def best_candidates(
-    prediction: Prediction,
-    source: SourceWords,
-    not_generated: Int[Array, "B M"],
-    blocked: Int[Array, "B K N"],
-    count: int,
-) -> Candidates:
-    """Distinct tokens that include each beam's best `count` allowed ones."""
-    logits, scale = prediction.logits, prediction.log_scale[..., None]
-    examples, beams, _ = jnp.indices(blocked.shape, sparse=True)
+class Continuations(NamedTuple):
+    scores: Float[Array, "B K"]
+    parents: Int[Array, "B K"]
+    tokens: Int[Array, "B K"]
+
+
+def best_continuations(
+    prediction: Prediction, scores: Float[Array, "B K"], source: SourceWords, choices: Choices
+) -> tuple[Continuations, Float[Array, "B K"]]:
+    """The K best, best first, of beams that have `scores` so far; and each beam's score if it ends."""
+    logits, scale, blocked = prediction.logits, prediction.log_scale, choices.blocked
     source_ids = jnp.broadcast_to(source.ids[:, None], prediction.copy.shape)
-    generated = jnp.take_along_axis(logits, source_ids, axis=-1, mode="fill", fill_value=-jnp.inf) + scale
-    copied = jnp.zeros_like(prediction.copy).at[examples, beams, source.first[:, None]].add(prediction.copy)
-    eligible = source.eligible[:, None] & ~_among(source_ids, blocked)
-    mixed = jnp.where(eligible, jnp.logaddexp(generated, jnp.log(copied)), -jnp.inf)
-    stop = logits[..., STOP] + prediction.log_scale
+    generated = jnp.take_along_axis(logits, source_ids, axis=-1, mode="fill", fill_value=-jnp.inf)
+    mixed = jnp.logaddexp(generated + scale[..., None], jnp.log(source.collect(prediction.copy, "add")))
+    mixed = mixed if choices.rewards is None else mixed + choices.rewards
+    mixed = jnp.where(source.eligible[:, None] & ~_among(source_ids, blocked), mixed, -jnp.inf)
+    best, parents, positions = best_entries(mixed, scores, choices.groups)
+    from_source = Continuations(best, parents, jnp.take_along_axis(source.ids, positions, axis=1))
+    endings = scores + (logits[..., STOP] + scale)
+    if choices.not_generated is None:
+        return from_source, endings
 
     # Masking waits until every read of the logits is done, so that XLA masks them in place.
-    masked = jnp.minimum(generated[..., :1] + stop[..., None], -jnp.inf)
-    not_generated = jnp.broadcast_to(not_generated[:, None], (*blocked.shape[:2], not_generated.shape[1]))
-    logits = logits.at[examples, beams, jnp.concatenate([not_generated, blocked], -1)].set(
-        masked, mode="drop"
-    )
-    top_logits, top_ids = top_k(logits, min(count, logits.shape[-1]))
-    top = jnp.where(_among(top_ids, source_ids), -jnp.inf, top_logits + scale)
-    return Candidates(jnp.concatenate([top_ids, source_ids], -1), jnp.concatenate([top, mixed], -1), stop)
+    masked = jnp.minimum(generated[..., :1] + endings[..., None], -jnp.inf)
+    banned = jnp.broadcast_to(choices.not_generated[:, None], (*scores.shape, choices.not_generated.shape[1]))
+    hidden = jnp.concatenate([banned, blocked] + [source_ids] * (choices.rewards is not None), -1)
+    examples, beams, _ = jnp.indices(hidden.shape, sparse=True)
+    logits = logits.at[examples, beams, hidden].set(masked, mode="drop")
+    best, parents, tokens = best_entries(logits, scores + scale, choices.groups)
+    others = Continuations(jnp.where(_among(tokens, source.ids), -jnp.inf, best), parents, tokens)
+
+    both = jax.tree.map(lambda *lists: jnp.concatenate(lists, axis=1), others, from_source)
+    _, chosen = jax.lax.top_k(both.scores, scores.shape[1])
+    return jax.tree.map(lambda values: jnp.take_along_axis(values, chosen, axis=1), both), endings
+
+
+def share_unknown(prediction: Prediction, source: Int[Array, "B S"]) -> Prediction:
+    """Divides the probability of UNKNOWN among the source words that it stands for, by their attention."""
+    unknown = source[:, None] >= prediction.logits.shape[-1]
+    shares = jnp.where(unknown, jnp.maximum(prediction.attention, _LEAST_ATTENTION), 0)
+    shares /= jnp.maximum(shares.sum(-1, keepdims=True), _LEAST_ATTENTION)
+    probability = jnp.exp(prediction.logits[..., UNKNOWN] + prediction.log_scale)
+    return prediction._replace(copy=prediction.copy + probability[..., None] * shares)
 
 
 def repeating_tokens(
@@ -77,20 +106,6 @@ def repeating_tokens(
         for column in columns:
             repeats &= ~jnp.take(exempt, column, mode="fill", fill_value=False)
     return jnp.where(repeats, columns[-1], NO_TOKEN)
-
-
-def top_k(values: Float[Array, "... V"], k: int) -> tuple[Array, Array]:
-    """`lax.top_k` in two stages: the best k values lie in the k blocks with the best maxima."""
-    *rows, size = values.shape
-    if size < max(_FEWEST_FOR_BLOCKS, 128 * k):
-        return jax.lax.top_k(values, k)
-    width = next((width for width in range(128, 31, -1) if size % width == 0 and width % 8 == 0), 64)
-    padding = [(0, 0)] * len(rows) + [(0, -size % width)]
-    blocks = jnp.pad(values, padding, constant_values=-jnp.inf).reshape(*rows, -1, width)
-    _, chosen = jax.lax.top_k(blocks.max(-1), k)
-    finalists = jnp.take_along_axis(blocks, chosen[..., None], axis=-2, mode="promise_in_bounds")
-    best, places = jax.lax.top_k(finalists.reshape(*rows, -1), k)
-    return best, jnp.take_along_axis(chosen, places // width, axis=-1) * width + places % width
 
 
 def _among(ids: Array, others: Array) -> Array:

@@ -1,5 +1,6 @@
 """Text in, summaries out: batching, the sharded search, and the way back to text."""
 
+import dataclasses
 import functools
 import itertools
 import logging
@@ -17,7 +18,7 @@ from summjax.errors import InputError
 from summjax.mesh import BY_EXAMPLE, on_each_device, replicate, shard_examples
 from summjax.models import Model
 from summjax.runtime import fetched, keep_freed_memory
-from summjax.search_config import SearchConfig
+from summjax.search_config import FEATURES, WEIGHT_KEYS, SearchConfig
 from summjax.summarizer import Summarizer, Summary
 from summjax.text.conventions import RARE_WORD, Conventions
 from summjax.text.sentences import sentence_spans
@@ -28,6 +29,12 @@ logger = logging.getLogger(__name__)
 
 _BATCHES_SORTED_TOGETHER = 16
 _SHORTEST_PADDED_SOURCE = 64
+
+
+@dataclasses.dataclass(frozen=True)
+class NeuralSummary(Summary):
+    features: dict[str, float] | None = None
+    """With feature weights: what one unit of each weight adds to `score`."""
 
 
 class NeuralSummarizer(Summarizer):
@@ -53,7 +60,8 @@ class NeuralSummarizer(Summarizer):
     ) -> Iterator[Summary]:
         config = self.defaults.with_options(**options)
         keep_freed_memory()
-        rules = replicate((self._placeholders, self._exempt(config)), self.mesh)
+        weights = config.feature_weights and np.array(config.feature_weights, np.float32)
+        rules = replicate((self._placeholders, self._exempt(config), weights), self.mesh)
         sources = (Source.read(text, self.conventions, self.max_source_length, tokenized) for text in texts)
         return self._windows(sources, rules, config, sentences)
 
@@ -96,7 +104,8 @@ class NeuralSummarizer(Summarizer):
         for row, source in enumerate(sources):
             ids[row, : len(source.words)] = self.vocabulary.encode(source.words)
             plain[row] = source.shows_everything
-        compiled = _sharded_search(self.model, config, self.mesh)
+        shape_of_search = config.model_copy(update=dict.fromkeys(("max_bytes", *WEIGHT_KEYS)))
+        compiled = _sharded_search(self.model, shape_of_search, self.mesh)
         return compiled((self.params, *rules), shard_examples((ids, plain), self.mesh))
 
     def _summary(
@@ -119,8 +128,10 @@ class NeuralSummarizer(Summarizer):
                 extra["tokens"], extra["source_tokens"] = [word.text for word in words], source.words
                 extra["attention"] = trail.attention[row, rank, :length, : len(source.words)].tolist()
                 extra["p_gen"] = trail.p_gen[row, rank, :length].tolist()
+            if found.features is not None:
+                extra["features"] = dict(zip(FEATURES, found.features[row, rank].tolist(), strict=True))
             reason: Any = "end" if found.ended[row, rank] and text == whole else "max_length"
-            return Summary(text, reason, length, score=float(found.scores[row, rank]), **extra)
+            return NeuralSummary(text, reason, length, score=float(found.scores[row, rank]), **extra)
 
         others = [
             hypothesis(rank) for rank in range(1, config.n_best) if np.isfinite(found.scores[row, rank])
@@ -153,8 +164,8 @@ def _sharded_search(model: Model, config: SearchConfig, mesh: Mesh) -> Any:
     """Each device runs a loop of its own, and stops when its own examples are done."""
 
     def on_device(shared: PyTree, examples: PyTree) -> Hypotheses:
-        (params, placeholders, exempt), (ids, plain) = shared, examples
+        (params, placeholders, exempt, weights), (ids, plain) = shared, examples
         copy_only = jnp.where(plain[:, None], placeholders, PAD)
-        return search(model, params, ids, config, WordRules(copy_only, exempt))
+        return search(model, params, ids, config, WordRules(copy_only, exempt, weights))
 
     return jax.jit(on_each_device(on_device, mesh, BY_EXAMPLE))

@@ -7,11 +7,11 @@ import pytest
 from jax.sharding import PartitionSpec
 
 from summjax.decoding import SearchConfig, WordRules, beam_search, search
-from summjax.decoding.candidates import top_k
+from summjax.decoding.ranking import best_entries
 from summjax.mesh import device_mesh
 from summjax.models import Prediction
 from summjax.text.vocabulary import STOP
-from tests.decoding.reference import every_summary, final_score, slow_beam_search
+from tests.decoding.reference import every_summary, features, final_score, slow_beam_search
 from tests.helpers import assert_trees_close, random_batch, tiny_model
 from tests.models.reference import EXTRA_IDS, Reference
 
@@ -29,13 +29,15 @@ class TableModel:
         self.p_gen = random.uniform(0.2, 0.9, states).astype(np.float32)
 
     def advance(self, state, token):
-        return (state * 31 + token) % len(self.p_gen)
+        """The row of the tables, and the next state."""
+        row = (state * 31 + token) % len(self.p_gen)
+        return row, row
 
     def search(self, source, config, rules=None):
         def step(state, tokens):
-            state = self.advance(state, tokens)
+            row, state = self.advance(state, tokens)
             logits, affinity, p_gen = (
-                jnp.asarray(table)[state] for table in (self.logits, self.affinity, self.p_gen)
+                jnp.asarray(table)[row] for table in (self.logits, self.affinity, self.p_gen)
             )
             attention = affinity * (source[:, None] > 0)
             attention /= jnp.maximum(attention.sum(-1, keepdims=True), 1e-30)
@@ -51,16 +53,23 @@ class TableModel:
         source = source[source > 0]
 
         def step(state, token):
-            state = self.advance(state, token)
+            row, state = self.advance(state, token)
             generated, attention = (
-                np.exp(self.logits[state].astype(float)),
-                self.affinity[state, : len(source)].astype(float),
+                np.exp(self.logits[row].astype(float)),
+                self.affinity[row, : len(source)].astype(float),
             )
-            mixed = np.pad(self.p_gen[state] * generated / generated.sum(), (0, EXTRA_IDS))
-            np.add.at(mixed, source, (1 - self.p_gen[state]) * attention / attention.sum())
+            mixed = np.pad(self.p_gen[row] * generated / generated.sum(), (0, EXTRA_IDS))
+            np.add.at(mixed, source, (1 - self.p_gen[row]) * attention / attention.sum())
             return mixed, attention / attention.sum(), state
 
         return step
+
+
+class TrigramModel(TableModel):
+    """Reads only the last two tokens."""
+
+    def advance(self, state, token):
+        return (state * 31 + token) % len(self.p_gen), token
 
 
 def outputs(found, row):
@@ -101,6 +110,49 @@ def test_equals_the_slow_beam_search(options):
         assert_same(
             found, row, slow_beam_search(table.slow_step(source[row]), row, config, source[row]), config
         )
+
+
+ABS_PLUS = {"unigram_weight": 2.1, "bigram_weight": 1.2, "trigram_weight": -3.4, "reordering_weight": -0.5}
+
+
+@pytest.mark.parametrize(
+    ("words", "options"),
+    [
+        (14, {"recombine": True, "n_best": 4, "block_ngrams": 1, "unknown": "forbid"}),
+        (14, {"fixed_length": True, "n_best": 4, "unknown": "source", "length_penalty": "none"}),
+        (14, {"extractive": True, "recombine": True, "n_best": 2, **ABS_PLUS}),
+        # An early stop that overlooked the rewards still to come would end these too soon.
+        (14, {"beam_size": 12, "length_penalty": "none", "bigram_weight": 3.0, "unigram_weight": 1.0}),
+        (14, {"beam_size": 12, "length_penalty": "gnmt", "trigram_weight": 9.0}),
+        (14, {"unigram_weight": -4.0, "n_best": 4}),
+        (1100, {"recombine": True, "beam_size": 6, "n_best": 6, "unknown": "source", **ABS_PLUS}),
+    ],
+    ids=str,
+)
+def test_abs_options_equal_the_slow_beam_search(words, options):
+    config, table = SearchConfig(max_length=5, **options), TrigramModel(words, 9, seed=words)
+    table.p_gen[:] = 1 if config.unknown == "source" else table.p_gen
+    source = random_batch(30 if words < 100 else 2, 9, 1).source
+    source = np.where(source >= 14, source - 14 + words, source)
+    found = table.search(source, config)
+    for row in range(len(source)):
+        step = table.slow_step(source[row])
+        expected = slow_beam_search(step, row, config, source[row], context=2, words=words)
+        assert_same(found, row, expected, config)
+        if config.feature_weights:
+            tokens = expected[0].tokens
+            counts = sum(features(tokens[: end + 1], source[row]) for end in range(len(tokens)))
+            per_unit = final_score(expected[0]._replace(log_prob=1), config)
+            np.testing.assert_allclose(found.features[row, 0], counts * per_unit, rtol=1e-5)
+
+
+def test_recombination_makes_a_beam_as_wide_as_the_contexts_exact():
+    config = SearchConfig(beam_size=9, max_length=6, fixed_length=True, unknown="forbid", recombine=True)
+    table, source = TrigramModel(7, 3, seed=3), np.array([[4, 6, 4], [6, 5, 0], [5, 0, 0]])
+    found = table.search(source, config)
+    for row in range(len(source)):
+        best = every_summary(table.slow_step(source[row]), row, config, source[row])[:1]
+        assert_same(found, row, best, config)
 
 
 def test_word_rules_on_a_large_vocabulary_equal_the_slow_beam_search():
@@ -215,9 +267,13 @@ def test_runs_inside_a_users_own_transformation(wrapper):
 
 
 @pytest.mark.parametrize("size", [50, 8000, 8191])
-def test_two_stage_top_k_equals_sorting(size):
-    values = np.random.default_rng(size).normal(size=(3, size)).astype(np.float32)
-    values[0, -4:] += 9
-    best, places = top_k(values, 6)
-    np.testing.assert_array_equal(places, np.argsort(-values)[:, :6])
-    np.testing.assert_array_equal(best, -np.sort(-values)[:, :6])
+@pytest.mark.parametrize("groups", [None, [0, 0, 2, 0, 2, 5]])
+def test_the_best_entries_are_those_of_sorting(size, groups):
+    random = np.random.default_rng(size)
+    table, offsets = random.normal(size=(6, size)).astype(np.float32), random.random(6, np.float32)
+    table[:, -2:] += 3
+    found = jax.jit(best_entries)(table[None], offsets[None], groups and np.array([groups]))
+    totals, best = table + offsets[:, None], {}
+    for row, column in zip(*np.divmod(np.argsort(-totals, axis=None)[:36], size), strict=True):
+        best.setdefault((groups[row] if groups else row, column), (totals[row, column], row, column))
+    np.testing.assert_array_equal(np.concatenate(found).T, list(best.values())[:6])
