@@ -1,0 +1,32 @@
+# Chinese headlines from ten thousand pairs, in minutes on two CPU cores.
+extends: headlines_small
+model:
+  embedding_size: 96
+  encoder_size: 96
+  decoder_size: 128
+  attention_size: 64
+  output_size: 96
+  dropout: 0.25
+  word_dropout: 0.15
+data:
+  vocabulary_size: 2500
+  max_source_length: 120
+  max_target_length: 26
+  source_buckets: 1
+  target_buckets: 1
+training:
+  batch_size: 32
+  steps: 2500
+  label_smoothing: 0.1
+  validate_every: 500
+  checkpoint_every: 500
+  rouge_examples: 500
+  best_by: rouge1
+optimizer:
+  warmup_steps: 100
+  decay_steps: 2400
+decoding:
+  beam_size: 4
+  min_length: 18
+  max_length: 28
+  block_ngrams: 2
