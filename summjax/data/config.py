@@ -1,14 +1,15 @@
 """How text becomes batches."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
 from summjax.settings import Settings, TokenCount
+from summjax.text.conventions import TokenKind
 
 
 class DataConfig(Settings):
-    tokens: Literal["characters", "words", "subwords"] = "characters"
+    tokens: TokenKind = "auto"
     vocabulary_size: Annotated[int, Field(ge=5)] = 50_000
     min_count: PositiveInt = 2
     lowercase: bool = False

@@ -2,18 +2,16 @@
 
 Every word gets an id, its rank in the training split. A vocabulary is then a prefix of the ids, and
 an id past it is a valid extended id, since it is equal wherever the word is. So one store serves
-every vocabulary size and length limit.
+every length limit and, unless its words are subwords, every vocabulary size.
 """
 
-import array
 import dataclasses
 import hashlib
 import itertools
 import json
 import logging
 import shutil
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
@@ -25,6 +23,7 @@ from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
 from summjax.data.records import Record
 from summjax.errors import InputError
+from summjax.text import subwords
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import CONTROL_TOKENS, STOP, UNKNOWN, Numbering, Vocabulary
 
@@ -32,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 _LAYOUT = 1  # Raise when tokenization or the files change, so that old stores are not reused.
 _CHUNK_TOKENS = 1 << 22
+_CHARACTERS_AT_ONCE = 1 << 24
 _DETECTION_POOL = 10_000
 
 
@@ -65,16 +65,12 @@ class TokenStore:
     def prepare(cls, corpus: Corpus, config: DataConfig) -> Self:
         """The store of the corpus's train and validation splits, made on first use."""
         splits = [split for split in (corpus.split("train"), corpus.find("validation")) if split]
-        folder = cache_folder("tokens") / _fingerprint(splits, config.lowercase)
-        with filelock.FileLock(folder.with_suffix(".lock")):
-            if not (folder / "manifest.json").exists():
-                logger.info("Tokenizing %s", corpus.path)
-                with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                    (built := Path(scratch, "store")).mkdir()
-                    _build(splits, config.lowercase, built)
-                    shutil.rmtree(folder, ignore_errors=True)
-                    built.rename(folder)
-        return cls(folder)
+
+        def build(folder: Path) -> None:
+            logger.info("Tokenizing %s", corpus.path)
+            _build(splits, config, folder)
+
+        return cls(built_once("tokens", _fingerprint(splits, config), build))
 
     def pairs(self, split: str) -> Pairs | None:
         path = self._folder / f"{split}.tokens"
@@ -87,10 +83,7 @@ class TokenStore:
         return Pairs(tokens, starts, source_lengths, target_lengths, lines)
 
     def vocabulary(self, config: DataConfig) -> Vocabulary:
-        frequent = int((np.load(self._folder / "counts.npy") >= config.min_count).sum())
-        with (self._folder / "words.txt").open(encoding="utf-8") as lines:
-            size = min(max(frequent, 1), config.vocabulary_size - CONTROL_TOKENS)
-            return Vocabulary(line[:-1] for line in itertools.islice(lines, size))
+        return stored_vocabulary(self._folder, config)
 
     def counts(self, vocabulary: Vocabulary) -> np.ndarray:
         """[V]: how often each id stands in the training pairs, sources and summaries together."""
@@ -101,39 +94,62 @@ class TokenStore:
         return counts
 
 
-def _fingerprint(splits: list[Split], lowercase: bool) -> str:
-    digest = hashlib.sha256(repr((_LAYOUT, lowercase)).encode())
-    for split in splits:
-        digest.update(repr((split.name, split.parallel, split.shares_file, split.columns)).encode())
-        for path in split.files:
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:32]
+def built_once(kind: str, key: str, build: Callable[[Path], None]) -> Path:
+    """A folder in the cache, which appears only once `build` has filled it and written its manifest.json."""
+    folder = cache_folder(kind) / key
+    with filelock.FileLock(folder.with_suffix(".lock")):
+        if not (folder / "manifest.json").exists():
+            scratch = folder.with_suffix(".partial")
+            for left_over in (folder, scratch):  # By a process that was killed.
+                shutil.rmtree(left_over, ignore_errors=True)
+            scratch.mkdir()
+            try:
+                build(scratch)
+                scratch.rename(folder)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+    return folder
 
 
-def _build(splits: list[Split], lowercase: bool, folder: Path) -> None:
-    conventions = _detect(splits[0], lowercase)
-    numbering = Numbering(conventions.normalize)
-    skipped = {
-        split.name: _write_pairs(split, conventions, numbering, folder / split.name) for split in splits
-    }
-    counts = np.zeros(len(numbering.forms), np.int64)
-    for chunk in _chunks(folder / "train.tokens"):
-        counts += np.bincount(chunk, minlength=len(counts))
-    if not counts.any():
-        raise InputError(f"{splits[0]}: no pair with both a source and a summary to train on")
-
+def number_by_frequency(folder: Path, numbering: Numbering, splits: Iterable[str]) -> None:
+    """Turns the numbers in each split's tokens into ids, and writes the words and their counts by rank."""
+    counts, words = _training_counts(folder, numbering), list(numbering.forms)
     by_rank = np.argsort(-counts, kind="stable")
     rank = (np.argsort(by_rank) + CONTROL_TOKENS).astype(np.int32)
-    words = list(numbering.forms)
     (folder / "words.txt").write_text("".join(f"{words[index]}\n" for index in by_rank), encoding="utf-8")
     np.save(folder / "counts.npy", counts[by_rank])
+    for split in splits:
+        for chunk in _chunks(folder / f"{split}.tokens"):
+            chunk[:] = rank.take(chunk)
+
+
+def stored_vocabulary(folder: Path, config: DataConfig) -> Vocabulary:
+    frequent = int((np.load(folder / "counts.npy") >= config.min_count).sum())
+    with (folder / "words.txt").open(encoding="utf-8") as lines:
+        size = min(max(frequent, 1), config.vocabulary_size - CONTROL_TOKENS)
+        return Vocabulary(line[:-1] for line in itertools.islice(lines, size))
+
+
+def _fingerprint(splits: list[Split], config: DataConfig) -> str:
+    size = config.vocabulary_size if config.tokens == "subwords" else None
+    recipe = (_LAYOUT, config.lowercase, config.tokens, size, [split.fingerprint() for split in splits])
+    return hashlib.sha256(repr(recipe).encode()).hexdigest()[:32]
+
+
+def _build(splits: list[Split], config: DataConfig, folder: Path) -> None:
+    conventions = _detect(splits[0], config)
+    if config.tokens == "subwords":
+        numbering, _ = _write_splits(splits[:1], conventions, folder)
+        counts = dict(zip(numbering.forms, _training_counts(folder, numbering).tolist(), strict=True))
+        model = subwords.train(counts, config.vocabulary_size - CONTROL_TOKENS)
+        conventions = dataclasses.replace(conventions, subwords=model)
+    numbering, skipped = _write_splits(splits, conventions, folder)
+    number_by_frequency(folder, numbering, (split.name for split in splits))
 
     digest = hashlib.sha256((folder / "words.txt").read_bytes())
     for split in splits:
         digest.update(np.load(folder / f"{split.name}.npy")[:2].tobytes())
         for chunk in _chunks(folder / f"{split.name}.tokens"):
-            chunk[:] = rank[chunk]
             digest.update(chunk.data)
     manifest = {
         "conventions": dataclasses.asdict(conventions),
@@ -143,39 +159,57 @@ def _build(splits: list[Split], lowercase: bool, folder: Path) -> None:
     (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
-def _detect(split: Split, lowercase: bool) -> Conventions:
+def _detect(split: Split, config: DataConfig) -> Conventions:
     usable = (record for record in split if record.source.strip() and record.summaries[0].strip())
     pool = list(itertools.islice(usable, _DETECTION_POOL))
-    found = Conventions.detect([record.source for record in pool], [record.summaries[0] for record in pool])
-    return dataclasses.replace(found, lowercase=found.lowercase or lowercase)
+    sources, summaries = [record.source for record in pool], [record.summaries[0] for record in pool]
+    found = Conventions.detect(sources, summaries).with_tokens(config.tokens, sources, summaries)
+    return dataclasses.replace(found, lowercase=found.lowercase or config.lowercase)
 
 
-def _write_pairs(
-    records: Iterable[Record], conventions: Conventions, numbering: Numbering, stem: Path
-) -> int:
-    """Writes a pair for each reference, and returns how many it skipped for having an empty side."""
-    skipped = 0
-    pending: list[str] = []
-    index = array.array("i")
-    with stem.with_suffix(".tokens").open("wb") as file:
+def _write_splits(
+    splits: list[Split], conventions: Conventions, folder: Path
+) -> tuple[Numbering, dict[str, int]]:
+    """Writes a pair for each reference. Also returns how many each split skipped for having an empty side."""
+    from summjax.text.encoder import Encoder  # Imports Arrow, which a second start doesn't need.
 
-        def flush() -> None:
-            file.write(np.fromiter(map(numbering.__getitem__, pending), np.int32, len(pending)).data)
-            pending.clear()
+    encoder, skipped = Encoder(conventions), dict.fromkeys((split.name for split in splits), 0)
+    for split in splits:
+        index = []
+        with (folder / f"{split.name}.tokens").open("wb") as file:
+            for texts, lines, empty in _in_bulk(split):
+                numbers, lengths = encoder.encode(texts)
+                file.write(numbers.data)
+                index.append(np.array([lengths[::2], lengths[1::2], lines], np.int32))
+                skipped[split.name] += empty
+        np.save(folder / f"{split.name}.npy", np.hstack(index))
+    if not (folder / "train.tokens").stat().st_size:
+        raise InputError(f"{splits[0]}: no pair with both a source and a summary to train on")
+    return encoder.numbering, skipped
 
-        for record in records:
-            source = conventions.split(record.source)
-            for target in map(conventions.split_summary, record.summaries):
-                if source and target:
-                    pending += source + target
-                    index.extend((len(source), len(target), record.line))
-                else:
-                    skipped += 1
-            if len(pending) > 10_000:
-                flush()
-        flush()
-    np.save(stem.with_suffix(".npy"), np.frombuffer(index, np.int32).reshape(-1, 3).T.copy())
-    return skipped
+
+def _in_bulk(records: Iterable[Record]) -> Iterator[tuple[list[str], list[int], int]]:
+    """Sources and summaries in turn, the line of each pair, and the number of pairs left out."""
+    texts, lines, characters, empty = list[str](), list[int](), 0, 0
+    for source, summaries, line in records:
+        for summary in summaries:
+            if not (source.strip() and summary.strip()):
+                empty += 1
+                continue
+            texts += source, summary
+            lines.append(line)
+            characters += len(source) + len(summary)
+            if characters > _CHARACTERS_AT_ONCE:
+                yield texts, lines, empty
+                texts, lines, characters, empty = [], [], 0, 0
+    yield texts, lines, empty
+
+
+def _training_counts(folder: Path, numbering: Numbering) -> np.ndarray:
+    counts = np.zeros(len(numbering.forms), np.int64)
+    for chunk in _chunks(folder / "train.tokens"):
+        counts += np.bincount(chunk, minlength=len(counts))
+    return counts
 
 
 def _chunks(path: Path) -> Iterable[np.ndarray]:

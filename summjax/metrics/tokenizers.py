@@ -8,14 +8,14 @@ from typing import Any
 
 import regex  # The standard library's `re` knows nothing of scripts.
 
+from summjax.text.scripts import HAN, KANA, UNSPACED_ALPHABETS
+
 Tokenizer = Callable[[str], list[str]]
 
 _KEPT = (string.ascii_letters + string.digits).encode()
 _LOWER_CASE_OR_SPACE = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256)).lower()
 
-_HAN = r"\p{Han}"
-_OTHER_UNSPACED = r"\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_UNSPACED = _HAN + _OTHER_UNSPACED
+_UNSPACED = HAN + KANA + UNSPACED_ALPHABETS
 _LETTER = r"[\p{L}\p{Nd}\p{Nl}]"
 _ONE_CHARACTER = rf"[{_LETTER}&&[{_UNSPACED}]]\p{{M}}*"
 _RUN = rf"(?:[{_LETTER}--[{_UNSPACED}]]+\p{{M}}*)+"
@@ -61,7 +61,7 @@ TOKENIZERS: dict[str, Tokenizer] = {
 def bleu_tokenizer(texts: Sequence[str]) -> str:
     """The sacrebleu tokenizer that suits most of `texts`."""
     foreign = [text for text in texts if not text.isascii()]
-    for name, scripts in (("char", _OTHER_UNSPACED), ("zh", _HAN)):
+    for name, scripts in (("char", KANA + UNSPACED_ALPHABETS), ("zh", HAN)):
         if 2 * sum(bool(_compiled(f"[{scripts}]").search(text)) for text in foreign) > len(texts):
             return name
     return "13a"

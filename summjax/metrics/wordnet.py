@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+from collections.abc import Iterator
 from pathlib import Path
 
 # When two lists hold the same form the later one wins: "better" becomes "good", not "well".
@@ -28,17 +29,28 @@ def irregular_forms() -> dict[str, str]:
 
 def synonyms(word: str) -> set[str]:
     """The single words that share a sense with `word` or with a base form of it."""
-    found = {word}
+    senses = (sense for _, senses in _senses(word) for sense in senses)
+    return {word, *(lemma for sense in senses for lemma in _lemmas(sense) if "_" not in lemma)}
+
+
+def spellings(word: str) -> list[str]:
+    """How WordNet writes the commonest sense of `word`, or of a base form of it, in each part of speech."""
+    return [lemma for form, senses in _senses(word) for lemma in _lemmas(senses[0]) if lemma.lower() == form]
+
+
+def _senses(word: str) -> Iterator[tuple[str, list[str]]]:
+    """`word` and its base forms in each part of speech, with the lines of their senses, commonest first."""
     for part in _PARTS_OF_SPEECH:
         index, senses = _read(f"index.{part}"), _read(f"data.{part}")
-        for form in index.keys() & [word, *_base_forms(word, part)]:
+        for form in filter(index.__contains__, dict.fromkeys([word, *_base_forms(word, part)])):
             fields = index[form].split()
-            for offset in fields[-int(fields[1]) :]:
-                _, _, size, rest = senses[offset].split(" ", 3)
-                lemmas = rest.split(" ", 2 * int(size, 16))[:-1:2]
-                # An adjective may carry its position, as in "galore(ip)".
-                found.update(lemma.partition("(")[0] for lemma in lemmas if "_" not in lemma)
-    return found
+            yield form, [senses[offset] for offset in fields[-int(fields[1]) :]]
+
+
+def _lemmas(sense: str) -> list[str]:
+    _, _, size, rest = sense.split(" ", 3)
+    # An adjective may carry its position, as in "galore(ip)".
+    return [lemma.partition("(")[0] for lemma in rest.split(" ", 2 * int(size, 16))[:-1:2]]
 
 
 def _base_forms(word: str, part: str) -> list[str]:

@@ -1,11 +1,15 @@
 """How a corpus writes its words, so that any other text can be written the same way."""
 
 import dataclasses
+import functools
 import re
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Callable, Sequence
+from typing import Literal, Self
 
+from summjax.text import chinese, subwords
 from summjax.text.tokens import mostly_raw, spread, tokenize, tokenized_evidence
+
+TokenKind = Literal["auto", "characters", "words", "subwords"]
 
 RARE_WORD = "UNK"
 """A corpus's own mark for a word that it has hidden. To a model it is an ordinary word."""
@@ -26,6 +30,12 @@ class Conventions:
     masked_digits: bool = False
     named_brackets: bool = False
     several_sentences: bool = False
+    chinese_words: bool = False  # Raw Chinese is divided into words, not characters.
+    subwords: str | None = dataclasses.field(default=None, repr=False)  # The SentencePiece model.
+
+    def __post_init__(self) -> None:
+        if self.subwords is not None:
+            subwords.processor(self.subwords)
 
     @classmethod
     def detect(cls, sources: Sequence[str], summaries: Sequence[str] = ()) -> Self:
@@ -45,18 +55,37 @@ class Conventions:
             several_sentences=sum("\n" in text.strip() for text in summaries) > len(summaries) // 10,
         )
 
+    def with_tokens(self, kind: TokenKind, sources: Sequence[str], summaries: Sequence[str]) -> Self:
+        """These conventions of a corpus, changed so that its Chinese becomes that kind of token."""
+
+        def mostly(holds: Callable[[str], bool], texts: Sequence[str]) -> bool:
+            return 2 * sum(map(holds, spread(texts))) > len(spread(texts))
+
+        replace, in_words = functools.partial(dataclasses.replace, self), mostly(chinese.is_in_words, sources)
+        if kind == "auto":  # The corpus's own tokens must stay as they are: stored runs depend on them.
+            return replace(chinese_words=in_words and self.tokenized and not self.raw_summaries)
+        if not mostly(chinese.is_chinese, sources):
+            has_chinese = any(map(chinese.WIDE_CHARACTER.search, spread(sources)))
+            return replace(chinese_words=kind != "characters" and has_chinese)
+        if kind != "characters" and in_words and mostly(chinese.is_in_words, summaries):
+            return replace(tokenized=True, raw_summaries=False, chinese_words=True)
+        return replace(tokenized=False, raw_summaries=False, chinese_words=kind != "characters")
+
     def split(self, text: str) -> list[str]:
         """The tokens of one of the corpus's own texts, not yet normalized."""
-        return text.split() if self.tokenized else tokenize(text)
+        return text.split() if self.tokenized else self.split_raw(text)
 
-    def split_summary(self, text: str) -> list[str]:
+    def split_raw(self, text: str) -> list[str]:
+        return tokenize(chinese.joined(text), chinese_words=True) if self.chinese_words else tokenize(text)
+
+    def split_summary(self, text: str, split: Callable[[str], list[str]] | None = None) -> list[str]:
         """Like `split`, with a full stop for each line that lacks one, so that sentences stay apart."""
-        split = tokenize if self.raw_summaries else self.split
+        split = split or (self.split_raw if self.raw_summaries else self.split)
         if not self.several_sentences:
             return split(text)
         tokens = []
-        for line in filter(None, map(split, text.splitlines())):
-            tokens += [*line, "."] if line[-1][-1].isalnum() else line
+        for line in filter(str.strip, text.splitlines()):
+            tokens += [*split(line), "."] if line.rstrip()[-1].isalnum() else split(line)
         return tokens
 
     def normalize(self, token: str) -> str:
@@ -71,6 +100,10 @@ class Conventions:
         if self.masked_digits:
             token = _DIGIT.sub("#", token)
         return BRACKETS.get(token, token) if self.named_brackets else token
+
+    def pieces(self, word: str) -> list[str]:
+        """A model's tokens for a normalized word."""
+        return [word] if self.subwords is None or word == RARE_WORD else subwords.pieces(word, self.subwords)
 
 
 def has_capitals(text: str) -> bool:

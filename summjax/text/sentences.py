@@ -1,19 +1,25 @@
 """Sentence splitting for raw and pre-tokenized text."""
 
 import itertools
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+import regex
 import sentencex
 
+from summjax.text import chinese
+from summjax.text.scripts import IDEOGRAPH
 from summjax.text.tokens import tokenized_evidence
 
 SENTENCE_ENDS = frozenset(".!?。！？")
-_TRAILING = SENTENCE_ENDS | {"''", "'", ")", "-rrb-"}
+_TRAILING = SENTENCE_ENDS | {"''", "'", ")", "-rrb-", *chinese.CLOSERS}
+_BREAK_IN_CHINESE = regex.compile(rf"(?<=(?:[。！？]|{IDEOGRAPH}[.!?])[{chinese.CLOSERS}\"]*)\n")
 
 
 def split_sentences(text: str, tokenized: bool | None = None) -> list[str]:
     """The sentences of `text`, as written and in order. A line break inside a sentence becomes a space."""
+    if chinese.is_chinese(text):
+        found = (sentence.strip() for each in chinese.paragraphs(text) for sentence in _in_chinese_text(each))
+        return list(filter(None, found))
     if tokenized is None:
         tokenized = tokenized_evidence(text) > 0
     if tokenized:  # Its tokenizer has already told full stops from abbreviations.
@@ -25,8 +31,8 @@ def split_sentences(text: str, tokenized: bool | None = None) -> list[str]:
 
 
 def on_one_line(text: str) -> str:
-    """Joins sentences with a space, or with nothing after a full-width stop."""
-    return " ".join(re.sub(r"(?<=[。！？])\n", "", text).splitlines())
+    """Joins sentences with a space, or with nothing after a Chinese one."""
+    return " ".join(_BREAK_IN_CHINESE.sub("", text).splitlines())
 
 
 def sentence_spans(tokens: Sequence[str]) -> Iterator[tuple[int, int]]:
@@ -38,3 +44,8 @@ def sentence_spans(tokens: Sequence[str]) -> Iterator[tuple[int, int]]:
             ended = False
         ended = ended or token in SENTENCE_ENDS
     return itertools.pairwise([*edges, len(tokens)])
+
+
+def _in_chinese_text(paragraph: str) -> Iterable[str]:
+    # sentencex parts nested closing quotes, and takes quadratic time on many quotations.
+    return sentencex.segment("en", paragraph) if paragraph.isascii() else chinese.sentences(paragraph)

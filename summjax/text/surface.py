@@ -2,20 +2,22 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import regex
 
+from summjax.text import chinese, subwords
 from summjax.text.conventions import BRACKET_OF_NAME, RARE_WORD, Conventions, has_capitals
+from summjax.text.scripts import IDEOGRAPH
 from summjax.text.sentences import SENTENCE_ENDS, sentence_spans
-from summjax.text.tokens import IDEOGRAPH, token_spans, tokenized_evidence
+from summjax.text.tokens import token_spans, tokenized_evidence
 
 _STRAIGHT_QUOTES = {"``": '"', "''": '"', "`": "'"}
 _CURLY_QUOTES = {"``": "“", "''": "”", "`": "‘", "'": "’"}
 _NO_SPACE_BEFORE = regex.compile(r"(?i)[.,;:!?%)\]}]+|''|'|n't|'(?:s|m|d|re|ve|ll)|-r[rsc]b-")
 _NO_SPACE_AFTER = regex.compile(r"[(\[{\p{Sc}]|``?|-l[rsc]b-")
-_UNSPACED_SCRIPT = regex.compile(rf"{IDEOGRAPH}|[\u3000-\u303f\uff00-\uffef]")
 _ACRONYM = regex.compile(
     r"(?![ap]\.m\.|e\.g\.|i\.e\.)(?:\p{L}\.){2,}|us|uk|un|eu|nato|opec|fbi|cia|imf|ceo|gdp"
 )
@@ -44,17 +46,22 @@ class Source:
     truncated: bool
     conventions: Conventions
 
-    @classmethod
-    def read(cls, text: str, conventions: Conventions, limit: int, tokenized: bool | None = None) -> Self:
+    @staticmethod
+    def read(text: str, conventions: Conventions, limit: int, tokenized: bool | None = None) -> "Source":
         """The first `limit` tokens of `text`. Unless told, looks whether the text is tokenized already."""
         whole, text = text.strip(), text.strip()[: limit * _LONGEST_TOKEN]
-        if tokenized is None:
-            evidence = tokenized_evidence(text)
-            tokenized = evidence > 0 or (evidence == 0 and conventions.tokenized and not has_capitals(text))
-        tokens = token_spans(text, tokenized=tokenized)
+        cut = text != whole
+        if chinese.is_chinese(text):
+            # Its spaces are token boundaries only to a model whose corpus had them too.
+            at_spaces = conventions.tokenized and (bool(tokenized) or chinese.is_segmented(text))
+            text, tokenized = text if at_spaces else chinese.joined(text), False
+        else:
+            at_spaces = tokenized = _is_tokenized(text, conventions) if tokenized is None else tokenized
+        tokens = token_spans(text, tokenized=at_spaces, chinese_words=conventions.chinese_words)
         words = [conventions.normalize(token) for token, _, _ in tokens[:limit]]
         spans = [(start, end) for _, start, end in tokens[:limit]]
-        return cls(text, words, spans, tokenized, len(tokens) > limit or text != whole, conventions)
+        source = Source(text, words, spans, tokenized, len(tokens) > limit or cut, conventions)
+        return source if conventions.subwords is None else _SubwordSource.of(source, limit)
 
     @property
     def shows_everything(self) -> bool:
@@ -71,8 +78,10 @@ class Source:
         recase = self.conventions.lowercase and self._cased
         pieces = [self._recased(word) if recase else self._spelling(word) for word in words]
         first = next((index for index, piece in enumerate(pieces) if piece[0].isalnum()), 0)
-        if recase and pieces[first].islower():
+        if recase and pieces[first].islower() and not self._chinese:
             pieces[first] = pieces[first][0].upper() + pieces[first][1:]
+        if self._chinese and self.conventions.several_sentences and words[-1] == Word("."):
+            pieces[-1] = "。"  # For the stop that `split_summary` adds.
         gaps = ["", *map(self._gap, words, words[1:])]
         return "".join(gap + piece for gap, piece in zip(gaps, pieces, strict=True))
 
@@ -97,10 +106,15 @@ class Source:
     def _gap(self, left: Word, right: Word) -> str:
         if self.tokenized:
             return " "
+        beside_chinese = chinese.WIDE_CHARACTER.search(left.text[-1] + right.text[0])
+        if self._chinese and (beside_chinese or self._segmented):
+            return chinese.space_between(left.text, right.text)
         if left.position is not None and right.position == left.position + 1:
             return " " if self.spans[left.position][1] < self.spans[left.position + 1][0] else ""
+        if self._chinese:
+            return chinese.space_between(left.text, right.text)
         attached = _NO_SPACE_AFTER.fullmatch(left.text) or _NO_SPACE_BEFORE.fullmatch(right.text)
-        return "" if attached or _UNSPACED_SCRIPT.search(left.text[-1] + right.text[0]) else " "
+        return "" if attached or beside_chinese else " "
 
     def _written(self, position: int) -> str:
         return self.text[slice(*self.spans[position])]
@@ -109,6 +123,14 @@ class Source:
     def _punctuation(self) -> dict[str, str]:
         curly = "“" in self.text or ('"' not in self.text and regex.search(IDEOGRAPH, self.text))
         return BRACKET_OF_NAME | (_CURLY_QUOTES if curly else _STRAIGHT_QUOTES)
+
+    @functools.cached_property
+    def _chinese(self) -> bool:
+        return chinese.is_chinese(self.text)
+
+    @functools.cached_property
+    def _segmented(self) -> bool:
+        return chinese.is_segmented(self.text)
 
     @functools.cached_property
     def _cased(self) -> bool:
@@ -134,3 +156,50 @@ class Source:
         """The first letters of each run of capitalized words, in lower case."""
         firsts = (self.text[start] for start, _ in self.spans)
         return set("".join(first if first.isupper() else " " for first in firsts).lower().split())
+
+
+@dataclasses.dataclass(frozen=True)
+class _SubwordSource(Source):
+    """Its `words` are pieces, each with the span of the whole word that owns it."""
+
+    whole: Source
+    owners: list[int]
+
+    @classmethod
+    def of(cls, whole: Source, limit: int) -> Source:
+        divided = list(map(whole.conventions.pieces, whole.words))
+        pieces = [piece for each in divided for piece in each]
+        owners = [owner for owner, each in enumerate(divided) for _ in each][:limit]
+        spans, truncated = [whole.spans[owner] for owner in owners], whole.truncated or len(pieces) > limit
+        return cls(
+            whole.text, pieces[:limit], spans, whole.tokenized, truncated, whole.conventions, whole, owners
+        )
+
+    def write(self, words: Sequence[Word]) -> str:
+        starts = [index for index, word in enumerate(words) if not (index and subwords.continues(word.text))]
+        edges = itertools.pairwise([*starts, len(words)])
+        return self.whole.write([self._assemble(words[start:end]) for start, end in edges])
+
+    def _assemble(self, pieces: Sequence[Word]) -> Word:
+        text = "".join(subwords.spelling(piece.text) for piece in pieces)
+        for piece in pieces:
+            if piece.position is not None and self.whole.words[self.owners[piece.position]] == text:
+                return Word(text, self.owners[piece.position])
+        if self.conventions.masked_digits and "#" in text:
+            return Word("".join(map(self._unmasked, pieces)))
+        return Word(text, self.whole.words.index(text) if text in self.whole.words else None)
+
+    def _unmasked(self, piece: Word) -> str:
+        """A piece of a word that the source lacks, with the digits that it was copied from."""
+        spelling = subwords.spelling(piece.text)
+        if piece.position is None or "#" not in spelling:
+            return spelling
+        first = self.owners.index(self.owners[piece.position])
+        earlier = "".join(self.words[first : piece.position]).count("#")
+        digits = iter(regex.findall(r"[\d#]", self._written(piece.position))[earlier:])
+        return "".join(next(digits, "#") if letter == "#" else letter for letter in spelling)
+
+
+def _is_tokenized(text: str, conventions: Conventions) -> bool:
+    evidence = tokenized_evidence(text)
+    return evidence > 0 or (evidence == 0 and conventions.tokenized and not has_capitals(text))

@@ -1,13 +1,16 @@
 """Penn Treebank style tokens from raw text, and the test for text that already is tokens."""
 
-from collections.abc import Sequence
+import itertools
+import re
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 import regex
 
-T = TypeVar("T")
+from summjax.text import chinese
+from summjax.text.scripts import HAN, IDEOGRAPH
 
-IDEOGRAPH = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+T = TypeVar("T")
 
 _ABBREVIATIONS = (
     "mr|mrs|ms|dr|prof|sen|rep|gov|gen|lt|col|sgt|capt|adm|rev|st|mt|jr|sr|vs|etc|corp|inc|ltd|co|bros|dept"
@@ -16,17 +19,25 @@ _ABBREVIATIONS = (
 _LETTER = rf"[\w--{IDEOGRAPH}]"
 _CLITIC = r"(?i:s|m|d|t|re|ve|ll)\b"
 _JOINER = rf"(?:[-/&@]|\.(?=[\p{{Ll}}\d])|(?<=\d)[,:](?=\d)|’(?!{_CLITIC}))"
-_TOKEN = regex.compile(
-    rf"""(?xV1)
+_MARKS = r"[\p{M}\p{Emoji_Modifier}]*"
+_ANY_TOKEN = rf"""
       https?://[^\s“”]*[\w/]
     | (?:\p{{L}}{{1,2}}\.)(?:\p{{L}}\.)+(?!\w)           # U.S.  p.m.
     | (?i:{_ABBREVIATIONS})\.(?!\w) | No\.(?=\s?\d)
     | \p{{Lu}}\.(?=\s\p{{Lu}})                           # An initial.
     | (?i:n’t)\b | (?<=[\w.])’{_CLITIC}
     | {_LETTER}+(?:{_JOINER}{_LETTER}+)*(?!(?<=[nN])’[tT]\b)  # Backs off the n of n't.
-    | \.{{2,}} | -{{2,}} | [^\s\x1c-\x1f][\p{{M}}\p{{Emoji_Modifier}}]*
-    """
-)
+    | \.{{2,}} | -{{2,}} | [^\s\x1c-\x1f]{_MARKS}
+"""
+# The first branch only saves Chinese characters from trying the others.
+_TOKEN = regex.compile(rf"(?xV1) {IDEOGRAPH}(?!\p{{L}}?\.){_MARKS} | {_ANY_TOKEN}")
+_TOKEN_OR_PHRASE = regex.compile(rf"(?xV1) {HAN}+{_MARKS} | {_ANY_TOKEN}")
+_PHRASE = regex.compile(HAN)
+_IDEOGRAPH = regex.compile(IDEOGRAPH)
+# Only after an initial or No. does the tokenizer look past a space.
+_LOOKS_PAST_SPACE = re.compile(r"\.(?:(?<=[^a-z]\.)|(?<=No\.))\s")
+_SEPARATORS = "\x1c\x1d\x1e\x1f"  # White space to `str.split`, but not to `regex`.
+_PART = regex.compile(r"\S+(?:(?<=\p{Lu}\.|No\.)\s\S+)*")
 _OPENING_QUOTE = regex.compile(r"""(?<![^\s(\[{"])["'](?=\S)""")
 _OPENING, _CLOSING = {'"': "“", "'": "‘"}, str.maketrans({'"': "”", "'": "’"})
 
@@ -39,13 +50,29 @@ _SPLIT = regex.compile(r"(?:^|\s)(?:[.,;]|'s|n't|``|''|-lrb-|<unk>|UNK|#[#.,]*)(
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 1000, 2000
 
 
-def tokenize(text: str) -> list[str]:
+def tokenize(text: str, *, chinese_words: bool = False) -> list[str]:
     """The tokens of raw text. Quotation marks come out curly, so that they keep their direction."""
-    return _TOKEN.findall(_curl_quotes(text))
+    if not chinese_words:
+        return _TOKEN.findall(_curl_quotes(text))
+    return [word for token in _TOKEN_OR_PHRASE.findall(_curl_quotes(text)) for word in _words(token)]
 
 
-def token_spans(text: str, *, tokenized: bool) -> list[tuple[str, int, int]]:
+def independent_parts(text: str) -> list[str]:
+    """Parts of raw text, mostly one word each, that can be tokenized one by one for the same tokens."""
+    return [text] if _has_ideograph(text) else _PART.findall(text)
+
+
+def splits_at_spaces(text: str) -> bool:
+    """A quick test that holds for most raw texts: their `independent_parts` are `text.split()`."""
+    return not (
+        _LOOKS_PAST_SPACE.search(text) or _has_ideograph(text) or any(map(text.__contains__, _SEPARATORS))
+    )
+
+
+def token_spans(text: str, *, tokenized: bool, chinese_words: bool = False) -> list[tuple[str, int, int]]:
     """Each token with its start and end in `text`."""
+    if chinese_words and not tokenized:
+        return [span for match in _TOKEN_OR_PHRASE.finditer(_curl_quotes(text)) for span in _spans(match)]
     matches = regex.finditer(r"\S+", text) if tokenized else _TOKEN.finditer(_curl_quotes(text))
     return [(match[0], *match.span()) for match in matches]
 
@@ -68,6 +95,21 @@ def mostly_raw(texts: Sequence[str]) -> bool:
 def spread(texts: Sequence[T]) -> Sequence[T]:
     """Enough of `texts`, evenly spaced, to tell how they are written."""
     return texts[:: len(texts) // _SAMPLE_TEXTS + 1]
+
+
+def _has_ideograph(text: str) -> bool:
+    return not text.isascii() and bool(_IDEOGRAPH.search(text))
+
+
+def _words(token: str) -> list[str]:
+    return chinese.words(token) if _PHRASE.match(token) else [token]
+
+
+def _spans(match: regex.Match[str]) -> Iterator[tuple[str, int, int]]:
+    words = _words(match[0])
+    ends = itertools.accumulate(map(len, words))
+    for word, end in zip(words, ends, strict=True):
+        yield word, match.start() + end - len(word), match.start() + end
 
 
 def _curl_quotes(text: str) -> str:
