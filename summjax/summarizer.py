@@ -2,8 +2,8 @@
 
 import abc
 import dataclasses
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal, overload
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal, Self, overload
 
 from summjax.errors import InputError
 
@@ -26,6 +26,10 @@ class Summary:
     attention: list[list[float]] | None = None
     """With `inspect`: a row for each of `tokens`, a column for each of `source_tokens`."""
     p_gen: list[float] | None = None
+    source_sentences: list[str] | None = None
+    sentence_scores: list[float | None] | None = None
+    picks: list[int] | None = None
+    """With `inspect`, from an extractive method: places in `source_sentences`, in the order of selection."""
 
     def as_dict(self) -> dict[str, Any]:
         fields = {name: value for name, value in vars(self).items() if value is not None}
@@ -34,7 +38,22 @@ class Summary:
         return fields
 
 
+class Together(str):
+    """Several texts that get one summary. To a model that reads one text, they are its paragraphs."""
+
+    parts: tuple[str, ...]
+
+    def __new__(cls, texts: Iterable[str]) -> Self:
+        parts = tuple(checked_texts(texts))
+        joined = super().__new__(cls, "\n\n".join(parts))
+        joined.parts = parts
+        return joined
+
+
 class Summarizer(abc.ABC):
+    own_options: frozenset[str] = frozenset()
+    """The options that it takes besides those of the search."""
+
     @overload
     def summarize(self, texts: str, **options: Any) -> str: ...  # type: ignore[overload-overlap]
     @overload
@@ -44,6 +63,14 @@ class Summarizer(abc.ABC):
         if isinstance(texts, str):
             return self.summarize([texts], **options)[0]
         return [result.summary for result in self.stream(texts, **options)]
+
+    def summarize_together(self, texts: Iterable[str], **options: Any) -> str:
+        """One summary of all the texts."""
+        return self.summarize(Together(texts), **options)
+
+    def with_references(self, references: Sequence[Sequence[str]]) -> "Summarizer":
+        """What `evaluate` runs on the texts that have these references. Only an oracle looks at them."""
+        return self
 
     def stream(
         self,
@@ -61,9 +88,7 @@ class Summarizer(abc.ABC):
         if sentences is not None and sentences < 1:
             raise InputError(f"sentences must be at least 1, not {sentences}")
         given = {name: value for name, value in options.items() if value is not None}
-        return self._stream(
-            _checked([texts] if isinstance(texts, str) else texts), sentences, tokenized, given
-        )
+        return self._stream(checked_texts(texts), sentences, tokenized, given)
 
     @abc.abstractmethod
     def _stream(
@@ -71,8 +96,8 @@ class Summarizer(abc.ABC):
     ) -> Iterator[Summary]: ...
 
 
-def _checked(texts: Iterable[str]) -> Iterator[str]:
-    for number, text in enumerate(texts, start=1):
+def checked_texts(texts: Iterable[str]) -> Iterator[str]:
+    for number, text in enumerate([texts] if isinstance(texts, str) else texts, start=1):
         if not isinstance(text, str):
             raise InputError(f"text {number} is {type(text).__name__}, not a string")
         yield text

@@ -1,35 +1,43 @@
 """The lead baseline: the start of the source, as written."""
 
-from collections.abc import Iterator
-from typing import Any
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
-from summjax.search_config import SearchConfig
-from summjax.summarizer import Summarizer, Summary
-from summjax.text.sentences import split_sentences
-
-_DEFAULT_SENTENCES = 3
-
-
-class Lead(Summarizer):
-    """The first three sentences, or `sentences`; `max_length` limits the words, counted between spaces."""
-
-    def _stream(
-        self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
-    ) -> Iterator[Summary]:
-        # The other options of the search are accepted, so that one command can compare this with any model.
-        checked = SearchConfig.check(options)
-        max_words = checked.max_length if "max_length" in options else None
-        count = sentences or _DEFAULT_SENTENCES
-        return (_lead(split_sentences(text, tokenized)[:count], max_words) for text in texts)
+from summjax.extractive.budget import DEFAULT_SENTENCES, Budget, Size
+from summjax.extractive.config import SelectionConfig
+from summjax.extractive.document import Document
+from summjax.extractive.extractor import Extractor
+from summjax.metrics.texts import Floats
 
 
-def _lead(sentences: list[str], max_words: int | None) -> Summary:
-    lines, length = list[str](), 0
-    for sentence in sentences:
-        words = sentence.split()
-        if max_words is not None and length + len(words) > max_words:
-            lines.append(" ".join(words[: max_words - length]))
-            return Summary("\n".join(lines).strip(), "max_length", max_words)
-        lines.append(sentence)
-        length += len(words)
-    return Summary("\n".join(lines), "end" if lines else "empty_source", length)
+class Lead(Extractor):
+    """Of several texts, it takes each one's first sentence, then each one's second."""
+
+    redundancy = "none"
+
+    def scores(
+        self, documents: Sequence[Document], config: SelectionConfig, budget: Budget
+    ) -> Iterable[Floats]:
+        return (1 / (document.positions + 1) for document in documents)
+
+    def _default_sentences(self, limits: dict[str, int]) -> float:
+        return math.inf if "max_bytes" in limits else DEFAULT_SENTENCES
+
+    def _fill(
+        self, document: Document, offered: Iterator[int], picks: list[int], budget: Budget
+    ) -> tuple[dict[int, str], bool]:
+        """A prefix skips nothing: the first sentence that is too long is cut, and ends the summary."""
+        lines: dict[int, str] = {}
+        for index in offered:
+            sentence = document.sentences[index]
+            size = Size.of(sentence, document.tokenized)
+            if not budget.holds(size):
+                start = budget.cut(sentence, document.tokenized)
+                if start or not lines:
+                    lines[index] = start or budget.cut_bytes(sentence)
+                return lines, True
+            picks.append(index)
+            lines[index], budget = sentence, budget.after(size)
+            if not budget.sentences:
+                break
+        return lines, False

@@ -1,0 +1,97 @@
+"""A text as sentences, with the words and positions that extractive methods judge them by."""
+
+import dataclasses
+import functools
+import itertools
+import re
+from typing import Self
+
+import numpy as np
+
+from summjax.extractive.stop_words import STOP_WORDS
+from summjax.extractive.vectors import TermCounts, Vectors
+from summjax.metrics.stemming import rouge_stemmer
+from summjax.metrics.texts import Ints, owners, places
+from summjax.metrics.tokenizers import unicode_words
+from summjax.summarizer import Together
+from summjax.text import chinese
+from summjax.text.sentences import split_sentences
+from summjax.text.tokens import tokenized_evidence
+
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
+
+stem = functools.lru_cache(maxsize=2**18)(rouge_stemmer("nltk"))
+
+
+@dataclasses.dataclass(frozen=True)
+class Document:
+    """One text, or several that get one summary. Each property has an entry for each sentence."""
+
+    texts: tuple[str, ...]
+    sentences: list[str]
+    """As written."""
+    sentence_counts: Ints
+    """How many of them each text has."""
+    tokenized: bool
+    references: tuple[str, ...] = ()
+
+    @classmethod
+    def read(cls, text: str, tokenized: bool | None = None) -> Self:
+        texts = text.parts if isinstance(text, Together) else (text,)
+        kinds = [tokenized_evidence(part) > 0 if tokenized is None else tokenized for part in texts]
+        split = list(map(split_sentences, texts, kinds))
+        sentences = list(itertools.chain.from_iterable(split))
+        return cls(texts, sentences, np.array([len(part) for part in split], np.int64), all(kinds))
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    @functools.cached_property
+    def positions(self) -> Ints:
+        """From 0, within the sentence's own text."""
+        return places(self.sentence_counts)
+
+    @functools.cached_property
+    def paragraphs(self) -> Ints:
+        """The paragraph's number, from 0. Blank lines end paragraphs, or line breaks in a text with none."""
+        # The splitter changes only white space, so the other characters tell where a sentence was.
+        sizes = [
+            _visible(paragraph)
+            for text in map(str.strip, self.texts)
+            for paragraph in (_BLANK_LINE.split(text) if _BLANK_LINE.search(text) else text.split("\n"))
+        ]
+        lengths = np.array([_visible(sentence) for sentence in self.sentences], np.int64)
+        return np.cumsum(np.isin(np.cumsum(lengths) - lengths, np.cumsum([0, *sizes]))) - 1
+
+    @functools.cached_property
+    def text_of_sentence(self) -> Ints:
+        return owners(self.sentence_counts)
+
+    @functools.cached_property
+    def words(self) -> list[list[str]]:
+        """In lower case, without punctuation."""
+        return [words_of(sentence) for sentence in self.sentences]
+
+    @functools.cached_property
+    def terms(self) -> list[list[str]]:
+        """The stems of the words that are not stop words."""
+        return [[stem(word) for word in words if word not in STOP_WORDS] for words in self.words]
+
+    @functools.cached_property
+    def term_counts(self) -> TermCounts:
+        return TermCounts.of(self.terms)
+
+    @functools.cached_property
+    def vectors(self) -> Vectors:
+        return Vectors.tf_idf(self.term_counts)
+
+
+def words_of(sentence: str) -> list[str]:
+    if sentence.isascii() or not HAN.search(sentence):
+        return unicode_words(sentence)
+    return [word.lower() for word in chinese.words(sentence) if word[0].isalnum()]
+
+
+def _visible(text: str) -> int:
+    return sum(map(len, text.split()))

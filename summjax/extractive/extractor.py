@@ -1,0 +1,114 @@
+"""What every extractive method shares: it scores sentences, and the rest happens here."""
+
+import abc
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from summjax.errors import InputError
+from summjax.extractive.budget import DEFAULT_SENTENCES, Budget, Size
+from summjax.extractive.config import Redundancy, SelectionConfig, split_options
+from summjax.extractive.document import Document
+from summjax.extractive.redundancy import candidates
+from summjax.metrics.texts import Floats
+from summjax.search_config import SearchConfig
+from summjax.summarizer import Summarizer, Summary
+
+
+class Extractor(Summarizer):
+    """Takes the best sentences that fit the budget, and writes them in document order."""
+
+    own_options = frozenset(SelectionConfig.model_fields)
+
+    window = 1
+    """How many documents `scores` gets at a time."""
+    redundancy: Redundancy = "duplicates"
+    max_sentences: float = math.inf
+    """A longer document is refused."""
+
+    @abc.abstractmethod
+    def scores(
+        self, documents: Sequence[Document], config: SelectionConfig, budget: Budget
+    ) -> Iterable[Floats]:
+        """For each document, none of them empty, a number for each sentence. Minus infinity bars one."""
+
+    def _stream(
+        self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
+    ) -> Iterator[Summary]:
+        # All options of the search are accepted, so that one command can compare this with any model.
+        config, search = split_options(options)
+        checked = SearchConfig.check(search)
+        limits = {key: getattr(checked, key) for key in ("max_length", "max_bytes") if key in search}
+        budget = Budget(
+            sentences or self._default_sentences(limits),
+            limits.get("max_length", math.inf),
+            limits.get("max_bytes", math.inf),
+        )
+        return self._windows(self._documents(texts, tokenized), config, budget, checked.inspect)
+
+    def _default_sentences(self, limits: dict[str, int]) -> float:
+        return math.inf if limits else DEFAULT_SENTENCES
+
+    def _documents(self, texts: Iterator[str], tokenized: bool | None) -> Iterator[Document]:
+        for number, text in enumerate(texts, start=1):
+            document = Document.read(text, tokenized)
+            if len(document) > self.max_sentences:
+                raise InputError(
+                    f"text {number} has {len(document):,} sentences, and this method takes at most "
+                    f"{self.max_sentences:,}; summarize it in parts"
+                )
+            yield document
+
+    def _windows(
+        self, documents: Iterator[Document], config: SelectionConfig, budget: Budget, inspect: bool
+    ) -> Iterator[Summary]:
+        while window := list(itertools.islice(documents, self.window)):
+            filled = list(filter(len, window))
+            scored = iter(self.scores(filled, config, budget) if filled else ())
+            for document in window:
+                if document.sentences:
+                    yield self._summary(document, next(scored), config, budget, inspect)
+                else:
+                    yield Summary("", "empty_source")
+
+    def _summary(
+        self, document: Document, scores: Floats, config: SelectionConfig, budget: Budget, inspect: bool
+    ) -> Summary:
+        redundancy = config.redundancy or ("duplicates" if config.plain else self.redundancy)
+        if redundancy == "none" and len(document.texts) > 1:
+            redundancy = "duplicates"
+        picks: list[int] = []
+        offered = candidates(document, scores, picks, redundancy, config.mmr_lambda)
+        lines, limited = self._fill(document, offered, picks, budget)
+        text = "\n".join(lines[index] for index in sorted(lines))
+        length = Size.of(text, document.tokenized).words
+        summary = Summary(text, "max_length" if limited else "end", length)
+        if not inspect:
+            return summary
+        return dataclasses.replace(
+            summary,
+            source_sentences=document.sentences,
+            sentence_scores=[score if score > -math.inf else None for score in scores.tolist()],
+            picks=list(lines),
+        )
+
+    def _fill(
+        self, document: Document, offered: Iterator[int], picks: list[int], budget: Budget
+    ) -> tuple[dict[int, str], bool]:
+        """The text of each pick, and whether words or bytes ran out. Cuts a sentence only if none fits."""
+        too_long = []
+        for index in offered:
+            size = Size.of(document.sentences[index], document.tokenized)
+            if not budget.holds(size):
+                too_long.append(index)
+                continue
+            picks.append(index)
+            budget = budget.after(size)
+            if not budget.sentences:
+                break
+        if too_long and not picks:
+            best = document.sentences[too_long[0]]
+            return {too_long[0]: budget.cut(best, document.tokenized) or budget.cut_bytes(best)}, True
+        return {index: document.sentences[index] for index in picks}, bool(too_long)

@@ -1,0 +1,98 @@
+"""Sentences as unit vectors, and their cosines, without ever holding a float for every pair."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from summjax.metrics.texts import Floats, Ints, owners, ratio
+
+_LARGEST_DENSE = 400_000
+_BLOCK_ENTRIES = 2_000_000
+
+
+class TermCounts(NamedTuple):
+    """An entry for each distinct term of each sentence, ordered by sentence."""
+
+    sentences: Ints
+    terms: Ints
+    counts: Ints
+    shape: tuple[int, int]
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sequence[str]]) -> "TermCounts":
+        flat = list(itertools.chain.from_iterable(sentences))
+        numbers = {term: number for number, term in enumerate(dict.fromkeys(flat))}
+        width = max(len(numbers), 1)
+        keys = owners(np.array([len(terms) for terms in sentences], np.int64)) * width
+        keys += np.fromiter(map(numbers.__getitem__, flat), np.int64, len(flat))
+        keys, counts = np.unique(keys, return_counts=True)
+        return cls(keys // width, keys % width, counts, (len(sentences), width))
+
+
+@dataclasses.dataclass(frozen=True)
+class Vectors:
+    """A row for each sentence, of length 1, or 0 if it has no terms.
+
+    Only the columns that two rows share are stored; `private` is the squared length of the rest.
+    """
+
+    shared: Any  # A NumPy array, or for a long document a SciPy one.
+    private: Floats
+
+    @classmethod
+    def tf_idf(cls, table: TermCounts) -> Self:
+        count = table.shape[0]
+        frequencies = np.bincount(table.terms)[table.terms]
+        values = table.counts * np.log(count / frequencies)
+        values = ratio(values, np.sqrt(np.bincount(table.sentences, values**2, count))[table.sentences])
+        common = frequencies > 1
+        private = np.bincount(table.sentences, values**2 * ~common, count)
+        kept, columns = np.unique(table.terms[common], return_inverse=True)
+        entries, shape = (table.sentences[common], columns), (count, len(kept))
+        if count * len(kept) > _LARGEST_DENSE:
+            from scipy.sparse import csr_array  # Importing it takes longer than summarizing an article.
+
+            return cls(csr_array((values[common], entries), shape), private)
+        dense = np.zeros(shape)
+        dense[entries] = values[common]
+        return cls(dense, private)
+
+    @classmethod
+    def normalized(cls, rows: ArrayLike) -> Self:
+        dense = np.asarray(rows, np.float64)
+        return cls(ratio(dense, np.linalg.norm(dense, axis=1, keepdims=True)), np.zeros(len(dense)))
+
+    def __len__(self) -> int:
+        return len(self.private)
+
+    @property
+    def squared_lengths(self) -> Floats:
+        return (self.shared * self.shared).sum(axis=1) + self.private
+
+    def times(self, weights: Floats) -> Floats:
+        """The matrix of all cosines times `weights`, a vector or a matrix."""
+        return self.shared @ (self.shared.T @ weights) + (self.private * weights.T).T
+
+    def cosines(self, rows: Ints) -> Floats:
+        """A row for every sentence, and a column for each of `rows`."""
+        chosen = self.shared[rows].T
+        cosines = self.shared @ (chosen if isinstance(chosen, np.ndarray) else chosen.toarray(order="C"))
+        cosines[rows, np.arange(len(rows))] += self.private[rows]
+        return cosines
+
+    def links(self, threshold: float) -> NDArray[np.bool_]:
+        """Which pairs have a cosine above `threshold`."""
+        linked = np.empty((len(self), len(self)), bool)
+        for block in blocks(len(self), max(self.shared.shape)):
+            linked[block] = (self.cosines(np.arange(block.start, block.stop)) > threshold).T
+        return linked
+
+
+def blocks(rows: int, width: int, entries: int = _BLOCK_ENTRIES) -> Iterator[slice]:
+    """Runs of rows that together have about `entries`."""
+    step = max(entries // max(width, 1), 1)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
