@@ -3,9 +3,12 @@
 import abc
 import dataclasses
 import itertools
+import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+
+import numpy as np
 
 from summjax.errors import InputError
 from summjax.extractive.budget import DEFAULT_SENTENCES, Budget, Size
@@ -15,6 +18,8 @@ from summjax.extractive.redundancy import candidates
 from summjax.metrics.texts import Floats
 from summjax.search_config import SearchConfig
 from summjax.summarizer import Summarizer, Summary
+
+logger = logging.getLogger(__name__)
 
 
 class Extractor(Summarizer):
@@ -32,7 +37,10 @@ class Extractor(Summarizer):
     def scores(
         self, documents: Sequence[Document], config: SelectionConfig, budget: Budget
     ) -> Iterable[Floats]:
-        """For each document, none of them empty, a number for each sentence. Minus infinity bars one."""
+        """For each document, none of them empty, a number for each sentence. Minus infinity bars one.
+
+        A model that reads only the start of a document returns fewer, and the source counts as cut.
+        """
 
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
@@ -64,14 +72,20 @@ class Extractor(Summarizer):
     def _windows(
         self, documents: Iterator[Document], config: SelectionConfig, budget: Budget, inspect: bool
     ) -> Iterator[Summary]:
+        count = truncated = 0
         while window := list(itertools.islice(documents, self.window)):
+            count += len(window)
             filled = list(filter(len, window))
             scored = iter(self.scores(filled, config, budget) if filled else ())
             for document in window:
                 if document.sentences:
-                    yield self._summary(document, next(scored), config, budget, inspect)
+                    summary = self._summary(document, next(scored), config, budget, inspect)
+                    truncated += bool(summary.source_truncated)
+                    yield summary
                 else:
                     yield Summary("", "empty_source")
+        if truncated:
+            logger.warning(f"{truncated:,} of {count:,} sources were cut to the model's limit of sentences")
 
     def _summary(
         self, document: Document, scores: Floats, config: SelectionConfig, budget: Budget, inspect: bool
@@ -79,12 +93,14 @@ class Extractor(Summarizer):
         redundancy = config.redundancy or ("duplicates" if config.plain else self.redundancy)
         if redundancy == "none" and len(document.texts) > 1:
             redundancy = "duplicates"
+        unread = len(document) - len(scores)
+        scores = np.concatenate([scores, np.full(unread, -np.inf)])
         picks: list[int] = []
         offered = candidates(document, scores, picks, redundancy, config.mmr_lambda)
         lines, limited = self._fill(document, offered, picks, budget)
         text = "\n".join(lines[index] for index in sorted(lines))
         length = Size.of(text, document.tokenized).words
-        summary = Summary(text, "max_length" if limited else "end", length)
+        summary = Summary(text, "max_length" if limited else "end", length, True if unread else None)
         if not inspect:
             return summary
         return dataclasses.replace(
