@@ -55,10 +55,16 @@ def upload(local: Path, target: Path) -> None:
         raise InputError(f"{target}: can't be written ({error})") from error
 
 
-def object_stamp(path: Path) -> bytes:
-    """The size and the checksums that the service keeps."""
-    info = _file_system_of(path).info(str(path))
-    return repr([info.get(key) for key in ("size", "crc32c", "md5Hash", "ETag")]).encode()
+def list_objects(folder: Path) -> dict[str, dict[str, Any]]:
+    """What the service knows of each entry, such as type, size and checksums, without a request for each."""
+    prefix = str(folder).partition("://")[2].rstrip("/") + "/"
+    try:
+        entries = _file_system_of(folder).ls(str(folder), detail=True)
+    except Exception as error:  # Each service has error classes of its own.
+        raise InputError(f"{folder}: can't be listed ({error})") from error
+    # A folder made in the console is an object, and is listed within itself.
+    named = {(entry["name"].rstrip("/") + "/").removeprefix(prefix)[:-1]: entry for entry in entries}
+    return {name: entry for name, entry in named.items() if name}
 
 
 def _file_system_of(path: Path) -> Any:

@@ -1,113 +1,134 @@
-"""DATA: which files hold the train, validation and test splits."""
+"""DATA: a folder, a file or a TFDS data set, seen as train, validation and test splits."""
 
 import dataclasses
+import functools
 import hashlib
-import re
+import itertools
+import pathlib
 import zlib
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Self
+from collections.abc import Iterator, Sequence
+from typing import Protocol, Self
 
-from summjax.data.files import PathLike, content_stamp, plain_name
-from summjax.data.records import USUAL_COLUMNS, Columns, Record, has_records, read_parallel, read_records
+from summjax.data import tfds
+from summjax.data.buckets import is_bucket
+from summjax.data.fields import USUAL_COLUMNS, Columns, Record
+from summjax.data.files import PathLike, as_path
+from summjax.data.folders import Folder, records_part
+from summjax.data.part import SPLIT_NAMES, Part
+from summjax.data.records import has_records
 from summjax.errors import InputError
 
-SPLITS = ("train", "validation", "test")
+SPLITS = tuple(SPLIT_NAMES)
 
-_SPLIT_NAMES = {"train": "train|training", "validation": "validation|valid|val|dev", "test": "test"}
-_SOURCE_FILE = r"(?:{})[._](?:article|src|source)(?:\.filter)?(?:\.txt)?"
-_SUMMARY_FILE = r"(?:{})[._](?:title|tgt|target)(?:\.filter)?(?:\.txt)?"
-_RECORD_FILE = r"(?:{})(?:[-_.]\d+(?:-of-\d+)?)?\.(?:jsonl|ndjson|json|csv|tsv|parquet)"
 _HELD_OUT_ONE_IN = 20
-_LAYOUTS = "{0}.jsonl, or {0}.src.txt with {0}.tgt.txt, or Gigaword's own file names"
+_LOTS = {"test": 0, "validation": 1}
+_LAYOUTS = (
+    "{0}.jsonl (or .csv, .tsv, .parquet, .bin), or {0}.src.txt with {0}.tgt.txt, "
+    "or the own files of Gigaword, DUC, CNN/Daily Mail, XSum or LCSTS"
+)
 
 
 @dataclasses.dataclass(frozen=True)
 class Split:
-    """JSON Lines files, or a text file of sources followed by text files of references."""
-
     name: str
-    files: tuple[Path, ...]
-    parallel: bool = False
-    shares_file: bool = False
-    columns: Columns = USUAL_COLUMNS
+    parts: Sequence[Part]
+    lots: frozenset[int] | None = None
+    """Where splits share their files: the hashes of the sources that are this one's."""
+
+    @property
+    def shares_file(self) -> bool:
+        return self.lots is not None
 
     def __iter__(self) -> Iterator[Record]:
-        if self.parallel:
-            return read_parallel(self.files[0], self.files[1:])
-        records = (record for file in self.files for record in read_records(file, self.columns))
-        if self.shares_file:
-            return (record for record in records if _split_of(record.source) == self.name)
-        return records
+        records, lots = itertools.chain.from_iterable(part.read() for part in self.parts), self.lots
+        return records if lots is None else (record for record in records if _lot(record.source) in lots)
 
     def fingerprint(self) -> str:
         """Changes whenever the records may have, and is the same in every process and on every host."""
-        digest = hashlib.sha256(repr((self.name, self.parallel, self.shares_file, self.columns)).encode())
-        for file in self.files:
-            digest.update(content_stamp(file))
+        digest = hashlib.sha256(repr((self.name, sorted(self.lots or ()))).encode())
+        for part in self.parts:
+            digest.update(part.fingerprint())
         return digest.hexdigest()
 
     def __str__(self) -> str:
-        return f"the {self.name} part of {self.files[0]}" if self.shares_file else str(self.files[0])
+        labels = " and ".join(part.label for part in self.parts)
+        return f"the {self.name} part of {labels}" if self.shares_file else labels
+
+
+class _Layout(Protocol):
+    def find(self, split: str) -> Part | None:
+        """A split that the corpus has by itself."""
+
+    def undivided(self) -> Part | None:
+        """The records that stand in for the splits that it lacks."""
 
 
 @dataclasses.dataclass(frozen=True)
+class _OneFile:
+    part: Part
+
+    def find(self, split: str) -> None:
+        return None
+
+    def undivided(self) -> Part:
+        return self.part
+
+
 class Corpus:
-    path: Path
-    columns: Columns = USUAL_COLUMNS
+    def __init__(self, path: str, layout: _Layout, other_splits: Sequence[str] = ()) -> None:
+        self.path = path
+        self._own, self._undivided = functools.cache(layout.find), functools.cache(layout.undivided)
+        self._names = list(dict.fromkeys([*SPLITS, *other_splits]))
 
     @classmethod
     def open(cls, path: PathLike, columns: Columns = USUAL_COLUMNS) -> Self:
-        if not Path(path).exists():
-            raise InputError(f"{path}: no such file or folder")
-        if not Path(path).is_dir() and not has_records(path):
-            raise InputError(f"{path}: data is a .jsonl file, or a folder with {_LAYOUTS.format('train')}")
-        return cls(Path(path), columns)
+        if (name := str(path)).startswith(tfds.PREFIX):
+            prepared = tfds.Prepared.named(name.removeprefix(tfds.PREFIX), columns)
+            return cls(name, prepared, list(prepared.parts))
+        place = as_path(path)
+        name = str(place if is_bucket(path) else pathlib.Path(path))
+        if not place.exists():
+            raise InputError(f"{name}: no such file or folder")
+        if not place.is_dir():
+            if not has_records(name):
+                raise InputError(
+                    f"{name}: data is a .jsonl, .csv, .tsv or .parquet file, tfds:NAME, "
+                    f"or a folder with {_LAYOUTS.format('train')}"
+                )
+            return cls(name, _OneFile(records_part([name], columns)))
+        # Hugging Face's folders have a file of the first name too.
+        if (place / tfds.INFO_FILE).exists() and (place / tfds.FEATURES_FILE).exists():
+            prepared = tfds.Prepared.in_folder(name, columns)
+            return cls(name, prepared, list(prepared.parts))
+        return cls(name, Folder(name, columns))
 
     def split(self, name: str) -> Split:
         split = self.find(name)
         if split is None:
-            raise InputError(f"{self.path}: no {name} split; expected {_LAYOUTS.format(name)}")
+            others = [other for other in self._names if self._own(other)]
+            hint = f"it has {', '.join(others)}" if others else f"expected {_LAYOUTS.format(name)}"
+            raise InputError(f"{self.path}: no {name} split; {hint}")
         return split
 
     def find(self, name: str) -> Split | None:
-        if name == "all" and not self.path.is_dir():
-            return Split(name, (self.path,), columns=self.columns)
-        if name not in SPLITS:
-            raise InputError(
-                f"unknown split {name!r}; choose from {', '.join(SPLITS)}, or all for a single file"
-            )
-        if not self.path.is_dir():
-            return Split(name, (self.path,), shares_file=True, columns=self.columns)
-        names = _SPLIT_NAMES[name]
-        records = self._files(_RECORD_FILE.format(names))
-        sources, summaries = self._files(_SOURCE_FILE.format(names)), self._files(_SUMMARY_FILE.format(names))
-        if name == "test" and not records + sources:
-            sources, summaries = self._files(r"input\.txt"), self._files(r"task1_ref\d\.txt")
-        elif len(summaries) > 1:
-            raise self._ambiguous(name, summaries)
-        shards = {plain_name(file) for file in records if re.search(r"\d", file.name)}
-        if len(records + sources) > 1 and (sources or len(shards) < len(records)):
-            raise self._ambiguous(name, records + sources)
-        if records and all(map(has_records, records)):
-            return Split(name, tuple(records), columns=self.columns)
-        if bool(sources) != bool(summaries):
-            missing = "summaries" if sources else "sources"
-            raise InputError(f"{(sources + summaries)[0]}: the matching file of {missing} is missing")
-        return Split(name, (*sources, *summaries), parallel=True) if sources else None
-
-    def _files(self, pattern: str) -> list[Path]:
-        # Gigaword's archive keeps its splits in these two folders.
-        folders = [self.path, self.path / "train", self.path / "Giga"]
-        files = (file for folder in folders if folder.is_dir() for file in sorted(folder.iterdir()))
-        return [file for file in files if re.fullmatch(pattern, plain_name(file))]
-
-    def _ambiguous(self, name: str, files: list[Path]) -> InputError:
-        names = ", ".join(file.name for file in files)
-        return InputError(f"{self.path}: more than one candidate for the {name} split ({names}); keep one")
+        if name == "all":
+            parts = {id(part): part for part in map(self._own, self._names) if part}
+            everything = list(parts.values()) or list(filter(None, [self._undivided()]))
+            return Split(name, everything) if everything else None
+        if name not in self._names:
+            raise InputError(f"unknown split {name!r}; choose from {', '.join(self._names)} or all")
+        own = self._own(name)
+        if own and name != "train":
+            return Split(name, [own])
+        shared = self._undivided()
+        if shared is None or (own and own is not shared):
+            return own and Split(name, [own])
+        if name != "train":
+            return Split(name, [shared], frozenset([_LOTS[name]]))
+        held_out = {lot for other, lot in _LOTS.items() if not self._own(other)}
+        return Split(name, [shared], frozenset(range(_HELD_OUT_ONE_IN)) - held_out if held_out else None)
 
 
-def _split_of(source: str) -> str:
-    """By a hash of the source, so that equal sources never land in two splits."""
-    lot = zlib.crc32(" ".join(source.split()).encode()) % _HELD_OUT_ONE_IN
-    return {0: "test", 1: "validation"}.get(lot, "train")
+def _lot(source: str) -> int:
+    """A hash of the source, so that equal sources never land in two splits."""
+    return zlib.crc32(" ".join(source.split()).encode()) % _HELD_OUT_ONE_IN

@@ -3,20 +3,22 @@
 import codecs
 import contextlib
 import errno
+import functools
 import hashlib
 import io
 import itertools
 import os
+import shutil
 import sys
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, BinaryIO, cast
 
 from xopen import xopen
 
-from summjax.data.buckets import bucket_path, is_bucket, object_stamp, upload
+from summjax.data.buckets import bucket_path, is_bucket, list_objects, upload
 from summjax.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -30,8 +32,8 @@ _BLOCK_BYTES = 1 << 18
 
 def plain_name(path: PathLike) -> str:
     """The file's name in lower case, without its compression suffix."""
-    name = Path(Path(path).name.lower())
-    return name.stem if name.suffix in COMPRESSED_SUFFIXES else name.name
+    name = os.path.basename(path).lower()  # noqa: PTH119 - pathlib is slow for 300,000 stories.
+    return name.rpartition(".")[0] if name.endswith(COMPRESSED_SUFFIXES) else name
 
 
 def display_name(path: PathLike) -> str:
@@ -84,7 +86,8 @@ def _blocks_of_lines(path: PathLike) -> Iterator[list[str]]:
                 raise InputError(f"{name}, line {count + 1}: over {MAX_LINE_CHARACTERS:,} characters long")
             if not _is_text(text):
                 number = count + 1 + [*map(_is_text, lines)].index(False)
-                raise InputError(f"{name}, line {number}: not UTF-8 text; save the file as UTF-8")
+                cause = "not UTF-8 text" + " (it has a NUL character)" * ("\0" in lines[number - count - 1])
+                raise InputError(f"{name}, line {number}: {cause}; save the file as UTF-8")
             has_returns = "\r" in text or rest.endswith("\r")
             rest = lines.pop()
             count += len(lines)
@@ -107,12 +110,41 @@ def is_unicode(text: str) -> bool:
         return False
 
 
-def content_stamp(path: PathLike) -> bytes:
-    """Changes with the content, and is the same on every host. An object in a bucket is not downloaded."""
+def list_folder(path: str) -> tuple[list[str], list[str]]:
+    """The sorted names of its files, and of its folders."""
     if is_bucket(path):
-        return object_stamp(as_path(path))
-    with open_bytes(path) as file:
-        return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").digest()
+        is_folder = {name: info["type"] == "directory" for name, info in list_objects(as_path(path)).items()}
+    else:
+        with os.scandir(path or "/") as entries:
+            is_folder = {entry.name: entry.is_dir() for entry in entries}
+    names = sorted(is_folder)
+    return [name for name in names if not is_folder[name]], [name for name in names if is_folder[name]]
+
+
+@contextlib.contextmanager
+def local_copy(path: PathLike) -> Iterator[Path]:
+    """For libraries that open files by themselves. A local file is its own copy."""
+    if not is_bucket(path):
+        yield Path(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with open_bytes(path) as stored, (local := Path(folder, "copy")).open("wb") as file:
+            shutil.copyfileobj(stored, file, _BLOCK_BYTES)
+        yield local
+
+
+def content_stamps(paths: Iterable[str], first_bytes: int | None = None) -> Iterator[bytes]:
+    """Each changes with its file's content, and is the same on every host. Nothing is downloaded."""
+    listing = functools.cache(lambda folder: list_objects(as_path(folder)))
+    for path in paths:
+        if is_bucket(path):
+            folder, _, name = path.rpartition("/")
+            info = listing(folder).get(name, {})
+            yield repr([info.get(key) for key in ("size", "crc32c", "md5Hash", "ETag")]).encode()
+            continue
+        with open_bytes(path) as file:
+            content = io.BytesIO(file.read(first_bytes)) if first_bytes else cast(io.BufferedReader, file)
+            yield hashlib.file_digest(content, "sha256").digest()
 
 
 @contextlib.contextmanager

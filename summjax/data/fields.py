@@ -1,0 +1,107 @@
+"""A record, and which named fields fill it. Every format shares these rules."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+SOURCE_NAMES = ("source", "document", "article", "text")
+SUMMARY_NAMES = ("summary", "summaries", "highlights", "title", "headline", "abstract")
+
+
+class Record(NamedTuple):
+    source: str
+    summaries: tuple[str, ...]
+    line: int
+    """Where it starts. In a format without lines, its number, from 1."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Columns:
+    """The fields that hold the source and the summary, where they have none of the usual names."""
+
+    source: str | None = None
+    summary: str | None = None
+
+
+USUAL_COLUMNS = Columns()
+
+
+class FieldError(ValueError):
+    """Says what is wrong with a record. Its reader adds where."""
+
+
+class Chosen(NamedTuple):
+    """The names of the two fields in one file. A side that is not wanted has None, and is read as empty."""
+
+    source: str | None
+    summary: str | None
+
+    def record(self, source: Any, summary: Any, line: int) -> Record:
+        if type(source) is str and type(summary) is str:
+            return Record(source, (summary,), line)
+        return Record(_text(self.source, source), self._summaries(summary), line)
+
+    def _summaries(self, value: Any) -> tuple[str, ...]:
+        if not isinstance(value, list):
+            return (_text(self.summary, value),)
+        if str(self.summary).lower() != "summaries":
+            raise FieldError(
+                f"{self.summary} is a list; join sentences with newlines, "
+                "or name several references summaries"
+            )
+        return tuple(_text(self.summary, item) for item in value) or ("",)
+
+
+@dataclasses.dataclass(frozen=True)
+class Wanted:
+    """What a reader is to find. Documents need no summary, and references no source."""
+
+    columns: Columns = USUAL_COLUMNS
+    source: bool = True
+    summary: bool = True
+
+    def choose(self, names: Sequence[str]) -> Chosen:
+        source = summary = None
+        if self.source:
+            source = _find(names, self.columns.source, SOURCE_NAMES, "--source-column")
+        if self.summary:
+            # "source" may well name a publisher, but a "summary" beside a "title" is the summary.
+            named = self.columns.summary or ("summary" if _matching(names, ("summary",)) else None)
+            summary = _find(names, named, SUMMARY_NAMES, "--summary-column")
+        return Chosen(source, summary)
+
+    def count_known(self, names: Sequence[str]) -> int:
+        named = [name.lower() for name in (self.columns.source, self.columns.summary) if name]
+        return len(_matching(names, (*SOURCE_NAMES, *SUMMARY_NAMES, *named)))
+
+
+def _find(names: Sequence[str], named: str | None, usual: tuple[str, ...], flag: str) -> str:
+    if named is not None and names.count(named) == 1:
+        return named
+    sought = (named.lower(),) if named else usual
+    found = _matching(names, sought)
+    if not found:
+        has = ", ".join(name[:40] for name in names[:30]) or "nothing"
+        raise FieldError(f"no field {' or '.join(sought)} (it has {has}); name the right one with {flag}")
+    if len(set(found)) < len(found):
+        raise FieldError(f"two fields are named {max(found, key=found.count)}; rename one")
+    if len(found) > 1:
+        raise FieldError(f"either of {' and '.join(found)} could be meant; name one with {flag}")
+    return found[0]
+
+
+def _matching(names: Sequence[str], sought: Sequence[str]) -> list[str]:
+    return [name for name in names if name.strip().lower() in sought]
+
+
+def _text(name: str | None, value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:  # Data frames write a missing value as NaN.
+        return ""
+    if not isinstance(value, bytes):
+        raise FieldError(f"{name} must be text, not {type(value).__name__}")
+    try:
+        return value.decode()
+    except UnicodeDecodeError as error:
+        raise FieldError(f"{name} is not UTF-8 text") from error
