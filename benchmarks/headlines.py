@@ -1,30 +1,66 @@
-"""Quality from a fixed budget: headlines_small for ten minutes, scored on the Gigaword test set.
+"""Quality from a fixed budget: a small config trained for ten minutes, and scored beside its baseline.
 
-    SUMMJAX_DATA=... uv run python -m benchmarks.headlines FOLDER
+    SUMMJAX_DATA=... uv run python -m benchmarks.headlines FOLDER [--task gigaword|lcsts]
 
 The run stays in FOLDER. Caches start empty, so tokenizing and compiling come out of the ten minutes.
 """
 
+import argparse
 import os
-import subprocess
-import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from benchmarks.corpora import headline_corpus
+import summjax
+from benchmarks.corpora import data_root, headline_corpus
+from summjax.data.corpus import Corpus
+
+
+class Task(NamedTuple):
+    config: str
+    corpus: Callable[[Path], Path]
+    baseline: str
+    opening: Callable[[str], str]
+
+
+TASKS = {  # By protocol.
+    "gigaword": Task(
+        "headlines_small", headline_corpus, "the first twelve words", lambda text: " ".join(text.split()[:12])
+    ),
+    "lcsts": Task(
+        "lcsts_small", lambda _: data_root() / "lcsts", "the first 20 characters", lambda text: text[:20]
+    ),
+}
+
+
+def row(name: str, scores: dict[str, Any]) -> str:
+    first, second, longest = (scores[metric]["f1"] for metric in ("rouge1", "rouge2", "rougeL"))
+    low, high = scores["rouge1"]["f1_interval"]
+    return f"| {name} | {first:.2f} ({low:.2f} to {high:.2f}) | {second:.2f} | {longest:.2f} |"
 
 
 def main() -> None:
-    if len(sys.argv) != 2 or Path(sys.argv[1]).exists():
-        sys.exit("error: name one folder that does not exist yet")
-    folder = Path(sys.argv[1])
-    data, run = headline_corpus(folder / "data"), folder / "run"
-    for arguments in (
-        ["train", "headlines_small", data, run, "--minutes", "10"],
-        ["evaluate", run, "--data", data, "--protocol", "gigaword"],
-        ["evaluate", "lead", "--max-length", "12", "--data", data, "--protocol", "gigaword"],
-    ):
-        environment = os.environ | {"SUMMJAX_CACHE": str(folder / "cache")}
-        subprocess.run([sys.executable, "-m", "summjax", *map(str, arguments)], env=environment, check=True)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--task", choices=TASKS, default="gigaword")
+    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--split", choices=("test", "validation"), default="test")
+    arguments = parser.parse_args()
+    folder, protocol, task = arguments.folder, arguments.task, TASKS[arguments.task]
+    if folder.exists():
+        parser.error("name a folder that does not exist yet")
+    folder.mkdir(parents=True)
+    os.environ["SUMMJAX_CACHE"] = str(folder / "cache")
+
+    data, run = task.corpus(folder / "data"), folder / "run"
+    trained = summjax.train(task.config, data, run, minutes=arguments.minutes)
+    [scores] = summjax.evaluate(run, data, split=arguments.split, protocol=protocol)
+    records = list(Corpus.open(data).split(arguments.split))
+    openings = [task.opening(record.source) for record in records]
+    baseline = summjax.score(openings, [record.summaries for record in records], protocol=protocol)
+    print("| | ROUGE-1 | ROUGE-2 | ROUGE-L |\n|---|---|---|---|")
+    print(row(task.baseline, baseline))
+    print(row(f"`{task.config}`, {trained['steps']:,} steps", scores))
 
 
 if __name__ == "__main__":

@@ -1,24 +1,28 @@
-"""Chinese: how to know it, its words, its spacing and its sentences."""
+"""Chinese: how to know it, its two scripts, its words, its spacing and its sentences."""
 
 import functools
 import itertools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
 
 import regex
 
 from summjax.text.scripts import FULL_WIDTH, HAN, IDEOGRAPH, KANA
 
+Script = Literal["simplified", "traditional"]
+
 _WIDE = f"{HAN}{KANA}{FULL_WIDTH}"
 _SAMPLE_CHARACTERS = 2000
 _MOST_CHARACTERS_A_SPACE = 5  # Words average under two, and phrases that a writer sets apart about ten.
-_FULL_LINE = 0.7  # Of the longest.
+_TELLING_SHARE = 0.05  # About a third of a text's characters differ between the scripts.
+_CONVERSIONS = {"simplified": "t2s", "traditional": "s2tw"}
 
 WIDE_CHARACTER = regex.compile(f"[{_WIDE}]")
 COUNTED_WORD = regex.compile(rf"(?!\s)[{_WIDE}]|[^\s\x1c-\x1f{_WIDE}]+")
 """What a limit in words counts: each Chinese character or mark, and anything else between spaces."""
 
 _IDEOGRAPHS = regex.compile(f"{IDEOGRAPH}+")
+_KANA = regex.compile(f"[{KANA}]")
 _OTHER_WORD = regex.compile(rf"(?V1)[\p{{L}}--{IDEOGRAPH}]+")
 _SPACE_IN_CHINESE = regex.compile(rf"(?<={IDEOGRAPH})[^\S\n]+(?=[{_WIDE}])")
 
@@ -52,15 +56,36 @@ def is_in_words(text: str) -> bool:
     return is_segmented(text) and any(len(run) > 1 for run in _IDEOGRAPHS.findall(text[:_SAMPLE_CHARACTERS]))
 
 
+def script_of(text: str) -> Script | None:
+    """None where too few characters tell, and for Japanese."""
+    sample = "".join(_IDEOGRAPHS.findall(text[:_SAMPLE_CHARACTERS]))
+    # Each script has an old character set of its own, with two bytes a character.
+    surplus = (len(sample.encode("gb2312", "ignore")) - len(sample.encode("big5", "ignore"))) // 2
+    if abs(surplus) <= max(1, _TELLING_SHARE * len(sample)) or _KANA.search(sample):
+        return None
+    return "simplified" if surplus > 0 else "traditional"
+
+
+def in_script(texts: Sequence[str], script: Script) -> list[str]:
+    """Neighbouring texts converted together, since the right character may depend on the next."""
+    converted = _IDEOGRAPHS.sub(lambda run: _converter(script).convert(run[0]), "".join(texts))
+    return _cut_like(converted, texts)
+
+
 def space_between(left: str, right: str) -> str:
     """In Chinese text, only words of other scripts and numbers need a space to stay apart."""
     word_ends = left[-1].isalnum() or (left[-1] == "." and left[0].isalpha())
     return " " if word_ends and right[0].isalnum() and not WIDE_CHARACTER.search(left[-1] + right[0]) else ""
 
 
+def join(parts: list[str]) -> str:
+    gaps = itertools.chain([""], map(space_between, parts, parts[1:]))
+    return "".join(gap + part for gap, part in zip(gaps, parts, strict=False))
+
+
 def joined(text: str) -> str:
     """`text` without the spaces that a segmenter put in. Other text stays as it is."""
-    return "\n".join(_join(line.split()) for line in text.splitlines()) if is_segmented(text) else text
+    return "\n".join(join(line.split()) for line in text.splitlines()) if is_segmented(text) else text
 
 
 def words(text: str) -> list[str]:
@@ -69,17 +94,7 @@ def words(text: str) -> list[str]:
 
     # That dictionary is in Simplified characters.
     found = rjieba.cut("".join(map(_simplified, text)))
-    edges = itertools.accumulate(map(len, found), initial=0)
-    return [word for start, end in itertools.pairwise(edges) if not (word := text[start:end]).isspace()]
-
-
-def paragraphs(text: str) -> Iterator[str]:
-    """Lines that were wrapped are joined again. A short line, such as a heading, ends its paragraph."""
-    for _, block in itertools.groupby(map(str.strip, text.splitlines()), bool):
-        lines = list(filter(None, block))
-        full = _FULL_LINE * max(map(len, lines), default=0)
-        ends = (number for number, line in enumerate(lines, 1) if len(line) < full or number == len(lines))
-        yield from (_join(lines[start:end]) for start, end in itertools.pairwise([0, *ends]))
+    return [word for word in _cut_like(text, found) if not word.isspace()]
 
 
 def sentences(paragraph: str) -> Iterator[str]:
@@ -89,18 +104,18 @@ def sentences(paragraph: str) -> Iterator[str]:
     return (paragraph[start:end] for start, end in itertools.pairwise(edges))
 
 
-def _join(parts: list[str]) -> str:
-    gaps = itertools.chain([""], map(space_between, parts, parts[1:]))
-    return "".join(gap + part for gap, part in zip(gaps, parts, strict=False))
+def _cut_like(text: str, parts: Sequence[str]) -> list[str]:
+    edges = itertools.accumulate(map(len, parts), initial=0)
+    return [text[start:end] for start, end in itertools.pairwise(edges)]
 
 
 @functools.cache
 def _simplified(character: str) -> str:
-    return _converter().convert(character)[0] if _IDEOGRAPHS.match(character) else character
+    return in_script([character], "simplified")[0]
 
 
 @functools.cache
-def _converter() -> Any:
+def _converter(script: Script) -> Any:
     import opencc
 
-    return opencc.OpenCC("t2s")
+    return opencc.OpenCC(_CONVERSIONS[script])

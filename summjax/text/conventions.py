@@ -31,6 +31,7 @@ class Conventions:
     named_brackets: bool = False
     several_sentences: bool = False
     chinese_words: bool = False  # Raw Chinese is divided into words, not characters.
+    chinese_script: chinese.Script | None = None  # None if the corpus has both, or neither.
     subwords: str | None = dataclasses.field(default=None, repr=False)  # The SentencePiece model.
 
     def __post_init__(self) -> None:
@@ -46,6 +47,8 @@ class Conventions:
 
         cased = sum(has_capitals(text) for text in sources)
         tokenized = sum(max(-1, min(tokenized_evidence(text), 1)) for text in sources) > 0
+        scripts = list(filter(None, map(chinese.script_of, filter(chinese.is_chinese, sources))))
+        one_script = (script for script in set(scripts) if scripts.count(script) > 0.9 * len(scripts))
         return cls(
             tokenized=tokenized,
             raw_summaries=tokenized and mostly_raw(summaries),
@@ -53,6 +56,7 @@ class Conventions:
             masked_digits=share(r"(?<!\S)[#.,]*#(?!\S)") > max(10 * share(r"\d"), 0.02),
             named_brackets=share("(?i)-lrb-") > share(r"\("),
             several_sentences=sum("\n" in text.strip() for text in summaries) > len(summaries) // 10,
+            chinese_script=next(one_script, None),
         )
 
     def with_tokens(self, kind: TokenKind, sources: Sequence[str], summaries: Sequence[str]) -> Self:

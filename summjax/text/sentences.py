@@ -11,23 +11,27 @@ from summjax.text.scripts import IDEOGRAPH
 from summjax.text.tokens import tokenized_evidence
 
 SENTENCE_ENDS = frozenset(".!?。！？")
+FUNCTION_WORD = regex.compile(
+    r"the|an?|in|on|at|by|for|from|with|to|of|as|after|before|but|and|if|when|while|more|some|this|that|there"
+    r"|over|about|under|nearly|almost|around|amid|during|despite|since|several|many|most|all|no|these|those"
+    r"|it|its|he|his|she|her|they|their|we|one|two|three|four|five|six|seven|eight|nine|ten"
+)
 _TRAILING = SENTENCE_ENDS | {"''", "'", ")", "-rrb-", *chinese.CLOSERS}
 _BREAK_IN_CHINESE = regex.compile(rf"(?<=(?:[。！？]|{IDEOGRAPH}[.!?])[{chinese.CLOSERS}\"]*)\n")
+_WIDEST_WRAPPING = 120
+_FULL_LINE = 0.8  # Of the widest.
 
 
 def split_sentences(text: str, tokenized: bool | None = None) -> list[str]:
-    """The sentences of `text`, as written and in order. A line break inside a sentence becomes a space."""
+    """The sentences of `text`, as written and in order. Wrapped lines are joined; a heading stands alone."""
     if chinese.is_chinese(text):
-        found = (sentence.strip() for each in chinese.paragraphs(text) for sentence in _in_chinese_text(each))
-        return list(filter(None, found))
-    if tokenized is None:
-        tokenized = tokenized_evidence(text) > 0
-    if tokenized:  # Its tokenizer has already told full stops from abbreviations.
-        tokens = text.split()
-        return [" ".join(tokens[start:end]) for start, end in sentence_spans(tokens) if end]
-    segments = sentencex.segment("en", text)
-    sentences = (" ".join(line.strip() for line in segment.splitlines()).strip() for segment in segments)
-    return [sentence for sentence in sentences if sentence]
+        found = (each for lines in _paragraphs(text) for each in _in_chinese_text(lines))
+    elif tokenized_evidence(text) > 0 if tokenized is None else tokenized:
+        tokens = text.split()  # Its tokenizer has already told full stops from abbreviations.
+        found = (" ".join(tokens[start:end]) for start, end in sentence_spans(tokens))
+    else:
+        found = (each for lines in _paragraphs(text) for each in _in_spaced_text(lines))
+    return list(filter(None, map(str.strip, found)))
 
 
 def on_one_line(text: str) -> str:
@@ -46,6 +50,36 @@ def sentence_spans(tokens: Sequence[str]) -> Iterator[tuple[int, int]]:
     return itertools.pairwise([*edges, len(tokens)])
 
 
-def _in_chinese_text(paragraph: str) -> Iterable[str]:
+def _in_spaced_text(lines: list[str]) -> Iterable[str]:
+    return sentencex.segment("en", " ".join(lines))
+
+
+def _in_chinese_text(lines: list[str]) -> Iterable[str]:
     # sentencex parts nested closing quotes, and takes quadratic time on many quotations.
-    return sentencex.segment("en", paragraph) if paragraph.isascii() else chinese.sentences(paragraph)
+    return _in_spaced_text(lines) if all(map(str.isascii, lines)) else chinese.sentences(chinese.join(lines))
+
+
+def _paragraphs(text: str) -> Iterator[list[str]]:
+    """Runs of lines whose breaks are only wrapping."""
+    lines = [line.strip() for line in text.splitlines()]
+    widest = max(map(_width, lines)) if len(lines) > 1 else 0
+    wrapped = widest <= _WIDEST_WRAPPING and any(end in text for end in SENTENCE_ENDS)
+
+    def runs_on(line: str, following: str) -> bool:
+        last = line.rsplit(maxsplit=1)[-1]
+        if following[0].islower() or line[-1] in ",;-，、" or FUNCTION_WORD.fullmatch(last):
+            return True
+        next_word = chinese.COUNTED_WORD.findall(following[:_WIDEST_WRAPPING])[0]
+        return wrapped and _width(f"{line} {next_word}") > _FULL_LINE * widest
+
+    paragraph = []
+    for line, following in itertools.pairwise([*lines, ""]):
+        if line:
+            paragraph.append(line)
+            if not (following and runs_on(line, following)):
+                yield paragraph
+                paragraph = []
+
+
+def _width(line: str) -> int:
+    return len(line) if line.isascii() else len(line) + len(chinese.WIDE_CHARACTER.findall(line))

@@ -11,7 +11,7 @@ import regex
 from summjax.text import chinese, subwords
 from summjax.text.conventions import BRACKET_OF_NAME, RARE_WORD, Conventions, has_capitals
 from summjax.text.scripts import IDEOGRAPH
-from summjax.text.sentences import SENTENCE_ENDS, sentence_spans
+from summjax.text.sentences import FUNCTION_WORD, SENTENCE_ENDS, sentence_spans
 from summjax.text.tokens import token_spans, tokenized_evidence
 
 _STRAIGHT_QUOTES = {"``": '"', "''": '"', "`": "'"}
@@ -20,11 +20,6 @@ _NO_SPACE_BEFORE = regex.compile(r"(?i)[.,;:!?%)\]}]+|''|'|n't|'(?:s|m|d|re|ve|l
 _NO_SPACE_AFTER = regex.compile(r"[(\[{\p{Sc}]|``?|-l[rsc]b-")
 _ACRONYM = regex.compile(
     r"(?![ap]\.m\.|e\.g\.|i\.e\.)(?:\p{L}\.){2,}|us|uk|un|eu|nato|opec|fbi|cia|imf|ceo|gdp"
-)
-_FUNCTION_WORD = regex.compile(
-    r"the|an?|in|on|at|by|for|from|with|to|of|as|after|before|but|and|if|when|while|more|some|this|that|there"
-    r"|over|about|under|nearly|almost|around|amid|during|despite|since|several|many|most|all|no|these|those"
-    r"|it|its|he|his|she|her|they|their|we|one|two|three|four|five|six|seven|eight|nine|ten"
 )
 _STEM_LETTERS = 4
 _LONGEST_TOKEN = 100
@@ -59,6 +54,8 @@ class Source:
             at_spaces = tokenized = _is_tokenized(text, conventions) if tokenized is None else tokenized
         tokens = token_spans(text, tokenized=at_spaces, chinese_words=conventions.chinese_words)
         words = [conventions.normalize(token) for token, _, _ in tokens[:limit]]
+        if conventions.chinese_script and _other_script(text, conventions):
+            words = chinese.in_script(words, conventions.chinese_script)
         spans = [(start, end) for _, start, end in tokens[:limit]]
         source = Source(text, words, spans, tokenized, len(tokens) > limit or cut, conventions)
         return source if conventions.subwords is None else _SubwordSource.of(source, limit)
@@ -77,6 +74,9 @@ class Source:
     def _sentence(self, words: Sequence[Word]) -> str:
         recase = self.conventions.lowercase and self._cased
         pieces = [self._recased(word) if recase else self._spelling(word) for word in words]
+        if script := _other_script(self.text, self.conventions):
+            converted = zip(words, pieces, chinese.in_script(pieces, script), strict=True)
+            pieces = [new if word.position is None else copied for word, copied, new in converted]
         first = next((index for index, piece in enumerate(pieces) if piece[0].isalnum()), 0)
         if recase and pieces[first].islower() and not self._chinese:
             pieces[first] = pieces[first][0].upper() + pieces[first][1:]
@@ -99,7 +99,7 @@ class Source:
             return spelling.capitalize() if is_name else spelling
         if word.position in self._sentence_starts and spelling.istitle():
             # The capital may be the sentence's and not the word's.
-            fallback = word.text if _FUNCTION_WORD.fullmatch(word.text) else spelling
+            fallback = word.text if FUNCTION_WORD.fullmatch(word.text) else spelling
             return fallback if "#" in word.text else self._inner_spellings.get(word.text, fallback)
         return spelling
 
@@ -198,6 +198,12 @@ class _SubwordSource(Source):
         earlier = "".join(self.words[first : piece.position]).count("#")
         digits = iter(regex.findall(r"[\d#]", self._written(piece.position))[earlier:])
         return "".join(next(digits, "#") if letter == "#" else letter for letter in spelling)
+
+
+def _other_script(text: str, conventions: Conventions) -> chinese.Script | None:
+    """The script of `text`, if the model was trained on the other one."""
+    script = conventions.chinese_script and chinese.script_of(text)
+    return script if script != conventions.chinese_script else None
 
 
 def _is_tokenized(text: str, conventions: Conventions) -> bool:

@@ -63,6 +63,36 @@ def test_only_latin_words_and_numbers_get_a_space(summary, expected):
     assert Source.read(SPACED, CHARACTERS, 99).write(list(map(Word, summary.split()))) == expected
 
 
+@pytest.mark.parametrize(
+    ("script", "seen", "text", "summary", "expected"),
+    [
+        ("simplified", "台湾的经济发展很快", "臺灣的經濟發展很快", "台湾头发增长", "臺灣頭髮增長"),
+        ("traditional", "他們的頭髮長得很快", "他们的头发长得很快", "他們發展經濟", "他们发展经济"),
+        ("traditional", "台北下雨", "台北下雨", "台北經濟", "台北經濟"),
+    ],
+)
+def test_the_other_script_is_read_as_the_corpus_has_it_and_written_back(
+    script, seen, text, summary, expected
+):
+    source = Source.read(text, Conventions(chinese_script=script), 99)
+    assert source.words == list(seen)
+    assert (
+        source.write([Word(word, seen.index(word) if word in seen[:2] else None) for word in summary])
+        == expected
+    )
+
+
+def test_a_corpus_has_a_script_only_if_it_has_one():
+    simplified, traditional = ["台湾的经济发展很快"] * 5, ["臺灣的經濟發展很快"] * 5
+    corpora = (simplified, traditional, simplified + traditional, ["東京の電車は時間に遅れない"])
+    assert [Conventions.detect(each).chinese_script for each in corpora] == [
+        "simplified",
+        "traditional",
+        None,
+        None,
+    ]
+
+
 def test_a_chinese_name_in_english_keeps_its_spaces():
     source = Source.read("He moved to 北京 last year.", CHARACTERS, 99)
     assert source.write([Word(word, place) for place, word in enumerate(source.words)]) == source.text
