@@ -27,7 +27,7 @@ _OTHER_WORD = regex.compile(rf"(?V1)[\p{{L}}--{IDEOGRAPH}]+")
 _SPACE_IN_CHINESE = regex.compile(rf"(?<={IDEOGRAPH})[^\S\n]+(?=[{_WIDE}])")
 
 CLOSERS = "”’」』）》】"
-_CLOSING = rf"(?:\s*(?:[{CLOSERS})]|''))*"
+_CLOSING = rf"(?:\s*(?:[{CLOSERS})]|'')){{0,6}}"
 _STOP = rf"(?:[。！？｡]|(?<={IDEOGRAPH}\s?)(?:[!?]|[.．](?![.．0-9a-z]))|[!?](?![0-9A-Za-z]))"
 _PAIRED = "|".join(f"{a}[^{a}{b}]{{0,200}}{b}" for a, b in ("“”", "「」", "『』", "《》", '""'))
 _PAIRED_OR_END = regex.compile(rf"(?:{_PAIRED}){_CLOSING}|{_STOP}(?:\s*{_STOP})*{_CLOSING}")

@@ -18,6 +18,7 @@ FUNCTION_WORD = regex.compile(
 )
 _TRAILING = SENTENCE_ENDS | {"''", "'", ")", "-rrb-", *chinese.CLOSERS}
 _BREAK_IN_CHINESE = regex.compile(rf"(?<=(?:[。！？]|{IDEOGRAPH}[.!?])[{chinese.CLOSERS}\"]*)\n")
+_WIDE_SPACE_BEFORE_STOP = regex.compile(r"[^\S ](?=\.)")  # sentencex panics at one after an initial.
 _WIDEST_WRAPPING = 120
 _FULL_LINE = 0.8  # Of the widest.
 
@@ -51,7 +52,7 @@ def sentence_spans(tokens: Sequence[str]) -> Iterator[tuple[int, int]]:
 
 
 def _in_spaced_text(lines: list[str]) -> Iterable[str]:
-    return sentencex.segment("en", " ".join(lines))
+    return sentencex.segment("en", _WIDE_SPACE_BEFORE_STOP.sub(" ", " ".join(lines)))
 
 
 def _in_chinese_text(lines: list[str]) -> Iterable[str]:
