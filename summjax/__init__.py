@@ -9,14 +9,18 @@ if TYPE_CHECKING:
     from summjax.api import evaluate, load, train
     from summjax.benchmarking import bench
     from summjax.data.records import Columns
+    from summjax.extractive.keywords import keywords
     from summjax.metrics import score
+    from summjax.summarizer import Together
 
-__all__ = ["Columns", "InputError", "bench", "evaluate", "load", "score", "train"]
+__all__ = ["Columns", "InputError", "Together", "bench", "evaluate", "keywords", "load", "score", "train"]
 
 _HOMES = {
     "Columns": "data.records",
+    "Together": "summarizer",
     "bench": "benchmarking",
     "evaluate": "api",
+    "keywords": "extractive.keywords",
     "load": "api",
     "score": "metrics",
     "train": "api",

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from summjax.data.corpus import Corpus
-from summjax.data.files import PathLike
+from summjax.data.files import PathLike, as_path
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.errors import InputError
-from summjax.extractive import METHODS
+from summjax.extractive import METHODS, Extractor
+from summjax.extractive.compress import ExtractThenCompress
 from summjax.metrics import check_options, check_references, compare
 from summjax.settings import suggestion
 from summjax.summarizer import Summarizer
@@ -50,9 +51,11 @@ def train(
 
 
 def load(model: PathLike, *, devices: int | None = None) -> Summarizer:
-    """A method by its name, a run with its best weights, or one checkpoint of a run."""
+    """A method by its name, a run with its best weights, one checkpoint of a run, or EXTRACTIVE+ABSTRACTIVE."""
     if isinstance(model, str) and model in METHODS:
         return METHODS[model]()
+    if "+" in str(model) and not _exists(str(model)):
+        return _load_pair(str(model), devices)
     if not _local(model).exists() and Path(model).parent.name != "checkpoints":
         raise InputError(f"{model}: no such run or method; for a method, {suggestion(str(model), METHODS)}")
 
@@ -62,6 +65,27 @@ def load(model: PathLike, *, devices: int | None = None) -> Summarizer:
 
     prepare_process()
     return load_summarizer(*locate(Path(model)), device_mesh(devices))
+
+
+def _load_pair(model: str, devices: int | None) -> Summarizer:
+    # Either path may have a plus of its own.
+    pairs = [(model[:place], model[place + 1 :]) for place, mark in enumerate(model) if mark == "+"]
+    first, second = next((pair for pair in pairs if pair[0] in METHODS or _exists(pair[0])), pairs[0])
+    if not first or not second:
+        raise InputError(f"{model}: name a model on each side of the +, as in lexrank+runs/a")
+    extractor = load(first, devices=devices)
+    if not isinstance(extractor, Extractor):
+        raise InputError(f"{model}: {first} does not select sentences; put an extractive model before the +")
+    compressor = load(second, devices=devices)
+    if isinstance(compressor, Extractor | ExtractThenCompress):
+        raise InputError(f"{model}: {second} selects sentences; put an abstractive model after the +")
+    return ExtractThenCompress(extractor, compressor)
+
+
+def _exists(path: str) -> bool:
+    """lexrank+gs://a/b is no URL, although it looks like one."""
+    scheme, separator, _ = path.partition("://")
+    return not (separator and "+" in scheme) and as_path(path).exists()
 
 
 def evaluate(
@@ -75,14 +99,22 @@ def evaluate(
     columns: Columns = USUAL_COLUMNS,
     **options: Any,
 ) -> list[dict[str, Any]]:
-    """Each model's scores on a split. Summaries are written in the split's own conventions."""
+    """Each model's scores on a split. Summaries are written in the split's own conventions.
+
+    An option that only some of the models have goes to those.
+    """
     check_options(protocol, metrics)
     sources, references = _read_split(data, split, limit, columns)
     if options.get("tokenized") is None:
         options["tokenized"] = Conventions.detect(sources).tokenized
     # Every model is loaded, and its options checked, before the first one decodes.
     names = [models] if isinstance(models, str | Path) else list(models)  # type: ignore[arg-type]
-    streams = [load(name).stream(sources, **options) for name in names]
+    summarizers = [load(name).with_references(references) for name in names]
+    special = frozenset[str]().union(*(summarizer.own_options for summarizer in summarizers))
+    streams = [
+        each.stream(sources, **{key: options[key] for key in options.keys() - (special - each.own_options)})
+        for each in summarizers
+    ]
     systems = [
         (str(name), [result.summary for result in stream])
         for name, stream in zip(names, streams, strict=True)
@@ -98,7 +130,7 @@ def _read_split(
     found = Corpus.open(data, columns).split(split)
     if found.shares_file:
         logger.warning(
-            "Scoring only %s, chosen by a hash of each source; --split all takes the whole file", found
+            "Scoring only %s, chosen by a hash of each source; --split all takes everything", found
         )
     records = list(itertools.islice(found, limit))
     if not records:

@@ -30,11 +30,13 @@ class Summary:
     sentence_scores: list[float | None] | None = None
     picks: list[int] | None = None
     """With `inspect`, from an extractive method: places in `source_sentences`, in the order of selection."""
+    compressed: list["Summary"] | None = None
+    """With `inspect` or `n_best`, from an extractor and a compressor: the result for each sentence."""
 
     def as_dict(self) -> dict[str, Any]:
         fields = {name: value for name, value in vars(self).items() if value is not None}
-        if self.alternatives is not None:
-            fields["alternatives"] = [other.as_dict() for other in self.alternatives]
+        for name in fields.keys() & {"alternatives", "compressed"}:
+            fields[name] = [other.as_dict() for other in fields[name]]
         return fields
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from summjax.cli import bench, demo, evaluate, score, summarize, train
+from summjax.cli import bench, demo, evaluate, keywords, score, summarize, train
 from summjax.errors import InputError
 
 app = typer.Typer(
@@ -16,7 +16,15 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, train.train, summarize.summarize, score.score, evaluate.evaluate, bench.bench):
+for command in (
+    demo.demo,
+    train.train,
+    summarize.summarize,
+    keywords.keywords,
+    score.score,
+    evaluate.evaluate,
+    bench.bench,
+):
     app.command()(command)
 
 

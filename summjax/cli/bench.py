@@ -13,7 +13,7 @@ from summjax.errors import InputError
 def bench(
     target: Annotated[str, typer.Argument(metavar="MODEL|CONFIG", help="A config is timed untrained.")],
     data: Annotated[
-        str | None, typer.Option(help="A corpus; by default random words at the length limits.")
+        str | None, typer.Option(help=f"{options.DATA_HELP} By default random words at the length limits.")
     ] = None,
     batch_sizes: Annotated[str, typer.Option(metavar="LIST", help="Such as 1,16,64.")] = "",
     beam_sizes: Annotated[str, typer.Option(metavar="LIST", help="Such as 1,4.")] = "",

@@ -11,10 +11,12 @@ from summjax.cli import options
 
 def evaluate(
     models: Annotated[
-        list[str], typer.Argument(help="Runs, checkpoints or lead. The first is the baseline.")
+        list[str], typer.Argument(help=f"{options.MODEL_HELP} Or oracle. The first is the baseline.")
     ],
-    data: Annotated[str, typer.Option(help="A folder of splits, or one JSON Lines file.")],
-    split: Annotated[str, typer.Option(help="train, validation, test, or all of one file.")] = "test",
+    data: Annotated[str, typer.Option(help=options.DATA_HELP)],
+    split: Annotated[
+        str, typer.Option(help="train, validation, test, another split of a TFDS data set, or all.")
+    ] = "test",
     limit: Annotated[int | None, typer.Option(help="Only the first N examples.", metavar="N")] = None,
     protocol: options.Protocol = None,
     metrics: options.Metrics = None,
@@ -24,9 +26,12 @@ def evaluate(
     beam_size: options.BeamSize = None,
     min_length: options.MinLength = None,
     max_length: options.MaxLength = None,
+    max_bytes: options.MaxBytes = None,
     sentences: options.Sentences = None,
     tokenized: options.Tokenized = None,
     overrides: options.DecodingOverrides = None,
+    redundancy: options.Redundancy = None,
+    plain: options.Plain = None,
 ) -> None:
     """Summarize a split with each model, and score the summaries."""
     chosen = options.decoding_options(
@@ -34,8 +39,11 @@ def evaluate(
         beam_size=beam_size,
         min_length=min_length,
         max_length=max_length,
+        max_bytes=max_bytes,
         sentences=sentences,
         tokenized=tokenized,
+        redundancy=redundancy,
+        plain=plain,
     )
     columns = summjax.Columns(source_column, summary_column)
     results = summjax.evaluate(

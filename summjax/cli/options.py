@@ -4,6 +4,18 @@ from typing import Annotated, Any
 
 import typer
 
+MODEL_HELP = (
+    "A run, one of its checkpoints, a method (lead, lexrank, textrank, kmeans, meanshift, dbscan), "
+    "or two that extract and then compress, such as lexrank+runs/a."
+)
+DATA_HELP = "A folder of splits, one file of records, a bucket URL of either, or tfds:NAME."
+
+Inputs = Annotated[
+    list[str] | None,
+    typer.Argument(help="Text, JSON Lines, CSV, TSV or Parquet files; by default standard input."),
+]
+Lines = Annotated[bool, typer.Option("--lines", help="Each line of a text file is a document.")]
+Together = Annotated[bool, typer.Option("--together", help="One result for all the documents.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 SourceColumn = Annotated[str | None, typer.Option(help="The field that holds the source text.")]
 SummaryColumn = Annotated[str | None, typer.Option(help="The field that holds the summary.")]
@@ -27,7 +39,10 @@ Overrides = Annotated[
 _DECODING = "Decoding (defaults come from the model)"
 BeamSize = Annotated[int | None, typer.Option(help="1 is greedy search.", rich_help_panel=_DECODING)]
 MinLength = Annotated[int | None, typer.Option(help="In the model's tokens.", rich_help_panel=_DECODING)]
-MaxLength = Annotated[int | None, typer.Option(help="In the model's tokens.", rich_help_panel=_DECODING)]
+MaxLength = Annotated[
+    int | None, typer.Option(help="In the model's tokens; for an extract, words.", rich_help_panel=_DECODING)
+]
+MaxBytes = Annotated[int | None, typer.Option(help="In bytes of UTF-8.", rich_help_panel=_DECODING)]
 Sentences = Annotated[
     int | None, typer.Option(help="At most this many sentences.", rich_help_panel=_DECODING)
 ]
@@ -42,16 +57,26 @@ DecodingOverrides = Annotated[
     typer.Option(
         "--set",
         metavar="KEY=VALUE",
-        help="Any decoding key, such as block_ngrams=3.",
+        help="Any decoding key, such as block_ngrams=3 or position_bias=0.",
         rich_help_panel=_DECODING,
     ),
 ]
 
+_EXTRACTIVE = "Extractive methods"
+Redundancy = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="trigrams, mmr, duplicates or none.", rich_help_panel=_EXTRACTIVE),
+]
+Plain = Annotated[
+    bool | None,
+    typer.Option("--plain", help="The method as its paper gives it.", rich_help_panel=_EXTRACTIVE),
+]
+
 
 def decoding_options(overrides: list[str] | None, **flags: Any) -> dict[str, Any]:
-    from summjax.search_config import SearchConfig
+    from summjax.extractive.config import split_options
     from summjax.yaml_text import parse_assignment
 
     assigned = {key.removeprefix("decoding."): value for key, value in map(parse_assignment, overrides or ())}
-    SearchConfig.check(assigned)
+    split_options(assigned)
     return assigned | {name: value for name, value in flags.items() if value is not None}

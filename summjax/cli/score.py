@@ -29,7 +29,9 @@ def _change(description: str, *names: str, **settings: Any) -> Any:
 
 
 def score(
-    summaries: Annotated[str, typer.Argument(help="One summary a line, or JSON Lines; - is standard input.")],
+    summaries: Annotated[
+        str, typer.Argument(help="One summary a line, JSON Lines or a table; - is standard input.")
+    ],
     references: Annotated[
         list[str], typer.Argument(help="The same; each file adds references to every summary.")
     ],

@@ -11,7 +11,7 @@ from summjax.cli import options
 
 def train(
     config: Annotated[str, typer.Argument(help="A built-in name, such as headlines_small, or a YAML file.")],
-    data: Annotated[str, typer.Argument(help="A folder of splits, or one JSON Lines file.")],
+    data: Annotated[str, typer.Argument(help=options.DATA_HELP)],
     run: Annotated[str, typer.Argument(help="The folder to train in. An existing run resumes.")],
     steps: Annotated[int | None, typer.Option(help="The total number of steps to reach.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Stop training after this long.")] = None,

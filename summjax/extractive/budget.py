@@ -5,14 +5,10 @@ import itertools
 import math
 from typing import NamedTuple
 
-import regex
-
-from summjax.text.tokens import IDEOGRAPH
+from summjax.search_config import SearchConfig
+from summjax.text.chinese import COUNTED_WORD
 
 DEFAULT_SENTENCES = 3
-
-_SPACED_WORD = regex.compile(r"[^\s\x1c-\x1f]+")
-_RAW_WORD = regex.compile(rf"(?V1){IDEOGRAPH}|[[^\s\x1c-\x1f]--{IDEOGRAPH}]+")
 
 
 class Size(NamedTuple):
@@ -21,10 +17,8 @@ class Size(NamedTuple):
     """With the line break that parts it from the next sentence."""
 
     @classmethod
-    def of(cls, sentence: str, tokenized: bool) -> "Size":
-        """Words lie between spaces; in raw Chinese, each character is one."""
-        spaced = tokenized or sentence.isascii()
-        words = sentence.split() if spaced else _RAW_WORD.findall(sentence)
+    def of(cls, sentence: str) -> "Size":
+        words = sentence.split() if sentence.isascii() else COUNTED_WORD.findall(sentence)
         return cls(len(words), len(sentence.encode(errors="replace")) + 1)
 
 
@@ -42,21 +36,20 @@ class Budget:
     def after(self, size: Size) -> "Budget":
         return Budget(self.sentences - 1, self.words - size.words, self.bytes - size.bytes)
 
-    def cut(self, sentence: str, tokenized: bool) -> str:
-        """The longest start of `sentence` that fits and ends with a whole word."""
-        words = (_SPACED_WORD if tokenized else _RAW_WORD).finditer(sentence)
-        ends = [word.end() for word in itertools.islice(words, int(min(self.words, len(sentence))))]
-        room = len(self.cut_bytes(sentence))
-        return sentence[: max((end for end in ends if end <= room), default=0)]
+    def cut(self, sentence: str) -> str:
+        """The longest start of `sentence` that fits. A limit in bytes may end it inside a word."""
+        words = itertools.islice(COUNTED_WORD.finditer(sentence), int(min(self.words, len(sentence))))
+        start = sentence[: max((word.end() for word in words), default=0)]
+        return start if self.bytes == math.inf else first_bytes(start, max(int(self.bytes), 0))
 
-    def cut_bytes(self, sentence: str) -> str:
-        encoded = sentence.encode(errors="replace")
-        return encoded[: int(max(min(self.bytes, len(encoded)), 0))].decode(errors="ignore")
-
-    def expected_sentences(self, sentences: list[str], tokenized: bool) -> int:
+    def expected_sentences(self, sentences: list[str]) -> int:
         """How many of `sentences` fit if they are of average length, and at least one."""
         count = min(self.sentences, len(sentences))
         if min(self.words, self.bytes) < math.inf:
-            total = Size.of(" ".join(sentences), tokenized)
+            total = Size.of(" ".join(sentences))
             count = min(count, len(sentences) * min(self.words / total.words, self.bytes / total.bytes))
         return max(math.ceil(count), 1)
+
+
+def first_bytes(text: str, count: int) -> str:
+    return SearchConfig.model_construct(max_bytes=count).within_bytes(text)

@@ -3,15 +3,17 @@
 import dataclasses
 import functools
 import itertools
+import math
 import re
 from typing import Self
 
 import numpy as np
 
+from summjax.extractive.budget import Size
 from summjax.extractive.stop_words import STOP_WORDS
 from summjax.extractive.vectors import TermCounts, Vectors
 from summjax.metrics.stemming import rouge_stemmer
-from summjax.metrics.texts import Ints, owners, places
+from summjax.metrics.texts import Ints, places
 from summjax.metrics.tokenizers import unicode_words
 from summjax.summarizer import Together
 from summjax.text import chinese
@@ -19,7 +21,8 @@ from summjax.text.sentences import split_sentences
 from summjax.text.tokens import tokenized_evidence
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
-HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
+_CLAUSE_MARK = re.compile("[,;:，；：、]")
+_LONGEST_CLAUSE, _PASSAGE = 100, 30  # In words.
 
 stem = functools.lru_cache(maxsize=2**18)(rouge_stemmer("nltk"))
 
@@ -37,10 +40,12 @@ class Document:
     references: tuple[str, ...] = ()
 
     @classmethod
-    def read(cls, text: str, tokenized: bool | None = None) -> Self:
+    def read(cls, text: str, tokenized: bool | None = None, *, divide_run_ons: bool = True) -> Self:
         texts = text.parts if isinstance(text, Together) else (text,)
         kinds = [tokenized_evidence(part) > 0 if tokenized is None else tokenized for part in texts]
         split = list(map(split_sentences, texts, kinds))
+        if divide_run_ons:
+            split = [[passage for sentence in part for passage in _passages(sentence)] for part in split]
         sentences = list(itertools.chain.from_iterable(split))
         return cls(texts, sentences, np.array([len(part) for part in split], np.int64), all(kinds))
 
@@ -65,10 +70,6 @@ class Document:
         return np.cumsum(np.isin(np.cumsum(lengths) - lengths, np.cumsum([0, *sizes]))) - 1
 
     @functools.cached_property
-    def text_of_sentence(self) -> Ints:
-        return owners(self.sentence_counts)
-
-    @functools.cached_property
     def words(self) -> list[list[str]]:
         """In lower case, without punctuation."""
         return [words_of(sentence) for sentence in self.sentences]
@@ -88,9 +89,23 @@ class Document:
 
 
 def words_of(sentence: str) -> list[str]:
-    if sentence.isascii() or not HAN.search(sentence):
+    if sentence.isascii() or not chinese.WIDE_CHARACTER.search(sentence):
         return unicode_words(sentence)
     return [word.lower() for word in chinese.words(sentence) if word[0].isalnum()]
+
+
+def _passages(sentence: str) -> list[str]:
+    """A long run of words with hardly any punctuation, as in a transcript, is divided evenly."""
+    if len(sentence) <= _LONGEST_CLAUSE * (2 if sentence.isascii() else 1):
+        return [sentence]
+    words = Size.of(sentence).words
+    if words <= _LONGEST_CLAUSE * (len(_CLAUSE_MARK.findall(sentence)) + 1):
+        return [sentence]
+    step = math.ceil(words / math.ceil(words / _PASSAGE))
+    starts = [
+        word.start() for word in itertools.islice(chinese.COUNTED_WORD.finditer(sentence), 0, None, step)
+    ]
+    return [sentence[start:end].strip() for start, end in itertools.pairwise([*starts, len(sentence)])]
 
 
 def _visible(text: str) -> int:

@@ -30,8 +30,7 @@ class Extractor(Summarizer):
     window = 1
     """How many documents `scores` gets at a time."""
     redundancy: Redundancy = "duplicates"
-    max_sentences: float = math.inf
-    """A longer document is refused."""
+    divides_run_ons = True
 
     @abc.abstractmethod
     def scores(
@@ -41,6 +40,10 @@ class Extractor(Summarizer):
 
         A model that reads only the start of a document returns fewer, and the source counts as cut.
         """
+
+    def max_sentences(self, config: SelectionConfig) -> float:
+        """A longer document is refused."""
+        return math.inf
 
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
@@ -54,18 +57,21 @@ class Extractor(Summarizer):
             limits.get("max_length", math.inf),
             limits.get("max_bytes", math.inf),
         )
-        return self._windows(self._documents(texts, tokenized), config, budget, checked.inspect)
+        return self._windows(self._documents(texts, tokenized, config), config, budget, checked.inspect)
 
     def _default_sentences(self, limits: dict[str, int]) -> float:
         return math.inf if limits else DEFAULT_SENTENCES
 
-    def _documents(self, texts: Iterator[str], tokenized: bool | None) -> Iterator[Document]:
+    def _documents(
+        self, texts: Iterator[str], tokenized: bool | None, config: SelectionConfig
+    ) -> Iterator[Document]:
+        limit = self.max_sentences(config)
         for number, text in enumerate(texts, start=1):
-            document = Document.read(text, tokenized)
-            if len(document) > self.max_sentences:
+            document = Document.read(text, tokenized, divide_run_ons=self.divides_run_ons)
+            if len(document) > limit:
                 raise InputError(
                     f"text {number} has {len(document):,} sentences, and this method takes at most "
-                    f"{self.max_sentences:,}; summarize it in parts"
+                    f"{limit:,}; summarize it in parts"
                 )
             yield document
 
@@ -99,7 +105,7 @@ class Extractor(Summarizer):
         offered = candidates(document, scores, picks, redundancy, config.mmr_lambda)
         lines, limited = self._fill(document, offered, picks, budget)
         text = "\n".join(lines[index] for index in sorted(lines))
-        length = Size.of(text, document.tokenized).words
+        length = Size.of(text).words
         summary = Summary(text, "max_length" if limited else "end", length, True if unread else None)
         if not inspect:
             return summary
@@ -116,7 +122,7 @@ class Extractor(Summarizer):
         """The text of each pick, and whether words or bytes ran out. Cuts a sentence only if none fits."""
         too_long = []
         for index in offered:
-            size = Size.of(document.sentences[index], document.tokenized)
+            size = Size.of(document.sentences[index])
             if not budget.holds(size):
                 too_long.append(index)
                 continue
@@ -125,6 +131,5 @@ class Extractor(Summarizer):
             if not budget.sentences:
                 break
         if too_long and not picks:
-            best = document.sentences[too_long[0]]
-            return {too_long[0]: budget.cut(best, document.tokenized) or budget.cut_bytes(best)}, True
+            return {too_long[0]: budget.cut(document.sentences[too_long[0]])}, True
         return {index: document.sentences[index] for index in picks}, bool(too_long)

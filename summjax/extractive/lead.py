@@ -14,6 +14,7 @@ class Lead(Extractor):
     """Of several texts, it takes each one's first sentence, then each one's second."""
 
     redundancy = "none"
+    divides_run_ons = False
 
     def scores(
         self, documents: Sequence[Document], config: SelectionConfig, budget: Budget
@@ -30,11 +31,10 @@ class Lead(Extractor):
         lines: dict[int, str] = {}
         for index in offered:
             sentence = document.sentences[index]
-            size = Size.of(sentence, document.tokenized)
+            size = Size.of(sentence)
             if not budget.holds(size):
-                start = budget.cut(sentence, document.tokenized)
-                if start or not lines:
-                    lines[index] = start or budget.cut_bytes(sentence)
+                if start := budget.cut(sentence):
+                    lines[index] = start
                 return lines, True
             picks.append(index)
             lines[index], budget = sentence, budget.after(size)

@@ -1,6 +1,7 @@
 """Sentences as unit vectors, and their cosines, without ever holding a float for every pair."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
@@ -69,9 +70,12 @@ class Vectors:
     def __len__(self) -> int:
         return len(self.private)
 
-    @property
-    def squared_lengths(self) -> Floats:
-        return (self.shared * self.shared).sum(axis=1) + self.private
+    @functools.cached_property
+    def filled(self) -> NDArray[np.bool_]:
+        return (self.shared * self.shared).sum(axis=1) + self.private > 0
+
+    def subset(self, rows: Ints) -> "Vectors":
+        return Vectors(self.shared[rows], self.private[rows])
 
     def times(self, weights: Floats) -> Floats:
         """The matrix of all cosines times `weights`, a vector or a matrix."""

@@ -1,0 +1,58 @@
+"""Extract, then compress: one model selects sentences, and another shortens each of them."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from summjax.extractive.config import split_options
+from summjax.extractive.extractor import Extractor
+from summjax.search_config import SearchConfig
+from summjax.summarizer import Summarizer, Summary
+
+
+class ExtractThenCompress(Summarizer):
+    """The options of the search hold for each sentence, except `max_bytes`, which limits the whole."""
+
+    own_options = Extractor.own_options
+
+    def __init__(self, extractor: Summarizer, compressor: Summarizer) -> None:
+        self.extractor, self.compressor = extractor, compressor
+
+    def with_references(self, references: Sequence[Sequence[str]]) -> Summarizer:
+        return ExtractThenCompress(self.extractor.with_references(references), self.compressor)
+
+    def _stream(
+        self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
+    ) -> Iterator[Summary]:
+        selection, search = split_options(options)
+        config = SearchConfig.check(search)
+        chosen = selection.model_dump(exclude_unset=True) | {"inspect": config.inspect}
+        extracts, ahead = itertools.tee(
+            self.extractor.stream(texts, sentences=sentences, tokenized=tokenized, **chosen)
+        )
+        # One stream of all documents' sentences, so that the compressor fills its batches.
+        lines = (line for extract in ahead for line in extract.summary.splitlines())
+        shortened = self.compressor.stream(lines, sentences=1, tokenized=tokenized, **search)
+        return _regrouped(extracts, shortened, config)
+
+
+def _regrouped(
+    extracts: Iterator[Summary], shortened: Iterator[Summary], config: SearchConfig
+) -> Iterator[Summary]:
+    for extract in extracts:
+        parts = list(itertools.islice(shortened, len(extract.summary.splitlines())))
+        # Different sentences can be shortened to the same words.
+        lengths = {part.summary: part.length for part in parts if part.summary}
+        whole = "\n".join(lengths)
+        text = config.within_bytes(whole)
+        limited = text != whole or any(part.finish_reason == "max_length" for part in parts)
+        yield dataclasses.replace(
+            extract,
+            summary=text,
+            finish_reason="max_length" if limited else extract.finish_reason,
+            length=sum(lengths.values()),
+            source_truncated=any(each.source_truncated for each in (extract, *parts)),
+            compressed=parts if config.inspect or config.n_best > 1 else None,
+        )
+    next(shortened, None)  # Lets the compressor end, and report the sentences that it cut.

@@ -1,0 +1,93 @@
+"""TextRank's keywords (Mihalcea and Tarau 2004), with stop words in place of its parts of speech."""
+
+import collections
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from summjax.errors import InputError
+from summjax.extractive.config import SelectionConfig
+from summjax.extractive.document import Document, stem
+from summjax.extractive.pagerank import pagerank
+from summjax.extractive.stop_words import STOP_WORDS
+from summjax.metrics.tokenizers import unicode_words
+from summjax.text import chinese
+from summjax.text.tokens import tokenize
+
+_LONGEST_PHRASE = 4
+_KEPT_SHARE = 1 / 3
+
+
+def keywords(text: str, count: int = 10, *, tokenized: bool | None = None) -> list[str]:
+    """At most `count` words and phrases of `text`, as first written, the most important first."""
+    if count < 1:
+        raise InputError(f"count must be at least 1, not {count}")
+    if not isinstance(text, str):
+        raise InputError(f"keywords takes one string, not {type(text).__name__}")
+    document = Document.read(text, tokenized)
+    sentences = [_tokens(sentence, document.tokenized) for sentence in document.sentences]
+    term_of = {token: _term(token) for token in set(itertools.chain.from_iterable(sentences))}
+    ranks = word_ranks([list(filter(None, map(term_of.get, tokens))) for tokens in sentences])
+    kept = set(
+        sorted(ranks, key=lambda term: -ranks[term])[: max(math.ceil(_KEPT_SHARE * len(ranks)), count)]
+    )
+
+    written: dict[tuple[str, ...], list[str]] = {}
+    occurrences: collections.Counter[tuple[str, ...]] = collections.Counter()
+    for phrase in (phrase for tokens in sentences for phrase in _phrases(tokens, term_of, kept)):
+        terms = tuple(term_of[token] for token in phrase)
+        written.setdefault(terms, phrase)
+        occurrences[terms] += 1
+
+    def weight(terms: tuple[str, ...]) -> float:
+        """Words that met once by chance count as one word, and a recurring phrase as all of its own."""
+        return sum(ranks[term] for term in terms) / (len(terms) if occurrences[terms] == 1 else 1)
+
+    found, covered = list[str](), set[str]()
+    for terms in sorted(written, key=weight, reverse=True):
+        if len(found) < count and not covered.issuperset(terms):
+            found.append(_join(written[terms]))
+            covered.update(terms)
+    return found
+
+
+def word_ranks(sentences: list[list[str]]) -> dict[str, float]:
+    """PageRank over terms, with an edge between those that follow each other."""
+    terms = dict.fromkeys(itertools.chain.from_iterable(sentences))
+    if not terms:
+        return {}
+    numbers = {term: number for number, term in enumerate(terms)}
+    pairs = {(numbers[a], numbers[b]) for each in sentences for a, b in itertools.pairwise(each) if a != b}
+    starts, ends = np.array(list(pairs | {(b, a) for a, b in pairs}), np.int64).reshape(-1, 2).T
+    ranks = pagerank(
+        lambda ranks: np.bincount(ends, ranks[starts], len(terms)), len(terms), SelectionConfig().damping
+    )
+    return dict(zip(terms, ranks.round(12).tolist(), strict=True))
+
+
+def _tokens(sentence: str, tokenized: bool) -> list[str]:
+    if chinese.is_chinese(sentence):
+        return chinese.words(sentence)
+    return sentence.split() if tokenized else tokenize(sentence)
+
+
+def _term(token: str) -> str:
+    """Empty for a token that can't be a keyword."""
+    word = token.lower().replace("’", "'")
+    if len(word) < 2 or not word[0].isalpha() or word in STOP_WORDS:
+        return ""
+    return "" if STOP_WORDS.issuperset(unicode_words(word)) and word.isascii() else stem(word)
+
+
+def _phrases(tokens: list[str], term_of: dict[str, str], kept: set[str]) -> Iterator[list[str]]:
+    for is_kept, group in itertools.groupby(tokens, lambda token: term_of[token] in kept):
+        if is_kept:
+            run = list(group)
+            distinct = len({term_of[token] for token in run}) == len(run)
+            yield from [run] if distinct and len(run) <= _LONGEST_PHRASE else ([token] for token in run)
+
+
+def _join(words: list[str]) -> str:
+    return words[0] + "".join(chinese.space_between(a, b) + b for a, b in itertools.pairwise(words))

@@ -1,0 +1,44 @@
+"""LexRank (Erkan and Radev 2004): PageRank over the cosines of the sentences' tf-idf vectors."""
+
+import numpy as np
+
+from summjax.extractive.budget import Budget
+from summjax.extractive.config import SelectionConfig
+from summjax.extractive.document import Document
+from summjax.extractive.pagerank import Graph, pagerank
+from summjax.extractive.unsupervised import MAX_LINKED_SENTENCES, MAX_SENTENCES, Unsupervised
+from summjax.extractive.vectors import Vectors, blocks
+from summjax.metrics.texts import Floats
+
+_CACHED_ENTRIES = 100_000
+
+
+class LexRank(Unsupervised):
+    def score(self, document: Document, prior: Floats, config: SelectionConfig, budget: Budget) -> Floats:
+        vectors, threshold = document.vectors, _threshold(config)
+        graph = vectors.times if threshold is None else _thresholded(vectors, threshold)
+        if not config.plain:
+            # Its link to itself gives a sentence that is like no other the average rank.
+            graph = _without_loops(graph, vectors.filled)
+        return prior * pagerank(graph, len(document), config.damping)
+
+    def max_sentences(self, config: SelectionConfig) -> float:
+        return MAX_SENTENCES if _threshold(config) is None else MAX_LINKED_SENTENCES
+
+
+def _threshold(config: SelectionConfig) -> float | None:
+    """None for the continuous variant, which is the default unless the paper's or a threshold is asked for."""
+    thresholded = config.plain or "threshold" in config.model_fields_set
+    continuous = not thresholded if config.continuous is None else config.continuous
+    return None if continuous else config.threshold
+
+
+def _thresholded(vectors: Vectors, threshold: float) -> Graph:
+    links = vectors.links(threshold)
+    # NumPy converts an operand to floats before a product, so it gets a few rows at a time.
+    parts = [links[block] for block in blocks(len(links), len(links), _CACHED_ENTRIES)]
+    return lambda ranks: np.concatenate([part.astype(float) @ ranks for part in parts])
+
+
+def _without_loops(graph: Graph, loops: np.ndarray) -> Graph:
+    return lambda ranks: graph(ranks) - loops * ranks

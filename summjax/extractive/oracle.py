@@ -1,0 +1,43 @@
+"""The extractive oracle: the sentences that a greedy search picks when it may read the references."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from summjax.errors import InputError
+from summjax.extractive.budget import Budget
+from summjax.extractive.config import SelectionConfig
+from summjax.extractive.document import Document
+from summjax.extractive.extractor import Extractor
+from summjax.extractive.labels import greedy_labels
+from summjax.metrics.texts import Floats
+
+
+class Oracle(Extractor):
+    def __init__(self, references: Sequence[Sequence[str]] | None = None) -> None:
+        self.references = references
+
+    def with_references(self, references: Sequence[Sequence[str]]) -> "Oracle":
+        return Oracle(references)
+
+    def scores(
+        self, documents: Sequence[Document], config: SelectionConfig, budget: Budget
+    ) -> Iterable[Floats]:
+        for document in documents:
+            cap = int(min(budget.sentences, len(document)))
+            picks = greedy_labels(document.sentences, document.references, cap).picks or [0]
+            scores = np.full(len(document), -np.inf)
+            scores[picks] = 1 / np.arange(1, len(picks) + 1)
+            yield scores
+
+    def _documents(
+        self, texts: Iterator[str], tokenized: bool | None, config: SelectionConfig
+    ) -> Iterator[Document]:
+        if self.references is None:
+            raise InputError(
+                "oracle picks sentences by reading the reference summaries, so only evaluate can run it; "
+                "to summarize without them, try lexrank"
+            )
+        pairs = zip(super()._documents(texts, tokenized, config), self.references, strict=True)
+        return (dataclasses.replace(document, references=tuple(wanted)) for document, wanted in pairs)

@@ -1,0 +1,33 @@
+"""What the methods that need no training share: a limit on size, and a preference for early sentences."""
+
+import abc
+from collections.abc import Iterable, Sequence
+
+from summjax.extractive.budget import Budget
+from summjax.extractive.config import SelectionConfig
+from summjax.extractive.document import Document
+from summjax.extractive.extractor import Extractor
+from summjax.metrics.texts import Floats
+
+MAX_SENTENCES = 100_000
+MAX_LINKED_SENTENCES = 20_000
+"""For methods that keep a byte for each pair of sentences."""
+
+
+class Unsupervised(Extractor):
+    redundancy = "trigrams"
+    position_bias = 0.5
+
+    @abc.abstractmethod
+    def score(self, document: Document, prior: Floats, config: SelectionConfig, budget: Budget) -> Floats:
+        """`prior` weighs each sentence by its position; it is all ones for the plain method."""
+
+    def scores(
+        self, documents: Sequence[Document], config: SelectionConfig, budget: Budget
+    ) -> Iterable[Floats]:
+        default = 0.0 if config.plain else self.position_bias
+        bias = default if config.position_bias is None else config.position_bias
+        return (self.score(each, (each.positions + 1.0) ** -bias, config, budget) for each in documents)
+
+    def max_sentences(self, config: SelectionConfig) -> float:
+        return MAX_SENTENCES
