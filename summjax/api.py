@@ -51,7 +51,7 @@ def train(
 
 
 def load(model: PathLike, *, devices: int | None = None) -> Summarizer:
-    """A method by its name, a run with its best weights, one checkpoint of a run, or EXTRACTIVE+ABSTRACTIVE."""
+    """A method by its name, a run with its best weights, one checkpoint, or two of these joined by +."""
     if isinstance(model, str) and model in METHODS:
         return METHODS[model]()
     if "+" in str(model) and not _exists(str(model)):
@@ -104,7 +104,7 @@ def evaluate(
     An option that only some of the models have goes to those.
     """
     check_options(protocol, metrics)
-    sources, references = _read_split(data, split, limit, columns)
+    sources, references = read_split(data, split, limit, columns)
     if options.get("tokenized") is None:
         options["tokenized"] = Conventions.detect(sources).tokenized
     # Every model is loaded, and its options checked, before the first one decodes.
@@ -122,7 +122,7 @@ def evaluate(
     return compare(systems, references, protocol=protocol, metrics=metrics, sources=sources)
 
 
-def _read_split(
+def read_split(
     data: PathLike, split: str, limit: int | None, columns: Columns
 ) -> tuple[list[str], list[list[str]]]:
     if limit is not None and limit < 1:

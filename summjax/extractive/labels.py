@@ -17,10 +17,11 @@ _TIE = 1e-12
 class Labels(NamedTuple):
     picks: list[int]
     """In the order of selection. Empty if no sentence shares a word with the summary."""
-    scores: Floats  # [sentence]
-    """The mean of each sentence's own ROUGE-1 and ROUGE-2 F1, from 0 to 1."""
-    gains: Floats  # [pick, sentence]
-    """What each sentence would add to the ROUGE-2 F1 of the picks before this one; 0 for those picks."""
+    gains: Floats  # [pick, sentence, 2]
+    """What each sentence would add to the ROUGE-1 and ROUGE-2 F1 of the earlier picks; 0 for those.
+
+    The first row is thus each sentence's own score, from 0 to 1.
+    """
 
 
 def greedy_labels(
@@ -31,24 +32,22 @@ def greedy_labels(
     The scores are those of `summjax.score` for the picks in document order, averaged over `references`.
     """
     if not sentences:
-        return Labels([], np.zeros(0), np.zeros((0, 0)))
+        return Labels([], np.zeros((0, 0, 2)))
     stems = [list(map(stem, unicode_words(sentence))) for sentence in sentences]
     matches = [_Match(stems, text) for text in ([references] if isinstance(references, str) else references)]
     picks: list[int] = []
     gains, reached = [], np.zeros(2)
-    f1 = own = sum(match.f1_with_each(picks) for match in matches) / len(matches)
     while len(picks) < cap:
-        if picks:
-            f1 = sum(match.f1_with_each(picks) for match in matches) / len(matches)
-            f1[:, picks] = reached[:, None]
+        f1 = np.mean([match.f1_with_each(picks) for match in matches], axis=0)
+        f1[:, picks] = reached[:, None]
         totals = f1[0] + f1[1]
         best = int((totals >= totals.max() - _TIE).argmax())
         if totals[best] <= reached.sum() + _TIE:
             break
-        gains.append(f1[1] - reached[1])
+        gains.append(f1.T - reached)
         picks.append(best)
         reached = f1[:, best]
-    return Labels(picks, (own[0] + own[1]) / 2, np.reshape(gains, (len(picks), len(sentences))))
+    return Labels(picks, np.reshape(gains, (len(picks), len(sentences), 2)))
 
 
 class _Match:

@@ -27,7 +27,7 @@ class LexRank(Unsupervised):
 
 
 def _threshold(config: SelectionConfig) -> float | None:
-    """None for the continuous variant, which is the default unless the paper's or a threshold is asked for."""
+    """None for the continuous variant: the default, unless `plain` or `threshold` is given."""
     thresholded = config.plain or "threshold" in config.model_fields_set
     continuous = not thresholded if config.continuous is None else config.continuous
     return None if continuous else config.threshold

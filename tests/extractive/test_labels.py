@@ -25,8 +25,8 @@ def slow_labels():
             if max(totals) <= 0:
                 break
             picks.append(totals.index(max(totals)))
-            gains.append([change[1] for change in changes])
-        return picks, [f1([index]).mean() for index in range(len(sentences))], gains
+            gains.append(changes)
+        return picks, gains
 
     return labels
 
@@ -40,11 +40,10 @@ def test_labels_equal_a_slow_search_with_rouge_score(slow_labels):
     for _ in range(120):
         sentences = [text(5) for _ in range(rng.randint(1, 7))]
         references, cap = [text(16) for _ in range(rng.randint(1, 2))], rng.randint(1, 5)
-        picks, scores, gains = slow_labels(sentences, references, cap)
+        picks, gains = slow_labels(sentences, references, cap)
         found = greedy_labels(sentences, references, cap)
         assert found.picks == picks
-        np.testing.assert_allclose(found.scores, scores, atol=1e-12)
-        np.testing.assert_allclose(found.gains, np.reshape(gains, (len(picks), len(sentences))), atol=1e-12)
+        np.testing.assert_allclose(found.gains, np.reshape(gains, (-1, len(sentences), 2)), atol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -52,8 +51,8 @@ def test_labels_equal_a_slow_search_with_rouge_score(slow_labels):
 )
 def test_nothing_is_picked_where_nothing_matches(sentences, summary):
     found = greedy_labels(sentences, summary)
-    assert (found.picks, found.scores.tolist()) == ([], [0] * len(sentences))
-    assert found.gains.shape == (0, len(sentences))
+    assert found.picks == []
+    assert found.gains.shape == (0, len(sentences), 2)
 
 
 def test_chinese_is_matched_by_character():
