@@ -122,7 +122,7 @@ class Corpus:
             return Split(name, [own])
         shared = self._undivided()
         if shared is None or (own and own is not shared):
-            return own and Split(name, [own])
+            return Split(name, [own]) if own else None
         if name != "train":
             return Split(name, [shared], frozenset([_LOTS[name]]))
         held_out = {lot for other, lot in _LOTS.items() if not self._own(other)}

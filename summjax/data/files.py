@@ -50,7 +50,8 @@ def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
     """A file, local or in a bucket, as it is stored. What goes wrong while it is read is an InputError."""
     try:
         with sys.stdin.buffer if path == STANDARD_INPUT else as_path(path).open("rb") as file:
-            yield cast(BinaryIO, file)
+            buffered = io.BufferedReader(cast(io.RawIOBase, file), _BLOCK_BYTES) if is_bucket(path) else file
+            yield cast(BinaryIO, buffered)
     except InputError:
         raise
     except FileNotFoundError as error:
@@ -61,10 +62,8 @@ def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
 
 @contextlib.contextmanager
 def open_decompressed(path: PathLike) -> Iterator[io.BufferedIOBase]:
-    with open_bytes(path) as stored:
-        buffered = io.BufferedReader(cast(io.RawIOBase, stored), _BLOCK_BYTES) if is_bucket(path) else stored
-        with xopen(buffered, "rb", threads=0) as file:
-            yield cast(io.BufferedIOBase, file)
+    with open_bytes(path) as stored, xopen(stored, "rb", threads=0) as file:
+        yield cast(io.BufferedIOBase, file)
 
 
 def read_lines(path: PathLike) -> Iterator[str]:

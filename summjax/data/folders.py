@@ -32,7 +32,7 @@ _DOWNLOADS_AT_ONCE = 32
 class Folder:
     def __init__(self, path: str, columns: Columns) -> None:
         self._path, self._columns = path, columns
-        self._list = functools.cache(list_folder)
+        self._list = functools.cache(_listing)
 
     def find(self, split: str) -> Part | None:
         """From the first layout that has this split."""
@@ -127,9 +127,11 @@ class Folder:
         matches, enters = re.compile(pattern).fullmatch, re.compile(folders, re.IGNORECASE).fullmatch
 
         def search(folder: str, depth: int) -> Iterator[str]:
-            files, inner = self._list(folder)
+            files, plain_names, inner = self._list(folder)
             if depth or itself:
-                yield from (f"{folder}/{name}" for name in files if matches(plain_name(name)))
+                yield from (
+                    f"{folder}/{name}" for name in itertools.compress(files, map(matches, plain_names))
+                )
             for name in filter(enters, inner) if depth < 2 else ():
                 yield from search(f"{folder}/{name}", depth + 1)
 
@@ -138,6 +140,11 @@ class Folder:
     def _ambiguous(self, split: str, files: list[str]) -> InputError:
         names = ", ".join(PurePath(file).name for file in files[:10])
         return InputError(f"{self._path}: more than one candidate for the {split} split ({names}); keep one")
+
+
+def _listing(folder: str) -> tuple[list[str], list[str], list[str]]:
+    files, folders = list_folder(folder)
+    return files, list(map(plain_name, files)), folders
 
 
 def records_part(files: Sequence[str], columns: Columns) -> Part:

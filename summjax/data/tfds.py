@@ -70,7 +70,7 @@ class Prepared:
         file_format = info.file_format.value if info.file_format else "tfrecord"
         if file_format not in _SHARD_READERS:
             raise InputError(f"{builder.data_dir}: is stored as {file_format}; prepare it as array_record")
-        keys = info.supervised_keys or ()
+        keys = list(info.supervised_keys or ())
         if len(keys) == 2 and all(isinstance(key, str) for key in keys):
             columns = Columns(columns.source or keys[0], columns.summary or keys[1])
         parts = {}

@@ -1,14 +1,17 @@
 import gzip
 import importlib.util
+import json
 import pathlib
 import subprocess
 import sys
 
 import numpy as np
+import pyarrow
 import pytest
+from pyarrow import parquet
 
 from summjax.data import buckets
-from summjax.data.files import as_path, read_lines, whole_file
+from summjax.data.files import as_path, local_copy, read_lines, whole_file
 from summjax.errors import InputError
 from tests.buckets import PRIVATE_BUCKET
 
@@ -85,3 +88,22 @@ def test_orbax_saves_restores_and_deletes_in_a_bucket(bucket):
         np.testing.assert_array_equal(checkpointer.restore(folder, weights)["w"], weights["w"])
     folder.rmtree()
     assert not folder.exists()
+
+
+def test_a_large_object_goes_up_and_comes_down_in_pieces(bucket):
+    content = np.random.default_rng(0).bytes(12 << 20)
+    with whole_file(f"{bucket}/weights", binary=True) as file:
+        file.write(content)
+    with local_copy(f"{bucket}/weights") as copy:
+        assert copy.read_bytes() == content
+
+
+def test_parquet_and_the_commands_read_from_a_bucket(bucket, summjax_command):
+    with whole_file(f"{bucket}/news/test.parquet", binary=True) as file:
+        parquet.write_table(pyarrow.table({"text": ["Cats sleep."], "title": ["Cats sleep."]}), file)
+    for command in (
+        ("evaluate", "lead", "--data", f"{bucket}/news/"),
+        ("score", f"{bucket}/news/test.parquet", f"{bucket}/news/test.parquet"),
+    ):
+        status, output, _ = summjax_command(*command, "--json")
+        assert (status, json.loads(output)["rouge2"]["f1"]) == (0, 100)

@@ -9,9 +9,11 @@ import struct
 import pytest
 
 from summjax import Columns, InputError
+from summjax.data.config import DataConfig
 from summjax.data.corpus import SPLITS, Corpus
 from summjax.data.files import as_path
 from summjax.data.records import read_records, read_sources
+from summjax.data.store import TokenStore
 
 STORY = "A caption\n\nIt rained on {0}.\n\n@highlight\n\nRain\n\n@highlight\n\nIs {0} wet?\n"
 XSUM = "[SN]TITLE[SN]\nt\n\n[SN]FIRST-SENTENCE[SN]\nRain.\n\n[SN]RESTBODY[SN]\nEmail\n{0}\nWet.\n"
@@ -95,7 +97,7 @@ LAYOUTS = {
         [("café", ("a .\nb .",), 1), ("", ("c",), 2)],
     ),
     "chunks": (
-        {f"chunked/test_00{n}.bin": binary((b"%d" % n, b"<s> a </s>")) for n in (1, 0)},
+        {f"chunked/test_00{n}.bin.gz": gzip.compress(binary((b"%d" % n, b"<s> a </s>"))) for n in (1, 0)},
         [("0", ("a",), 1), ("1", ("a",), 1)],
     ),
     "duc": (
@@ -153,6 +155,13 @@ def test_articles_without_lists_are_split_by_hash(tmp_path):
     splits = [list(corpus.split(name)) for name in SPLITS]
     assert all(splits)
     assert sorted(record for split in splits for record in split) == sorted(corpus.split("all"))
+
+
+def test_stories_without_an_article_or_a_highlight_are_skipped_and_counted(tmp_path):
+    stories = [STORY, "\n\n@highlight\n\nRain\n", "It rained.\n", "", STORY]
+    corpus = Corpus.open(write(tmp_path, {f"train/{n}.story": story for n, story in enumerate(stories)}))
+    store = TokenStore.prepare(corpus, DataConfig())
+    assert (store.skipped["train"], list(store.pairs("train").lines)) == (3, [1, 5])
 
 
 def test_lcsts_part_one_has_no_scores_and_all_joins_the_splits(tmp_path):

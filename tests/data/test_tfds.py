@@ -16,7 +16,7 @@ from summjax.data import tfds as summjax_tfds
 from summjax.data.config import DataConfig
 from summjax.data.corpus import SPLITS, Corpus
 from summjax.data.files import as_path
-from summjax.data.formats.examples import read_array_record
+from summjax.data.formats.examples import read_array_record, read_tfrecord
 from summjax.data.store import TokenStore
 
 SIZES = {"train": 300, "val": 20, "test": 10}
@@ -124,6 +124,13 @@ def test_each_file_format_on_disk_and_in_a_bucket(data_dir, bucket, monkeypatch,
             assert Corpus.open(folder).split("train").fingerprint() != before
             with pytest.raises(InputError, match=shard.name):
                 list(Corpus.open(folder).split("train"))
+
+
+def test_a_length_that_looks_like_gzip_is_a_length(tmp_path):
+    writer = RecordWriter(str(tmp_path / "shard"))
+    writer.write(data := b"x" * 0x8B1F)
+    writer.close()
+    assert list(read_tfrecord(tmp_path / "shard")) == [data]
 
 
 @pytest.mark.parametrize(("config", "pool"), [("train", 300), ("full", 200), ("train_test_extra", 300)])

@@ -7,7 +7,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from summjax.data.fields import Chosen, FieldError, Record, Wanted
-from summjax.data.files import MAX_LINE_CHARACTERS, PathLike, local_copy, open_decompressed
+from summjax.data.files import (
+    COMPRESSED_SUFFIXES,
+    MAX_LINE_CHARACTERS,
+    PathLike,
+    local_copy,
+    open_bytes,
+    open_decompressed,
+)
 from summjax.errors import InputError
 
 _MAX_RECORD_BYTES = 4 * MAX_LINE_CHARACTERS
@@ -77,7 +84,9 @@ def _framed(path: PathLike, *, checksums: bool) -> Iterator[bytes]:
     from google_crc32c import value as crc32c
 
     header = struct.Struct("<Q4x" if checksums else "<Q")
-    with open_decompressed(path) as file:
+    # By name only: a first record of 35,615 bytes starts just as gzip does.
+    is_compressed = str(path).lower().endswith(COMPRESSED_SUFFIXES)
+    with open_decompressed(path) if is_compressed else open_bytes(path) as file:
         for number in itertools.count(1):
             if not (start := file.read(header.size)):
                 return

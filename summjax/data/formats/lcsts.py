@@ -25,7 +25,8 @@ def read_lcsts(path: PathLike, _: Wanted) -> Iterator[Record]:
 
 
 def _documents(path: PathLike) -> Iterator[tuple[int, str]]:
-    start, lines = 0, []
+    start = 0
+    lines: list[str] = []
     for number, line in enumerate(map(str.strip, read_lines(path)), start=1):
         if line.startswith(("<doc ", "<doc>")):
             if lines:
