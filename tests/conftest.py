@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.buckets import bucket, bucket_service  # noqa: F401
+
 os.environ["JAX_NUM_CPU_DEVICES"] = "8"
 
 

@@ -1,7 +1,9 @@
 import re
 from pathlib import Path
 
-from summjax.training.config import Config, built_in_configs
+from summjax.models import MODELS
+from summjax.training.config import Config
+from summjax.training.config_files import built_in_configs
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -18,7 +20,9 @@ def test_the_python_examples_run(toy_corpus, tmp_path, monkeypatch):
 
 
 def test_every_config_and_key_is_documented():
-    pages = "".join((DOCS / f"{name}.md").read_text() for name in ("data", "training", "decoding"))
+    pages = "".join(page.read_text() for page in DOCS.glob("*.md"))
     text = "".join(re.findall(r"^\|[^|]*", pages, re.MULTILINE))  # The first column of each table.
     keys = [key for section in Config().model_dump().values() if isinstance(section, dict) for key in section]
+    configs = [*(config for config, _ in MODELS.values())]
+    keys += [key for config in configs for key in config.model_fields]
     assert [name for name in [*built_in_configs(), *keys] if f"`{name}`" not in text] == []

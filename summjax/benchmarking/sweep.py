@@ -21,7 +21,8 @@ from summjax.extractive import METHODS
 from summjax.mesh import device_mesh
 from summjax.models import build_model
 from summjax.runtime import compute_type, prepare_process
-from summjax.training.config import Overrides, load_config
+from summjax.training.config import load_config
+from summjax.training.config_files import Overrides
 from summjax.training.restore import load_summarizer, locate
 
 logger = logging.getLogger(__name__)

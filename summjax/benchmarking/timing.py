@@ -13,6 +13,7 @@ import numpy as np
 from jax.sharding import Mesh
 
 from summjax.data.batches import Batch
+from summjax.data.pair_examples import PairExamples
 from summjax.data.store import Pairs
 from summjax.models import Model
 from summjax.summarizer import Summarizer
@@ -28,7 +29,10 @@ def time_training(
 ) -> dict[str, Any]:
     """The trainer's own step and input pipeline, on the first `count` batches of a run."""
     config = load_config(config, {"training.batch_size": size})
-    batches, update = training_batches(config, pairs, mesh), Updater(model, config, mesh)
+    batches, update = (
+        training_batches(config, PairExamples(pairs, config.data), mesh),
+        Updater(model, config, mesh),
+    )
     state = initial_state(model, config.optimizer, config.training.seed, mesh)()
 
     def step(batch: Batch) -> Any:

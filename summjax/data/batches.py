@@ -2,13 +2,9 @@
 
 import functools
 from collections.abc import Generator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-
-from summjax.data.config import DataConfig
-from summjax.data.store import Pairs
-from summjax.text.vocabulary import PAD, STOP
 
 FILLER = -1
 _MAX_EDGE_CHOICES = 128
@@ -16,42 +12,59 @@ _WORTHWHILE_SAVING = 0.03
 
 
 class Batch(NamedTuple):
-    """Extended ids, padded on the right. A filler row is all padding."""
+    """For a generating model: extended ids, padded on the right. A filler row is all padding."""
 
     source: Any  # [B, S]
     target: Any  # [B, T], ending in STOP unless it was cut.
-    example: Any  # [B], the pair's number or FILLER. Dropout derives from it, not from the row.
+    example: Any  # [B], the example's number or FILLER. Dropout derives from it, not from the row.
+
+
+class Examples(Protocol):
+    """What a model trains on."""
+
+    lines: np.ndarray
+    """Where each example stands in its file."""
+    buckets: np.ndarray
+    """Small integers. Examples with the same one are batched together."""
+
+    def __len__(self) -> int: ...
+
+    def gather(self, batch: np.ndarray, share: np.ndarray) -> tuple[Any, Any]:
+        """The sources and targets of `share`, which may hold FILLER, padded to suit all of `batch`."""
+
+
+class Share(NamedTuple):
+    """The parts from `start` up to `stop` of each batch, which filler rows bring to `parts` equal ones."""
+
+    start: int = 0
+    stop: int = 1
+    parts: int = 1
+
+
+WHOLE = Share()
 
 
 class Batches:
-    """Each epoch holds every pair once. Only its last batch can be short, and filler rows complete it."""
+    """Each epoch holds every example once. Only its last batch can be short, and filler rows complete it."""
 
-    def __init__(
-        self, pairs: Pairs, config: DataConfig, size: int, *, multiple: int = 1, seed: int = 0
-    ) -> None:
-        """`multiple` divides the row count of every batch, and changes nothing but the filler."""
-        self.pairs, self._size, self._seed = pairs, min(size, len(pairs)), seed
-        self._rows = -(-self._size // multiple) * multiple
-        self._source_lengths = np.minimum(pairs.source_lengths, config.max_source_length)
-        self._target_lengths = np.minimum(pairs.target_lengths + 1, config.max_target_length)
-        self._source_edges = bucket_edges(self._source_lengths, config.source_buckets)
-        self._target_edges = bucket_edges(self._target_lengths, config.target_buckets)
-        self.per_epoch = -(-len(pairs) // self._size)
+    def __init__(self, examples: Examples, size: int, *, share: Share = WHOLE, seed: int = 0) -> None:
+        self.examples, self._size, self._seed = examples, min(size, len(examples)), seed
+        part = -(-self._size // share.parts)
+        self._rows, self._own_rows = part * share.parts, slice(part * share.start, part * share.stop)
+        self.per_epoch = -(-len(examples) // self._size)
         self._plan = functools.lru_cache(maxsize=2)(self._plan_epoch)
 
     def __getitem__(self, step: int) -> Batch:
+        chosen = self.chosen(step)
+        rows = np.full(self._rows, FILLER, np.int32)
+        rows[: len(chosen)] = chosen
+        return Batch(*self.examples.gather(chosen, rows[self._own_rows]), rows[self._own_rows])
+
+    def chosen(self, step: int) -> np.ndarray:
+        """The examples of the whole batch, whichever hosts have them."""
         epoch, place = divmod(step, self.per_epoch)
         order, firsts = self._plan(epoch)
-        chosen = order[firsts[place] : firsts[place] + self._size]
-        starts, full_lengths = self.pairs.starts[chosen], self.pairs.target_lengths[chosen]
-        source = self._gather(starts, self._source_lengths[chosen], self._source_edges)
-        starts = starts + self.pairs.source_lengths[chosen]
-        target = self._gather(starts, self._target_lengths[chosen], self._target_edges)
-        uncut = np.flatnonzero(full_lengths < self._target_lengths[chosen])
-        target[uncut, full_lengths[uncut]] = STOP
-        example = np.full(self._rows, FILLER, np.int32)
-        example[: len(chosen)] = chosen
-        return Batch(source, target, example)
+        return order[firsts[place] : firsts[place] + self._size]
 
     def stream(self, start: int, stop: int) -> Generator[Batch]:
         """The batches of steps `start` to `stop - 1`, prepared ahead in the background."""
@@ -65,21 +78,16 @@ class Batches:
             iterator.close()
 
     def _plan_epoch(self, epoch: int) -> tuple[np.ndarray, np.ndarray]:
-        """All pairs, shuffled within their buckets, and the place where each batch starts."""
+        """All examples, shuffled within their buckets, and the place where each batch starts."""
         random = np.random.default_rng([self._seed, epoch])
-        shuffled = random.permutation(len(self.pairs))
-        row = np.searchsorted(self._source_edges, self._source_lengths)
-        column = np.searchsorted(self._target_edges, self._target_lengths)
-        bucket = (row * len(self._target_edges) + column).astype(np.uint8)
-        order = shuffled[np.argsort(bucket[shuffled], kind="stable")]
+        shuffled = random.permutation(len(self.examples))
+        order = shuffled[np.argsort(self.examples.buckets[shuffled], kind="stable")]
         return order, random.permutation(self.per_epoch) * self._size
 
-    def _gather(self, starts: np.ndarray, lengths: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        offsets = np.arange(edges[np.searchsorted(edges, lengths.max())])
-        ids = np.full((self._rows, len(offsets)), PAD, np.int32)
-        window = self.pairs.tokens.take(starts[:, None] + offsets, mode="clip")
-        np.copyto(ids[: len(starts)], window, where=offsets < lengths[:, None])
-        return ids
+
+def evenly_spaced(count: int, most: int) -> np.ndarray:
+    taken = min(count, most)
+    return np.arange(taken) * count // max(taken, 1)
 
 
 def bucket_edges(lengths: np.ndarray, most: int) -> np.ndarray:

@@ -1,24 +1,35 @@
-"""Saving and restoring with Orbax. A folder named by its step is complete: Orbax renames it last."""
+"""Saving and restoring with Orbax. A checkpoint counts once Orbax has committed it."""
 
+import contextlib
 import dataclasses
 import logging
-import shutil
+import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 import jax
+import jax.numpy as jnp
 import orbax.checkpoint as ocp
 import pydantic
-from jaxtyping import PyTree
+from etils import epath
+from jaxtyping import Array, PyTree
 
+from summjax import hosts
+from summjax.data.files import is_bucket
 from summjax.errors import InputError
 from summjax.training.step import TrainState
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+_COMMIT_MARK = "commit_success.txt"  # A bucket can't rename, so there Orbax writes this last.
+_LEFTOVER = re.compile(r"\d+\.(?:deleted-|orbax-checkpoint-tmp).*")
+_NOT_THE_FILES_FAULT = re.compile(
+    "RESOURCE_EXHAUSTED|UNAVAILABLE|DEADLINE_EXCEEDED|PERMISSION_DENIED|UNAUTHENTICATED|ABORTED"
+)
 
 
 @dataclasses.dataclass
@@ -36,48 +47,65 @@ class Progress:
     validations_since_best: int = 0
     former_best_steps: list[int] = dataclasses.field(default_factory=list)
     """The best by criteria that no longer hold. Nothing shows them to be worse, so they are kept."""
+    checksums: dict[str, int] = dataclasses.field(default_factory=dict)
+    """Of each part of the state. The array files have none, so changed bytes could pass for weights."""
 
 
 class Checkpoints:
     def __init__(self, run_folder: Path) -> None:
-        self.folder = run_folder.absolute() / "checkpoints"
-        self._checkpointer = ocp.AsyncCheckpointer(ocp.CompositeCheckpointHandler())
-        self._kept_after_commit: set[int | None] | None = None
+        self.folder = run_folder / "checkpoints"
+        self._checkpointer: ocp.AsyncCheckpointer | None = None
+        self._saving: tuple[int, set[int | None]] | None = None
 
     def steps(self) -> list[int]:
-        return sorted(int(path.name) for path in self.folder.glob("*") if path.name.isdecimal())
+        return sorted(int(path.name) for path in self._entries() if self._is_committed(path))
 
     def save(self, state: TrainState, progress: Progress, keep: int) -> None:
         """Returns once the arrays are copied. The best and the latest `keep` outlive the commit."""
-        self.finish()
-        self.folder.mkdir(exist_ok=True)
-        self._kept_after_commit = {
-            *[*self.steps(), progress.step][-keep:],
-            progress.best_step,
-            *progress.former_best_steps,
-        }
+        self.close()
+        latest = [*self.steps(), progress.step][-keep:] if hosts.is_first() else []
+        progress.checksums = {name: int(_checksum(tree)) for name, tree in state._asdict().items()}
         arrays = {name: ocp.args.StandardSave(tree) for name, tree in state._asdict().items()}
-        notes = ocp.args.JsonSave(dataclasses.asdict(progress))
-        self._checkpointer.save(
-            self.folder / str(progress.step), args=ocp.args.Composite(progress=notes, **arrays)
+        contents = ocp.args.Composite(progress=ocp.args.JsonSave(dataclasses.asdict(progress)), **arrays)
+        self._checkpointer = self._checkpointer or ocp.AsyncCheckpointer(
+            ocp.CompositeCheckpointHandler(), timeout_secs=hosts.patience()
         )
+        with self._explaining_failure(progress.step):
+            self.folder.mkdir(exist_ok=True)
+            self._checkpointer.save(epath.Path(self.folder / str(progress.step)), args=contents)
+        self._saving = progress.step, {*latest, progress.best_step, *progress.former_best_steps}
 
-    def finish(self) -> None:
+    def close(self) -> None:
         """Waits for the save in progress, and only then deletes what it replaces."""
-        kept, self._kept_after_commit = self._kept_after_commit, None
-        self._checkpointer.wait_until_finished()
-        for step in set(self.steps()) - kept if kept else ():
-            shutil.rmtree(self._set_aside(step, "deleted"))
+        if self._saving is None or self._checkpointer is None:
+            return
+        (step, kept), self._saving = self._saving, None
+        with self._explaining_failure(step):
+            self._checkpointer.wait_until_finished()
+        if hosts.is_first():
+            for old in set(self.steps()) - kept:
+                self._withdraw(old, "deleted")
+            self._delete_leftovers()
 
     def progress(self, step: int) -> Progress:
         notes = self.folder / str(step) / "progress" / "metadata"
         return pydantic.TypeAdapter(Progress).validate_json(notes.read_bytes())
 
-    def restore(self, step: int, **layouts: PyTree) -> Any:
-        """The named parts of a `TrainState`, placed as `layouts` say, whatever devices saved them."""
-        wanted = {name: ocp.args.StandardRestore(layout) for name, layout in layouts.items()}
-        restored = self._checkpointer.restore(self.folder / str(step), args=ocp.args.Composite(**wanted))
-        return jax.block_until_ready({name: restored[name] for name in layouts})
+    def restore(self, step: int, **layouts: PyTree) -> dict[str, PyTree]:
+        """The named parts of a `TrainState`, placed as `layouts` say. It waits for no other host."""
+        handler, folder = ocp.StandardCheckpointHandler(), epath.Path(self.folder / str(step))
+        with _libraries_silenced():
+            return {
+                name: jax.block_until_ready(
+                    handler.restore(folder / name, args=ocp.args.StandardRestore(layout))
+                )
+                for name, layout in layouts.items()
+            }
+
+    def verify(self, step: int, parts: dict[str, PyTree]) -> None:
+        expected = self.progress(step).checksums
+        if any(int(_checksum(parts[name])) != expected[name] for name in parts if name in expected):
+            raise ValueError("its arrays are not those that were saved")
 
     def first_readable(self, steps: list[int], read: Callable[[int], T]) -> T:
         """`read` of the first of `steps` that is not damaged."""
@@ -85,21 +113,95 @@ class Checkpoints:
         for step in steps:
             try:
                 result = read(step)
+            except InputError:
+                raise
             except Exception as error:  # Orbax and TensorStore have no error class of their own.
-                failures.append(
-                    f"{self.folder / str(step)} can't be read ({str(error).splitlines()[0][:200]})"
-                )
+                failures.append(f"{self.folder / str(step)} can't be read ({_root_cause(error)})")
+                if not is_damage(error):  # Falling back would throw good training away.
+                    raise InputError(failures[-1]) from error
                 continue
             for failure in failures:
                 logger.warning("%s; using step %d instead", failure, step)
             return result
         raise InputError(failures[0] if failures else f"{self.folder.parent}: has no checkpoint yet")
 
-    def set_aside_after(self, step: int) -> None:
-        """Frees the names of later, unreadable checkpoints without deleting them."""
+    def clear_after(self, step: int) -> None:
+        """Frees the names of later steps: sets unreadable checkpoints aside, and deletes unfinished ones."""
         for later in self.steps():
             if later > step:
-                self._set_aside(later, "damaged")
+                self._withdraw(later, "damaged")
+        self._delete_leftovers()
 
-    def _set_aside(self, step: int, reason: str) -> Path:
-        return (self.folder / str(step)).rename(self.folder / f"{step}.{reason}-{uuid.uuid4().hex[:6]}")
+    def _entries(self) -> list[Path]:
+        return list(self.folder.iterdir()) if self.folder.exists() else []
+
+    def _is_committed(self, path: Path) -> bool:
+        return path.name.isdecimal() and (not is_bucket(path) or (path / _COMMIT_MARK).exists())
+
+    def _withdraw(self, step: int, reason: str) -> None:
+        """In one move, so that a kill never leaves half a checkpoint under a step's name."""
+        path, aside = self.folder / str(step), self.folder / f"{step}.{reason}-{uuid.uuid4().hex[:6]}"
+        if is_bucket(path):
+            (path / _COMMIT_MARK).unlink()
+        if not is_bucket(path) or reason != "deleted":
+            path.rename(aside)
+
+    def _delete_leftovers(self) -> None:
+        for path in self._entries():
+            if _LEFTOVER.fullmatch(path.name) or (path.name.isdecimal() and not self._is_committed(path)):
+                epath.Path(path).rmtree(missing_ok=True)
+
+    @contextlib.contextmanager
+    def _explaining_failure(self, step: int) -> Iterator[None]:
+        try:
+            with _libraries_silenced():
+                yield
+        except Exception as error:
+            if hosts.is_first():
+                with contextlib.suppress(OSError):
+                    self._delete_leftovers()
+            raise InputError(
+                f"{self.folder}: can't save step {step:,} ({_root_cause(error)}); "
+                "earlier checkpoints are intact, and the same command resumes from them"
+            ) from error
+
+
+def is_damage(error: BaseException) -> bool:
+    """False for a lack of memory, rights or network, which says nothing about the checkpoint."""
+    passing = (MemoryError, PermissionError, ConnectionError, TimeoutError)
+    if isinstance(error, passing) or _NOT_THE_FILES_FAULT.search(str(error)):
+        return False
+    return error.__cause__ is None or is_damage(error.__cause__)
+
+
+def _root_cause(error: BaseException) -> str:
+    if error.__cause__ is not None:
+        return _root_cause(error.__cause__)
+    text = str(error) or type(error).__name__
+    system_error = re.search(r"\[OS error \d+: \w+ ([^\]]+)\]", text)  # As TensorStore writes it.
+    return system_error[1] if system_error else text.splitlines()[0].split(" [source locations")[0][:200]
+
+
+@contextlib.contextmanager
+def _libraries_silenced() -> Iterator[None]:
+    """They log a traceback for every array that fails, beside the one error that they raise."""
+    loggers = [logging.getLogger(name) for name in ("absl", "asyncio")]
+    were_disabled = [each.disabled for each in loggers]
+    for each in loggers:
+        each.disabled = True
+    try:
+        yield
+    finally:
+        for each, was_disabled in zip(loggers, were_disabled, strict=True):
+            each.disabled = was_disabled
+
+
+@jax.jit
+def _checksum(tree: PyTree) -> Array:
+    """A sum of integers, and so the same however the arrays are split."""
+
+    def of_leaf(leaf: Array) -> Array:
+        bits = jax.lax.bitcast_convert_type(leaf.astype(jnp.float32), jnp.uint32)
+        return ((bits ^ (bits >> 15)) * jnp.uint32(0x85EBCA6B)).sum(dtype=jnp.uint32)
+
+    return sum(map(of_leaf, jax.tree.leaves(tree)), jnp.uint32(0))

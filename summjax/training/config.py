@@ -1,26 +1,19 @@
-"""A whole recipe, and CONFIG: a built-in name or a YAML file, which may extend another."""
+"""A whole recipe for the trainer."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt, SerializeAsAny, field_validator
 
 from summjax.data.config import DataConfig
-from summjax.data.files import PathLike, read_lines
-from summjax.errors import InputError
+from summjax.data.files import PathLike
+from summjax.mesh import MeshConfig
 from summjax.models import MODELS, ModelConfig, PointerGeneratorConfig
 from summjax.runtime import Precision
 from summjax.search_config import SearchConfig
 from summjax.settings import Fraction, Settings, suggestion
+from summjax.training.config_files import Overrides, read_config
 from summjax.training.optimizers import OptimizerConfig
-from summjax.yaml_text import parse_assignment, parse_yaml
-
-Overrides = Mapping[str, Any] | Iterable[str]
-
-_PACKAGE = Path(__file__).parents[1]
-# A wheel has the configs inside the package, a checkout beside it.
-_BUILT_IN = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
 
 class TrainingConfig(Settings):
@@ -52,6 +45,7 @@ class Config(Settings):
     training: TrainingConfig = TrainingConfig()
     optimizer: OptimizerConfig = OptimizerConfig()
     decoding: SearchConfig = SearchConfig()
+    mesh: MeshConfig = MeshConfig()
     precision: Precision = "auto"
 
     @field_validator("model", mode="before")
@@ -65,37 +59,5 @@ class Config(Settings):
         return MODELS[name][0].model_validate(values)
 
 
-def built_in_configs() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(_BUILT_IN.glob("*.yaml"))}
-
-
 def load_config(config: PathLike | Config, overrides: Overrides = ()) -> Config:
-    """`overrides` maps dotted keys to values, or lists them as KEY=VALUE."""
-    given = isinstance(config, Config)
-    values = config.model_dump() if isinstance(config, Config) else _read(str(config), Path(), ())
-    pairs = list(overrides.items() if isinstance(overrides, Mapping) else map(parse_assignment, overrides))
-    for key, value in pairs:
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        values = _merge(values, value)
-    return Config.parse(values, ("config" if given else str(config)) + (" with --set" if pairs else ""))
-
-
-def _read(name: str, folder: Path, extending: tuple[Path, ...]) -> dict[str, Any]:
-    path = built_in_configs().get(name) or folder / name
-    if not path.is_file():
-        place = f"{extending[-1]} extends " if extending else ""
-        raise InputError(f"{place}{name}: no such config or file; {suggestion(name, built_in_configs())}")
-    if path.resolve() in map(Path.resolve, extending):
-        raise InputError(f"{path}: extends itself")
-    values = parse_yaml("\n".join(read_lines(path)), str(path)) or {}
-    if not isinstance(values, dict):
-        raise InputError(f"{path}: expected sections such as 'model:' and 'training:'")
-    parent = values.pop("extends", None)
-    return _merge(_read(str(parent), path.parent, (*extending, path)), values) if parent else values
-
-
-def _merge(base: Any, changes: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
-        return changes
-    return base | {key: _merge(base.get(key), value) for key, value in changes.items()}
+    return Config.parse(*read_config(config, overrides))

@@ -1,36 +1,40 @@
 """Ctrl-C and SIGTERM, put off until the run is saved."""
 
-import contextlib
 import signal
 import threading
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+from summjax import hosts
 
 
-@contextlib.contextmanager
-def deferred_interrupts() -> Iterator[list[int]]:
-    """Yields a list that a signal lands in. It takes effect after the block; a second one at once."""
-    received: list[int] = []
-    if threading.current_thread() is not threading.main_thread():  # Only that one may handle signals.
-        yield received
-        return
-    previous = {number: signal.getsignal(number) for number in _SIGNALS}
+class Interrupts:
+    """After `defer`, a signal to any host waits for the end of the block, and then reaches all of them.
 
-    def reinstate() -> None:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+    A second Ctrl-C takes effect at once. A second SIGTERM doesn't: schedulers often send several.
+    """
 
-    def defer(number: int, _: Any) -> None:
-        received.append(number)
-        reinstate()
+    def __init__(self) -> None:
+        self.received = 0
+        self._previous: dict[int, Any] = {}
 
-    for number in _SIGNALS:
-        signal.signal(number, defer)
-    try:
-        yield received
-    finally:
-        reinstate()
-    if received:
-        signal.raise_signal(received[0])
+    def __enter__(self) -> Self:
+        return self
+
+    def defer(self) -> None:
+        if threading.current_thread() is threading.main_thread():  # Only that one may handle signals.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self._previous[number] = signal.signal(number, self._note)
+
+    def _note(self, number: int, _: Any) -> None:
+        self.received = self.received or int(number)
+        if number == signal.SIGINT:
+            signal.signal(number, self._previous[number])
+
+    def __exit__(self, kind: type[BaseException] | None, *_: Any) -> None:
+        try:
+            anywhere = 0 if kind else max(hosts.exchange(self.received, "ending the training"))
+        finally:
+            for number, handler in self._previous.items():
+                signal.signal(number, handler)
+        if not kind and (anywhere or self.received):
+            signal.raise_signal(anywhere or self.received)

@@ -8,16 +8,21 @@ import jax
 import jax.numpy as jnp
 from jax.sharding import Mesh
 
+from summjax import hosts
 from summjax.data.batches import Batch
-from summjax.data.store import Pairs
 from summjax.runtime import calls_in_flight, release_freed_memory
+from summjax.training.budget import Agreement, Budget
 from summjax.training.checkpoints import Checkpoints, Progress
-from summjax.training.interrupts import deferred_interrupts
-from summjax.training.meter import Budget, Divergence, Meter
+from summjax.training.folder import write_files
+from summjax.training.interrupts import Interrupts
+from summjax.training.lock import Check
+from summjax.training.meter import Divergence, Meter
+from summjax.training.metrics_log import MetricsLog
 from summjax.training.monitor import Monitor
-from summjax.training.restore import grow, model_of, resume, weight_names
+from summjax.training.restore import grow, model_of, named_weights, resume
 from summjax.training.run import Run
 from summjax.training.step import initial_state
+from summjax.training.task import TrainingData
 from summjax.training.updater import Updater, training_batches
 from summjax.training.validation import Validator
 
@@ -28,27 +33,32 @@ class Trainer:
     def __init__(
         self,
         run: Run,
-        pairs: Pairs,
+        data: TrainingData,
         validator: Validator | None,
-        checkpoints: Checkpoints,
+        saved_steps: list[int],
         mesh: Mesh,
         budget: Budget,
     ) -> None:
         self.run, self.config, self.options = run, run.config, run.config.training
-        self.validator, self.checkpoints, self.mesh, self.budget = validator, checkpoints, mesh, budget
-        self.batches = training_batches(self.config, pairs, mesh)
-        if checkpoints.steps():
-            self.state, self.progress = resume(run, checkpoints, mesh)
-            if self.progress.best_step not in checkpoints.steps():
+        self.validator, self.checkpoints, self.mesh, self.budget = (
+            validator,
+            Checkpoints(run.folder),
+            mesh,
+            budget,
+        )
+        self.batches = training_batches(self.config, data.train, mesh)
+        if saved_steps:
+            self.state, self.progress = resume(run, self.checkpoints, saved_steps, mesh)
+            if self.progress.best_step not in saved_steps:
                 self.progress.best_step = self.progress.best_merit = None
             logger.info("Resuming %s at step %s", run.folder, f"{self.progress.step:,}")
         else:
-            first = self.config.model.at_step(0)
-            self.state = initial_state(model_of(run, first), self.config.optimizer, self.options.seed, mesh)()
-            self.progress = Progress(first.model_dump())
+            first = model_of(run, self.config.model.at_step(0))
+            self.state = initial_state(first, self.config.optimizer, self.options.seed, mesh)()
+            self.progress = Progress(first.config.model_dump())
         self._enter_phase()
 
-    def train(self) -> dict[str, Any]:
+    def train(self, interrupts: Interrupts, check_lock: Check) -> dict[str, Any]:
         progress, parameters = self.progress, sum(leaf.size for leaf in jax.tree.leaves(self.state.params))
         if reason := self._finished():
             advice = "--steps" if reason == "steps" else "training.patience"
@@ -58,8 +68,9 @@ class Trainer:
         else:
             devices, dtype = f"{self.mesh.size} x {jax.devices()[0].device_kind}", jnp.dtype(self.model.dtype)
             logger.info("Training %s parameters on %s in %s", f"{parameters:,}", devices, dtype)
-            self.checkpoints.set_aside_after(progress.step)
-            self.run.save()
+            hosts.on_first(self._prepare_folder, "preparing the run")
+            self.agreement, self._check_lock = Agreement(self.budget, interrupts), check_lock
+            interrupts.defer()
             reason = self._train_until_stopped()
         return {
             "steps": progress.step,
@@ -71,22 +82,26 @@ class Trainer:
             "parameters": parameters,
         }
 
+    def _prepare_folder(self) -> None:
+        self.checkpoints.clear_after(self.progress.step)
+        write_files(self.run.folder, self.run.files())
+
     def _train_until_stopped(self) -> str:
-        progress, options, reason = self.progress, self.options, None
+        progress, options, agreement, reason = self.progress, self.options, self.agreement, None
         with (
-            deferred_interrupts() as interrupts,
-            Monitor(self.run.folder, progress.step) as self.monitor,
+            contextlib.closing(self.checkpoints),
+            MetricsLog(self.run.folder, progress.step) as self.log,
+            Monitor() as monitor,
             contextlib.closing(self.batches.stream(progress.step, self.budget.steps)) as batches,
         ):
-            self.monitor.callback(self.checkpoints.finish)
-            self.meter = Meter(
-                progress, self.monitor, self.budget, self.batches.pairs.lines, options.log_every
-            )
+            self.meter = Meter(progress, self.log, monitor, self.budget, self.batches, options.log_every)
             self._compile()
+            agreement.update(progress.step)
             while reason is None:
                 self._update(next(batches))
-                reason = "interrupt" if interrupts else self._finished()
-                reason = reason or ("minutes" if self.budget.share_of_time() >= 1 else None)
+                agreement.update(progress.step)
+                reason = "interrupt" if agreement.interrupted else self._finished()
+                reason = reason or ("minutes" if agreement.share_of_time >= 1 else None)
                 scheduled = progress.step % options.validate_every == 0
                 validating = self.validator and (scheduled or reason in ("steps", "minutes"))
                 saving = progress.step % options.checkpoint_every == 0
@@ -131,18 +146,18 @@ class Trainer:
             self._compile()
         schedule_step: float = progress.step
         if optimizer.decay_within_minutes and progress.step >= optimizer.warmup_steps:
-            by_clock = self.budget.share_of_time() * (optimizer.warmup_steps + optimizer.decay_steps)
+            by_clock = self.agreement.share_of_time * (optimizer.warmup_steps + optimizer.decay_steps)
             schedule_step = max(schedule_step, by_clock)
         self.state, report = self.updater(self.state, batch, progress.step, schedule_step)
         progress.step += 1
-        self.meter.add(report, batch.example)
+        self.meter.add(report)
 
     def _validate(self, scheduled: bool) -> None:
         assert self.validator is not None
         progress, best_by = self.progress, self.options.best_by
         self._check_weights()
         results = self.validator(self.model, self.state.params)
-        self.monitor.record(progress.step, "validation", results)
+        self.log.record(progress.step, "validation", results)
         progress.validation_loss = results["loss"]
         merit = -results["loss"] if best_by == "loss" else results[best_by]
         if progress.best_step is not None and progress.best_criterion != self._criterion():
@@ -167,13 +182,15 @@ class Trainer:
         data, options = self.config.data, self.options
         sample = options.validation_examples if options.best_by == "loss" else options.rouge_examples
         limits = (data.max_source_length, data.max_target_length)
-        return repr((options.best_by, sample, limits, sorted(weight_names(self.state.params))))
+        return repr((options.best_by, sample, limits, sorted(named_weights(self.state.params))))
 
     def _save(self) -> None:
         self._check_weights()
+        self._check_lock()
+        self.log.publish()
         self.checkpoints.save(self.state, self.progress, self.options.keep_checkpoints)
         if not calls_in_flight():  # Training meanwhile would only share the cores, and add to the memory.
-            self.checkpoints.finish()
+            self.checkpoints.close()
 
     def _check_weights(self) -> None:
         if not _all_finite(self.state):

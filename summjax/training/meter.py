@@ -6,12 +6,13 @@ import math
 import time
 
 import jax
-import numpy as np
 
-from summjax.data.batches import FILLER
+from summjax.data.batches import Batches
 from summjax.errors import InputError
 from summjax.runtime import calls_in_flight
+from summjax.training.budget import Budget
 from summjax.training.checkpoints import Progress
+from summjax.training.metrics_log import MetricsLog
 from summjax.training.monitor import Monitor
 from summjax.training.step import StepReport, add_up, means
 
@@ -25,30 +26,19 @@ class Divergence(InputError):
         )
 
 
-@dataclasses.dataclass(frozen=True)
-class Budget:
-    steps: int
-    started: float
-    seconds: float | None
-
-    def elapsed(self) -> float:
-        return time.monotonic() - self.started
-
-    def share_of_time(self) -> float:
-        return self.elapsed() / self.seconds if self.seconds else 0.0
-
-    def seconds_left(self, step: int, seconds_per_step: float) -> float:
-        by_clock = max(self.seconds - self.elapsed(), 0) if self.seconds else math.inf
-        return min((self.steps - step) * seconds_per_step, by_clock)
-
-
 class Meter:
     def __init__(
-        self, progress: Progress, monitor: Monitor, budget: Budget, lines: np.ndarray, log_every: int
+        self,
+        progress: Progress,
+        log: MetricsLog,
+        monitor: Monitor,
+        budget: Budget,
+        batches: Batches,
+        log_every: int,
     ) -> None:
-        self._progress, self._monitor, self._budget = progress, monitor, budget
-        self._lines, self._log_every = lines, log_every
-        self._in_flight: collections.deque[tuple[int, StepReport, np.ndarray]] = collections.deque()
+        self._progress, self._records, self._monitor, self._budget = progress, log, monitor, budget
+        self._batches, self._log_every = batches, log_every
+        self._in_flight: collections.deque[tuple[int, StepReport]] = collections.deque()
         self._unlogged: list[StepReport] = []
         self._first = dataclasses.replace(progress)
         self.restart_clock()
@@ -57,8 +47,8 @@ class Meter:
         """The time since the last finished step was not spent on training."""
         self._clock = time.monotonic()
 
-    def add(self, report: StepReport, examples: np.ndarray) -> None:
-        self._in_flight.append((self._progress.step, report, examples))
+    def add(self, report: StepReport) -> None:
+        self._in_flight.append((self._progress.step, report))
         while len(self._in_flight) > calls_in_flight():
             self._account(*self._in_flight.popleft())
 
@@ -69,11 +59,13 @@ class Meter:
         if self._unlogged:
             self._log(self._progress.step)
 
-    def _account(self, step: int, report: StepReport, examples: np.ndarray) -> None:
+    def _account(self, step: int, report: StepReport) -> None:
         progress, report = self._progress, jax.device_get(report)
         loss = float(report.totals.per_example["loss"] / report.totals.examples)
         if not (math.isfinite(loss) and math.isfinite(report.gradient_norm)):
-            lines = ", ".join(map(str, sorted(self._lines[examples[examples != FILLER]])[:_LINES_NAMED]))
+            lines = ", ".join(
+                map(str, sorted(self._batches.examples.lines[self._batches.chosen(step - 1)])[:_LINES_NAMED])
+            )
             raise Divergence(
                 f"step {step:,} has a loss or gradient that is not finite (training lines {lines})"
             )
@@ -90,7 +82,7 @@ class Meter:
         last = self._unlogged[-1]
         metrics = means(add_up(report.totals for report in self._unlogged))
         metrics |= {"gradient_norm": float(last.gradient_norm), "learning_rate": float(last.learning_rate)}
-        self._monitor.record(step, "train", metrics | {"examples_per_second": self._speed()})
+        self._records.record(step, "train", metrics | {"examples_per_second": self._speed()})
         self._unlogged.clear()
 
     def _seconds(self) -> float:

@@ -1,27 +1,28 @@
 """From a config, a corpus and a folder to a finished run."""
 
+import errno
 import logging
 import time
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from summjax.data.config import DataConfig
+from summjax import hosts
 from summjax.data.corpus import Corpus
-from summjax.data.store import Pairs, TokenStore
+from summjax.data.files import as_path
+from summjax.errors import InputError
 from summjax.mesh import device_mesh
+from summjax.training.budget import Budget
 from summjax.training.checkpoints import Checkpoints
 from summjax.training.config import Config
+from summjax.training.folder import DataIdentity, Manifest, check_usable_as_run, is_run
+from summjax.training.interrupts import Interrupts
+from summjax.training.lock import exclusive
 from summjax.training.loop import Trainer
-from summjax.training.meter import Budget
-from summjax.training.run import DataIdentity, Run, check_usable_as_run, exclusive
+from summjax.training.run import Run
+from summjax.training.tasks import TASKS
 from summjax.training.validation import Validator
 
 logger = logging.getLogger(__name__)
-
-_HIGH_UNKNOWN_SHARE = 1 / 3
-_SAMPLED_PAIRS = 2000
 
 
 def train_run(
@@ -34,47 +35,32 @@ def train_run(
 ) -> dict[str, Any]:
     """Nothing in `folder` changes until the config, the data and any earlier run have all been checked."""
     budget = Budget(steps or config.training.steps, time.monotonic(), minutes and 60 * minutes)
-    folder = folder.absolute()
+    hosts.require_same({"config": config.model_dump(mode="json"), "limits": [budget.steps, minutes]})
+    mesh = device_mesh(devices, config.mesh.model)
+    folder = as_path(folder)
     check_usable_as_run(folder)
-    store = TokenStore.prepare(corpus, config.data)
-    pairs, held_out = store.pairs("train"), store.pairs("validation")
-    assert pairs is not None  # The store refuses a corpus without any.
-    identity = DataIdentity(str(corpus.path), len(pairs), store.digest)
-    run = Run(folder, config, store.vocabulary(config.data), store.conventions, identity)
+    if is_run(folder) and Manifest.read(folder).weights_digest:
+        raise InputError(f"{folder}: holds a finished model, which has no state to train on; name a new run")
+    data = TASKS[getattr(config.model, "task", "generate")].prepare(corpus, config)
+    hosts.require_same({"data": data.digest})
+    identity = DataIdentity(str(corpus.path), len(data.train), data.digest)
+    run = Run(folder, config, data.vocabulary, data.conventions, identity)
 
-    with exclusive(folder):
-        mesh, checkpoints = device_mesh(devices), Checkpoints(folder)
-        if checkpoints.steps():
-            run.check_continues(Run.open(folder))
-        found = [name.replace("_", " ") for name, holds in vars(store.conventions).items() if holds]
-        logger.info("Conventions of the text: %s", ", ".join(found) or "raw, cased")
-        for name, split in (("train", pairs), ("validation", held_out)):
-            if split is not None:
-                _describe(name, split, store.skipped[name], config.data, len(run.vocabulary))
-        if held_out is None:
-            logger.warning(
-                "%s has no validation pairs: the latest checkpoint will stand for the best", corpus.path
-            )
-        validator = None if held_out is None else Validator(run, held_out, corpus.split("validation"), mesh)
-        return Trainer(run, pairs, validator, checkpoints, mesh, budget).train()
-
-
-def _describe(name: str, pairs: Pairs, skipped: int, config: DataConfig, vocabulary_size: int) -> None:
-    sample = pairs.subset(np.arange(0, len(pairs), max(len(pairs) // _SAMPLED_PAIRS, 1)))
-
-    def unknown_share(starts: np.ndarray, lengths: np.ndarray) -> float:
-        words = [pairs.tokens[start : start + length] for start, length in zip(starts, lengths, strict=True)]
-        return float(np.mean(np.concatenate(words) >= vocabulary_size))
-
-    in_sources = unknown_share(sample.starts, sample.source_lengths)
-    in_summaries = unknown_share(sample.starts + sample.source_lengths, sample.target_lengths)
-    source_limit, target_limit = config.max_source_length, config.max_target_length
-    logger.info(
-        f"{name}: {len(pairs):,} pairs, {skipped:,} more skipped for an empty source or summary; "
-        f"{np.sum(pairs.source_lengths > source_limit):,} sources cut to {source_limit} tokens, "
-        f"{np.sum(pairs.target_lengths > target_limit):,} summaries to {target_limit}; "
-        f"outside the vocabulary of {vocabulary_size:,}: "
-        f"{in_sources:.1%} of source words, {in_summaries:.1%} of summary words"
-    )
-    if in_sources > _HIGH_UNKNOWN_SHARE:
-        logger.warning("%s: many words are unknown; see data.vocabulary_size and data.min_count", name)
+    try:
+        with Interrupts() as interrupts, exclusive(folder) as check_lock:
+            saved_steps = hosts.on_first(Checkpoints(folder).steps, "listing the checkpoints")
+            if saved_steps:
+                run.check_continues(Run.open(folder))
+            found = [
+                name.replace("_", " ") for name, holds in vars(data.conventions).items() if holds is True
+            ]
+            logger.info("Conventions of the text: %s", ", ".join(found) or "raw, cased")
+            if data.validation is None:
+                message = "%s has no validation pairs: the latest checkpoint will stand for the best"
+                logger.warning(message, corpus.path)
+            validator = data.validation and Validator(run, data.validation, corpus.split("validation"), mesh)
+            return Trainer(run, data, validator, saved_steps, mesh, budget).train(interrupts, check_lock)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise InputError(f"{folder}: {error.strerror}; earlier checkpoints are intact") from error

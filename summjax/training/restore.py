@@ -1,47 +1,52 @@
-"""From a run's checkpoints to a summarizer, or to the state that training continues from."""
+"""From stored weights to a summarizer, or to the state that training continues from."""
 
 import logging
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import jax
 from jax.sharding import Mesh
+from jaxtyping import PyTree
 
-from summjax.decoding.neural import NeuralSummarizer
+from summjax import hosts
 from summjax.errors import InputError
 from summjax.models import Model, ModelConfig, build_model
 from summjax.runtime import compute_type
-from summjax.training.checkpoints import Checkpoints, Progress
+from summjax.summarizer import Summarizer
+from summjax.training.checkpoints import Checkpoints, Progress, is_damage
 from summjax.training.config import Config
+from summjax.training.folder import CONFIG, WEIGHTS, Manifest, read_weights
 from summjax.training.run import Run
 from summjax.training.step import TrainState, initial_state
+from summjax.training.tasks import TASKS
 
 logger = logging.getLogger(__name__)
+
+
+class Trained(NamedTuple):
+    model: Model
+    params: PyTree
 
 
 def model_of(run: Run, config: ModelConfig) -> Model:
     return build_model(config, len(run.vocabulary), compute_type(run.config.precision))
 
 
-def summarizer_of(run: Run, model: Model, params: object, mesh: Mesh) -> NeuralSummarizer:
-    limit = run.config.data.max_source_length
-    return NeuralSummarizer(model, params, run.vocabulary, run.conventions, limit, run.config.decoding, mesh)
+def summarizer_of(run: Run, model: Model, params: PyTree, mesh: Mesh) -> Summarizer:
+    return TASKS[getattr(model.config, "task", "generate")].summarizer(run, model, params, mesh)
 
 
-def locate(path: Path) -> tuple[Run, int | None]:
-    """The run that `path` is, or else the run and the step of the checkpoint that it is."""
-    path = path.absolute()
-    if path.name.isdecimal() and path.parent.name == "checkpoints" and not Run.exists(path):
-        return Run.open(path.parents[1]), int(path.name)
-    return Run.open(path), None
+def load_weights(run: Run, step: int | None, mesh: Mesh) -> Trained:
+    """Those of an export, or of `step`; by default the best, or the latest if nothing was validated."""
+    manifest, checkpoints = Manifest.read(run.folder), Checkpoints(run.folder)
+    if manifest.weights_digest and step is None:
+        return _exported(run, manifest)
 
-
-def load_summarizer(run: Run, step: int | None, mesh: Mesh) -> NeuralSummarizer:
-    """With the weights of `step`; by default the best, or the latest if nothing was validated."""
-    checkpoints = Checkpoints(run.folder)
-
-    def read(step: int) -> NeuralSummarizer:
+    def read(step: int) -> Trained:
         model, layout = _saved_layout(run, checkpoints.progress(step), mesh)
-        return summarizer_of(run, model, checkpoints.restore(step, params=layout.params)["params"], mesh)
+        parts = checkpoints.restore(step, params=layout.params)
+        checkpoints.verify(step, parts)
+        return Trained(model, parts["params"])
 
     if step is not None:
         if step not in checkpoints.steps():
@@ -52,19 +57,51 @@ def load_summarizer(run: Run, step: int | None, mesh: Mesh) -> NeuralSummarizer:
     return checkpoints.first_readable(sorted(newest_first, key=lambda step: step != best), read)
 
 
-def resume(run: Run, checkpoints: Checkpoints, mesh: Mesh) -> tuple[TrainState, Progress]:
-    def read(step: int) -> tuple[TrainState, Progress]:
-        progress = checkpoints.progress(step)
-        _, layout = _saved_layout(run, progress, mesh)
-        return TrainState(**checkpoints.restore(step, **layout._asdict())), progress
+def locate(path: Path) -> tuple[Run, int | None]:
+    path = path.absolute()
+    if path.name.isdecimal() and path.parent.name == "checkpoints":
+        return Run.open(path.parents[1]), int(path.name)
+    return Run.open(path), None
 
-    return checkpoints.first_readable(checkpoints.steps()[::-1], read)
+
+def load_summarizer(run: Run, step: int | None, mesh: Mesh) -> Any:
+    return summarizer_of(run, *load_weights(run, step, mesh), mesh)
+
+
+def _exported(run: Run, manifest: Manifest) -> Trained:
+    model, arrays = model_of(run, run.config.model), read_weights(run.folder, manifest)
+    layout = jax.eval_shape(model.initial_params)
+    needed = named_weights(layout)
+    for name in sorted(needed.keys() | arrays.keys()):
+        if name not in needed or name not in arrays or needed[name].shape != arrays[name].shape:
+            raise InputError(f"{run.folder}: {WEIGHTS} and the model in {CONFIG} disagree about {name}")
+    return Trained(model, jax.tree.unflatten(jax.tree.structure(layout), map(arrays.get, needed)))
+
+
+def resume(run: Run, checkpoints: Checkpoints, steps: list[int], mesh: Mesh) -> tuple[TrainState, Progress]:
+    """From the latest of `steps` that every host can read."""
+
+    def read(step: int) -> tuple[TrainState, Progress]:
+        failure = None
+        try:
+            progress = checkpoints.progress(step)
+            parts = checkpoints.restore(step, **_saved_layout(run, progress, mesh)[1]._asdict())
+        except Exception as error:
+            if not is_damage(error):
+                raise
+            failure = error
+        if any(hosts.exchange(failure is not None, "reading the checkpoint")):
+            raise failure or ValueError("another host's part is damaged")
+        checkpoints.verify(step, parts)
+        return TrainState(**parts), progress
+
+    return checkpoints.first_readable(steps[::-1], read)
 
 
 def grow(state: TrainState, model: Model, config: Config, mesh: Mesh) -> TrainState:
     """`state`, with fresh values for any weights that `model` adds, and for their optimizer state."""
     create = initial_state(model, config.optimizer, config.training.seed, mesh)
-    had, needs = weight_names(state.params), weight_names(jax.eval_shape(create).params)
+    had, needs = set(named_weights(state.params)), set(named_weights(jax.eval_shape(create).params))
     if lost := had - needs:
         raise InputError(
             f"the run has trained weights that this config's model lacks: {', '.join(sorted(lost))}"
@@ -77,14 +114,12 @@ def grow(state: TrainState, model: Model, config: Config, mesh: Mesh) -> TrainSt
 
 
 def _saved_layout(run: Run, progress: Progress, mesh: Mesh) -> tuple[Model, TrainState]:
-    model = model_of(
-        run, Config.parse({"model": progress.model}, f"{run.folder}, step {progress.step}").model
-    )
+    model = model_of(run, type(run.config.model).model_validate(progress.model))
     return model, initial_state(model, run.config.optimizer, 0, mesh).eval_shape()
 
 
-def weight_names(params: object) -> set[str]:
+def named_weights(params: PyTree) -> dict[str, jax.Array]:
     return {
-        jax.tree_util.keystr(path, simple=True, separator="/")
-        for path, _ in jax.tree.leaves_with_path(params)
+        jax.tree_util.keystr(path, simple=True, separator="/"): leaf
+        for path, leaf in jax.tree.leaves_with_path(params)
     }

@@ -1,4 +1,4 @@
-"""The compiled training and validation steps, data parallel over the mesh."""
+"""The compiled training and validation steps, over the mesh."""
 
 import functools
 import math
@@ -13,7 +13,16 @@ from jax.sharding import Mesh, NamedSharding
 from jaxtyping import Array, PyTree
 
 from summjax.data.batches import Batch
-from summjax.mesh import REPLICATED, on_each_device, sum_over_devices
+from summjax.mesh import (
+    REPLICATED,
+    MeshConfig,
+    by_example,
+    gathered,
+    on_each_device,
+    scattered,
+    storage,
+    sum_over_copies,
+)
 from summjax.models import Model, Totals
 from summjax.runtime import fetched
 from summjax.training.optimizers import OptimizerConfig, learning_rate_schedule, update_direction
@@ -40,7 +49,18 @@ def initial_state(model: Model, optimizer: OptimizerConfig, seed: int, mesh: Mes
         params = model.initial_params(seed)
         return TrainState(params, update_direction(optimizer).init(params))
 
-    return jax.jit(create, out_shardings=NamedSharding(mesh, REPLICATED))
+    return jax.jit(create, out_shardings=storage(jax.eval_shape(create), mesh))
+
+
+@functools.lru_cache(maxsize=8)
+def with_params(change: Callable[..., PyTree], mesh: Mesh) -> Callable[..., TrainState]:
+    """Returns a function that consumes a state, and applies `change(params, *arguments)` to its weights."""
+
+    def apply(state: TrainState, *arguments: Any) -> TrainState:
+        changed = state._replace(params=change(state.params, *arguments))
+        return jax.lax.with_sharding_constraint(changed, storage(state, mesh))
+
+    return jax.jit(apply, donate_argnums=0)
 
 
 @functools.lru_cache(maxsize=8)
@@ -48,6 +68,7 @@ def training_step(
     model: Model,
     optimizer: OptimizerConfig,
     mesh: Mesh,
+    layout: MeshConfig,
     *,
     seed: int,
     accumulate: int,
@@ -60,17 +81,20 @@ def training_step(
 
         def objective(params: PyTree, part: Batch) -> Any:
             options: Any = {"train": True, "label_smoothing": label_smoothing, "rngs": {"dropout": key}}
-            return model.apply({"params": params}, part, **options)
+            return model.apply({"params": _in_use(params, model, layout)}, by_example(part), **options)
 
         gradients = functools.partial(jax.grad(objective, has_aux=True), params)
-        return sum_over_devices(_sum_over_parts(gradients, batch, accumulate))
+        sums, totals = _sum_over_parts(gradients, batch, accumulate)
+        return sum_over_copies((scattered(sums), totals))
 
     def update(
         state: TrainState, batch: Batch, step: Array, schedule_step: Array
     ) -> tuple[TrainState, StepReport]:
         key = jax.random.fold_in(jax.random.key(seed), step)  # The same dropout after a restart.
         sums, totals = on_each_device(gradients_on_device, mesh, REPLICATED)((state.params, key), batch)
-        squares = sum(jnp.vdot(leaf, leaf, precision="highest") for leaf in jax.tree.leaves(sums))
+        squares = sum(
+            jnp.tensordot(leaf, leaf, leaf.ndim, precision="highest") for leaf in jax.tree.leaves(sums)
+        )
         norm = jnp.sqrt(squares) / totals.examples
         clipping = jnp.minimum(1, optimizer.clip_norm / norm) if optimizer.clip_norm else 1
         gradients = optax.tree.scale(clipping / totals.examples, sums)
@@ -81,15 +105,21 @@ def training_step(
         params = optax.tree.add_scale(state.params, -rate, direction)
         return TrainState(params, optimizer_state), StepReport(totals, norm, rate)
 
-    return jax.jit(update, donate_argnums=0, out_shardings=NamedSharding(mesh, REPLICATED))
+    state = storage(initial_state(model, optimizer, seed, mesh).eval_shape(), mesh)
+    return jax.jit(update, donate_argnums=0, out_shardings=(state, NamedSharding(mesh, REPLICATED)))
 
 
 @functools.lru_cache(maxsize=8)
-def validation_step(model: Model, mesh: Mesh) -> Callable[[PyTree, Batch], Totals]:
+def validation_step(model: Model, mesh: Mesh, layout: MeshConfig) -> Callable[[PyTree, Batch], Totals]:
     def on_device(params: PyTree, batch: Batch) -> Totals:
-        return sum_over_devices(model.apply({"params": params}, batch)[1])
+        return sum_over_copies(model.apply({"params": _in_use(params, model, layout)}, by_example(batch))[1])
 
     return jax.jit(on_each_device(on_device, mesh, REPLICATED))
+
+
+def _in_use(params: PyTree, model: Model, layout: MeshConfig) -> PyTree:
+    """The few rows that meet a vocabulary matrix are cheaper to move than the matrix."""
+    return gathered(params, model.vocabulary_size if layout.split_vocabulary else None)
 
 
 def add_up(totals: Iterable[Totals]) -> Totals:
@@ -98,15 +128,15 @@ def add_up(totals: Iterable[Totals]) -> Totals:
 
 
 def means(totals: Totals) -> dict[str, float]:
-    perplexity = math.exp(min(totals.token_loss / totals.target_tokens, _LARGEST_EXPONENT))
-    return {name: total / totals.examples for name, total in totals.per_example.items()} | {
-        "perplexity": perplexity
-    }
+    results = {name: total / totals.examples for name, total in totals.per_example.items()}
+    if totals.token_loss is not None:
+        results["perplexity"] = math.exp(min(totals.token_loss / totals.target_tokens, _LARGEST_EXPONENT))
+    return results
 
 
 def _sum_over_parts(function: Callable[[Batch], PyTree], batch: Batch, parts: int) -> PyTree:
     if parts == 1:
         return function(batch)
-    stacked = jax.tree.map(lambda leaf: leaf.reshape(parts, -1, *leaf.shape[1:]), batch)
+    stacked = jax.tree.map(lambda leaf: leaf.reshape(-1, parts, *leaf.shape[1:]).swapaxes(0, 1), batch)
     zeros = optax.tree.zeros_like(jax.eval_shape(function, jax.tree.map(operator.itemgetter(0), stacked)))
     return jax.lax.scan(lambda total, part: (optax.tree.add(total, function(part)), None), zeros, stacked)[0]

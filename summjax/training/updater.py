@@ -3,12 +3,12 @@
 import time
 from typing import Any
 
+import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from summjax.data.batches import Batch, Batches
-from summjax.data.store import Pairs
-from summjax.mesh import shard_examples
+from summjax.data.batches import Batch, Batches, Examples, Share
+from summjax.mesh import host_share, shard_examples
 from summjax.models import Model
 from summjax.runtime import keep_freed_memory, release_freed_memory
 from summjax.training.config import Config
@@ -17,10 +17,10 @@ from summjax.training.step import StepReport, TrainState, training_step
 _STEPS_LOOKED_AHEAD = 200
 
 
-def training_batches(config: Config, pairs: Pairs, mesh: Mesh) -> Batches:
+def training_batches(config: Config, examples: Examples, mesh: Mesh) -> Batches:
     options = config.training
-    multiple = mesh.size * options.accumulate
-    return Batches(pairs, config.data, options.batch_size, multiple=multiple, seed=options.seed)
+    share = Share(*(options.accumulate * parts for parts in host_share(mesh)))
+    return Batches(examples, options.batch_size, share=share, seed=options.seed)
 
 
 class Updater:
@@ -30,12 +30,13 @@ class Updater:
             model,
             config.optimizer,
             mesh,
+            config.mesh,
             seed=options.seed,
             accumulate=options.accumulate,
             label_smoothing=options.label_smoothing,
         )
         self._mesh = mesh
-        self._programs: dict[tuple[int, int], Any] = {}
+        self._programs: dict[tuple[Any, ...], Any] = {}
         self.compile_seconds = 0.0
 
     def compile_ahead(self, state: TrainState, batches: Batches, start: int, stop: int) -> None:
@@ -50,11 +51,14 @@ class Updater:
         """Consumes `state`, and may return before the devices are done."""
         return self._program(state, batch)(state, *self._arguments(batch, step, schedule_step))
 
+    def traced(self, state: TrainState, batch: Batch) -> jax.stages.Traced:
+        return self._step.trace(state, *self._arguments(batch, 0, 0))
+
     def _program(self, state: TrainState, batch: Batch) -> Any:
-        shape = (batch.source.shape[1], batch.target.shape[1])
+        shape = tuple(leaf.shape for leaf in jax.tree.leaves(batch))
         if shape not in self._programs:
             started = time.monotonic()
-            self._programs[shape] = self._step.lower(state, *self._arguments(batch, 0, 0)).compile()
+            self._programs[shape] = self.traced(state, batch).lower().compile()
             release_freed_memory()
             self.compile_seconds += time.monotonic() - started
         return self._programs[shape]

@@ -1,15 +1,15 @@
 """Loss and ROUGE on a fixed, evenly spaced sample of the validation split."""
 
+import functools
 import logging
 
-import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
-from summjax.data.batches import Batches
+from summjax import hosts
+from summjax.data.batches import Batches, Examples, Share, evenly_spaced
 from summjax.data.corpus import Split
-from summjax.data.store import Pairs
-from summjax.mesh import shard_examples
+from summjax.mesh import host_share, on_this_host, shard_examples
 from summjax.metrics import score
 from summjax.models import Model
 from summjax.training.restore import summarizer_of
@@ -20,21 +20,17 @@ logger = logging.getLogger(__name__)
 
 
 class Validator:
-    def __init__(self, run: Run, pairs: Pairs, split: Split, mesh: Mesh) -> None:
+    def __init__(self, run: Run, examples: Examples, split: Split, mesh: Mesh) -> None:
         self._run, self._mesh = run, mesh
         training = run.config.training
-        # One shape: more would cost more in compilation than they save.
-        shapes = run.config.data.model_copy(update={"source_buckets": 1, "target_buckets": 1})
-        sample = pairs.subset(_spread(len(pairs), training.validation_examples))
-        self._batches = Batches(
-            sample, shapes, -(-training.batch_size // training.accumulate), multiple=mesh.size
-        )
+        size = -(-training.batch_size // training.accumulate)
+        self._batches = Batches(examples, size, share=Share(*host_share(mesh)))
         usable = (each for each in split if each.source.strip() and all(map(str.strip, each.summaries)))
         records = list(usable) if training.rouge_examples else []
-        self._records = [records[index] for index in _spread(len(records), training.rouge_examples)]
+        self._records = [records[index] for index in evenly_spaced(len(records), training.rouge_examples)]
 
     def __call__(self, model: Model, params: PyTree) -> dict[str, float]:
-        step, batches = validation_step(model, self._mesh), self._batches
+        step, batches = validation_step(model, self._mesh, self._run.config.mesh), self._batches
         totals = add_up(
             step(params, shard_examples(batches[index], self._mesh)) for index in range(batches.per_epoch)
         )
@@ -42,9 +38,12 @@ class Validator:
         return results | self._rouge(model, params) if self._records else results
 
     def _rouge(self, model: Model, params: PyTree) -> dict[str, float]:
-        summarizer = summarizer_of(self._run, model, params, self._mesh)
-        sources = [record.source for record in self._records]
-        summaries = summarizer.summarize(sources, tokenized=self._run.conventions.tokenized)
+        summarizer = summarizer_of(self._run, model, *on_this_host(params, self._mesh))
+        summarize = functools.partial(summarizer.summarize, tokenized=self._run.conventions.tokenized)
+        summaries = list(hosts.share_out((record.source for record in self._records), summarize))
+        return hosts.on_first(lambda: self._score(summaries), "validating")
+
+    def _score(self, summaries: list[str]) -> dict[str, float]:
         scores = score(summaries, [record.summaries for record in self._records])
         logger.info(
             "  reference: %s\n  summary:   %s",
@@ -52,8 +51,3 @@ class Validator:
         )
         f1 = {name: scores[name]["f1"] for name in ("rouge1", "rouge2", "rougeLsum")}
         return f1 | {"distinct_share": len(set(summaries)) / len(summaries)}
-
-
-def _spread(count: int, most: int) -> np.ndarray:
-    taken = min(count, most)
-    return np.arange(taken) * count // max(taken, 1)

@@ -4,9 +4,10 @@ import random
 import numpy as np
 import pytest
 
-from summjax.data.batches import FILLER, Batches, bucket_edges
+from summjax.data.batches import FILLER, Batches, Share, bucket_edges
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
+from summjax.data.pair_examples import PairExamples
 from summjax.data.store import TokenStore
 from summjax.text.vocabulary import CONTROL_TOKENS, STOP
 from tests.helpers import write_pairs
@@ -31,7 +32,10 @@ def texts():
 
 def test_every_epoch_spells_out_every_pair_once_in_few_shapes(tmp_path, texts):
     store = store_of(tmp_path, texts)
-    vocabulary, batches = store.vocabulary(CONFIG), Batches(store.pairs("train"), CONFIG, 10, multiple=8)
+    vocabulary, batches = (
+        store.vocabulary(CONFIG),
+        Batches(PairExamples(store.pairs("train"), CONFIG), 10, share=Share(0, 8, 8)),
+    )
 
     def spell(ids):
         return ["STOP" if token == STOP else vocabulary.word(token) for token in ids if token]
@@ -52,12 +56,40 @@ def test_every_epoch_spells_out_every_pair_once_in_few_shapes(tmp_path, texts):
 
 
 def test_a_batch_depends_only_on_the_step_and_the_seed(tmp_path, texts):
-    pairs = store_of(tmp_path, texts).pairs("train")
-    unbroken = list(Batches(pairs, CONFIG, 10).stream(0, 30))
+    pairs = PairExamples(store_of(tmp_path, texts).pairs("train"), CONFIG)
+    unbroken = list(Batches(pairs, 10).stream(0, 30))
     np.testing.assert_array_equal(
-        Batches(pairs, CONFIG, 10, multiple=8)[25].example[:10], unbroken[25].example
+        Batches(pairs, 10, share=Share(0, 8, 8))[25].example[:10], unbroken[25].example
     )
-    assert Batches(pairs, CONFIG, 10, seed=1)[25].example.tolist() != unbroken[25].example.tolist()
+    assert Batches(pairs, 10, seed=1)[25].example.tolist() != unbroken[25].example.tolist()
+
+
+def test_uneven_shares_make_up_the_whole_batch_in_its_shape(tmp_path, texts):
+    pairs = PairExamples(store_of(tmp_path, texts).pairs("train"), CONFIG)
+    whole, *shares = (Batches(pairs, 5, share=Share(*span, 8)) for span in [(0, 8), (0, 2), (2, 6), (6, 8)])
+    for step in range(whole.per_epoch):
+        for expected, *parts in zip(whole[step], *(share[step] for share in shares), strict=True):
+            np.testing.assert_array_equal(np.concatenate(parts), expected)
+        assert set(shares[-1][step].example) == {FILLER}
+
+
+def test_a_pair_goes_to_the_first_explicit_bucket_that_holds_it_or_to_none(tmp_path, texts):
+    buckets = ((10, 4), (10, 6), (18, 4))
+    pairs = PairExamples(
+        store_of(tmp_path, texts).pairs("train"), CONFIG.model_copy(update={"buckets": buckets})
+    )
+    expected = {}
+    for line, (source, summary) in enumerate(texts, start=1):
+        for bucket in buckets:
+            if len(source.split()) <= bucket[0] and len(summary.split()) + 1 <= bucket[1]:
+                expected.setdefault(line, bucket)
+    batches = Batches(pairs, 1)
+    found = {
+        pairs.lines[example[0]]: (source.size, target.size)
+        for source, target, example in batches.stream(0, len(pairs))
+    }
+    assert found == expected
+    assert set(found.values()) == set(buckets)
 
 
 def test_bucket_edges_leave_the_least_padding():

@@ -4,7 +4,8 @@ import pydantic
 import pytest
 
 from summjax import InputError
-from summjax.training.config import built_in_configs, load_config
+from summjax.training.config import load_config
+from summjax.training.config_files import built_in_configs
 
 
 @pytest.mark.parametrize("name", built_in_configs())

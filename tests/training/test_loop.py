@@ -1,5 +1,4 @@
 import itertools
-import json
 import re
 import shutil
 import signal
@@ -14,9 +13,10 @@ import summjax
 from summjax import InputError
 from summjax.data.generated import generated_pairs, write_generated_corpus
 from summjax.training.checkpoints import Checkpoints
+from summjax.training.lock import exclusive
 from summjax.training.loop import Trainer
-from summjax.training.run import exclusive
 from tests.helpers import assert_trees_close, write_pairs
+from tests.training.runs import logged, weights
 
 QUICK = {"precision": "float32", "model.dropout": 0.1, "training.rouge_examples": 0, "training.log_every": 1}
 COVERAGE = {"model.coverage": True, "model.coverage_from": 10}
@@ -37,15 +37,6 @@ def train(corpus, tmp_path):
         )
 
     return train
-
-
-def weights(run, step):
-    return jax.device_get(summjax.load(run / "checkpoints" / str(step), devices=1).params)
-
-
-def logged(run, split, key="loss"):
-    records = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
-    return [(record["step"], record.get(key)) for record in records if record["split"] == split]
 
 
 def snapshot(folder):

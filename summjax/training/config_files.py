@@ -1,0 +1,62 @@
+"""CONFIG as plain values: a built-in name or a YAML file, which may extend another. Needs no JAX."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from summjax.data.files import PathLike, read_lines
+from summjax.errors import InputError
+from summjax.settings import Settings, suggestion
+from summjax.yaml_text import parse_assignment, parse_yaml
+
+Overrides = Mapping[str, Any] | Iterable[str]
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel has the configs inside the package, a checkout beside it.
+_BUILT_IN = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+class ConfigValues(NamedTuple):
+    values: dict[str, Any]
+    origin: str
+
+    @property
+    def model_name(self) -> str | None:
+        model = self.values.get("model")
+        return str(model.get("name")) if isinstance(model, dict) else None
+
+
+def built_in_configs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_BUILT_IN.glob("*.yaml"))}
+
+
+def read_config(config: PathLike | Settings, overrides: Overrides = ()) -> ConfigValues:
+    """`overrides` maps dotted keys to values, or lists them as KEY=VALUE."""
+    given = isinstance(config, Settings)
+    values = config.model_dump() if isinstance(config, Settings) else _read(str(config), Path(), ())
+    pairs = list(overrides.items() if isinstance(overrides, Mapping) else map(parse_assignment, overrides))
+    for key, value in pairs:
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        values = _merge(values, value)
+    return ConfigValues(values, ("config" if given else str(config)) + (" with --set" if pairs else ""))
+
+
+def _read(name: str, folder: Path, extending: tuple[Path, ...]) -> dict[str, Any]:
+    path = built_in_configs().get(name) or folder / name
+    if not path.is_file():
+        place = f"{extending[-1]} extends " if extending else ""
+        raise InputError(f"{place}{name}: no such config or file; {suggestion(name, built_in_configs())}")
+    if path.resolve() in map(Path.resolve, extending):
+        raise InputError(f"{path}: extends itself")
+    values = parse_yaml("\n".join(read_lines(path)), str(path)) or {}
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: expected sections such as 'model:' and 'training:'")
+    parent = values.pop("extends", None)
+    return _merge(_read(str(parent), path.parent, (*extending, path)), values) if parent else values
+
+
+def _merge(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merge(base.get(key), value) for key, value in changes.items()}

@@ -1,0 +1,76 @@
+"""The task of the models that write a summary token by token."""
+
+import logging
+
+import numpy as np
+from jax.sharding import Mesh
+from jaxtyping import PyTree
+
+from summjax.data.batches import evenly_spaced
+from summjax.data.config import DataConfig
+from summjax.data.corpus import Corpus
+from summjax.data.pair_examples import PairExamples
+from summjax.data.store import Pairs, TokenStore
+from summjax.decoding.neural import NeuralSummarizer
+from summjax.models import Model
+from summjax.training.config import Config
+from summjax.training.run import Run
+from summjax.training.task import Task, TrainingData
+
+logger = logging.getLogger(__name__)
+
+_HIGH_UNKNOWN_SHARE = 1 / 3
+_SAMPLED_PAIRS = 2000
+
+
+def _prepare(corpus: Corpus, config: Config) -> TrainingData:
+    store = TokenStore.prepare(corpus, config.data)
+    pairs, held_out, vocabulary = (
+        store.pairs("train"),
+        store.pairs("validation"),
+        store.vocabulary(config.data),
+    )
+    assert pairs is not None  # The store refuses a corpus without any.
+    for name, split in (("train", pairs), ("validation", held_out)):
+        if split is not None:
+            _describe(name, split, store.skipped[name], config.data, len(vocabulary))
+    train, validation = PairExamples(pairs, config.data), None
+    if len(train) < len(pairs):
+        logger.warning(f"train: {len(pairs) - len(train):,} pairs fit none of data.buckets, and are left out")
+    if held_out is not None:
+        # One shape: more would cost more in compilation than they save.
+        shapes = config.data.model_copy(update={"source_buckets": 1, "target_buckets": 1, "buckets": None})
+        sample = evenly_spaced(len(held_out), config.training.validation_examples)
+        validation = PairExamples(held_out.subset(sample), shapes)
+    return TrainingData(
+        vocabulary, store.conventions, store.digest, train, validation, store.counts(vocabulary)
+    )
+
+
+def _summarizer(run: Run, model: Model, params: PyTree, mesh: Mesh) -> NeuralSummarizer:
+    limit = run.config.data.max_source_length
+    return NeuralSummarizer(model, params, run.vocabulary, run.conventions, limit, run.config.decoding, mesh)
+
+
+def _describe(name: str, pairs: Pairs, skipped: int, config: DataConfig, vocabulary_size: int) -> None:
+    sample = pairs.subset(evenly_spaced(len(pairs), _SAMPLED_PAIRS))
+
+    def unknown_share(starts: np.ndarray, lengths: np.ndarray) -> float:
+        words = [pairs.tokens[start : start + length] for start, length in zip(starts, lengths, strict=True)]
+        return float(np.mean(np.concatenate(words) >= vocabulary_size))
+
+    in_sources = unknown_share(sample.starts, sample.source_lengths)
+    in_summaries = unknown_share(sample.starts + sample.source_lengths, sample.target_lengths)
+    source_limit, target_limit = config.max_source_length, config.max_target_length
+    logger.info(
+        f"{name}: {len(pairs):,} pairs, {skipped:,} more skipped for an empty source or summary; "
+        f"{np.sum(pairs.source_lengths > source_limit):,} sources cut to {source_limit} tokens, "
+        f"{np.sum(pairs.target_lengths > target_limit):,} summaries to {target_limit}; "
+        f"outside the vocabulary of {vocabulary_size:,}: "
+        f"{in_sources:.1%} of source words, {in_summaries:.1%} of summary words"
+    )
+    if in_sources > _HIGH_UNKNOWN_SHARE:
+        logger.warning("%s: many words are unknown; see data.vocabulary_size and data.min_count", name)
+
+
+GENERATION = Task(_prepare, _summarizer)

@@ -1,0 +1,35 @@
+"""What the one trainer needs to know about a kind of model: its examples, and how it summarizes."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from jax.sharding import Mesh
+from jaxtyping import PyTree
+
+from summjax.data.batches import Examples
+from summjax.data.corpus import Corpus
+from summjax.models import Model
+from summjax.summarizer import Summarizer
+from summjax.text.conventions import Conventions
+from summjax.text.vocabulary import Vocabulary
+from summjax.training.config import Config
+from summjax.training.run import Run
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainingData:
+    vocabulary: Vocabulary
+    conventions: Conventions
+    digest: str
+    """Of the content, so that it is equal on every host."""
+    train: Examples
+    validation: Examples | None
+    """Already cut to `training.validation_examples`."""
+    word_counts: np.ndarray | None = None
+
+
+class Task(NamedTuple):
+    prepare: Callable[[Corpus, Config], TrainingData]
+    summarizer: Callable[[Run, Model, PyTree, Mesh], Summarizer]

@@ -1,0 +1,6 @@
+"""The task of each kind of model, by `ModelConfig.task`."""
+
+from summjax.training.generation import GENERATION
+from summjax.training.task import Task
+
+TASKS: dict[str, Task] = {"generate": GENERATION}
