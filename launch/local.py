@@ -42,9 +42,7 @@ def plan(summjax: list[str], processes: int | None, cpu_devices: int | None) -> 
     if 0 < gpus < processes:
         raise LaunchError(f"{processes} processes need a GPU each, and there are {gpus}; see --cpu-devices")
     address = free_address()
-    shared = {"JAX_COORDINATOR_BIND_ADDRESS": address}  # JAX would listen on every interface.
-    if cpu_devices:
-        shared |= {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(cpu_devices)}
+    shared = {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(cpu_devices)} if cpu_devices else {}
     before, after = commands.split_at_dashes(summjax)
     return [
         Command(

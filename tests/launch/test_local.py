@@ -16,7 +16,7 @@ def test_every_process_gets_the_arguments_and_its_place(world, awkward, shell):
     else:
         assert world.run("local", *options, *command)[:2] == (0, "the result\n")
     processes = started(world)
-    address = processes[0]["environment"]["JAX_COORDINATOR_BIND_ADDRESS"]
+    address = processes[0]["arguments"][len(awkward) + 1]
     assert address.startswith("127.0.0.1:")
     assert [process["arguments"] for process in processes] == [
         [*awkward, "--coordinator", address, "--processes", "3", "--process-id", rank, "--", "-file"]
