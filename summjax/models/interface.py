@@ -19,6 +19,8 @@ class ModelConfig(Settings):
     name: str
     adjustable: ClassVar[frozenset[str]] = frozenset()
     """The keys that may change when a run resumes. They may add weights, but not remove any."""
+    task: ClassVar[str] = "generate"
+    """It is "generate" for a model that writes words, "select" for one that picks sentences."""
 
     def at_step(self, step: int) -> Self:
         """The model to train after `step` updates, for recipes that have phases."""
@@ -35,6 +37,10 @@ class Prediction(NamedTuple):
     log_scale: Float[Array, "B K"]
     copy: Float[Array, "B K S"]
     attention: Float[Array, "B K S"]
+
+    @classmethod
+    def without_copying(cls, logits: Float[Array, "B K V"], attention: Float[Array, "B K S"]) -> Self:
+        return cls(logits, -jax.nn.logsumexp(logits, -1), jnp.zeros_like(attention), attention)
 
 
 class Totals(NamedTuple):
@@ -72,6 +78,16 @@ class Model(nn.Module):
         key = jax.random.key(seed, impl="rbg")  # Threefry needs scratch memory of three times the result.
         ids = jnp.ones((1, 1), jnp.int32)
         return self.init(key, Batch(ids, ids, ids[0]))["params"]
+
+    @nn.nowrap
+    def with_word_counts(self, params: PyTree, counts: Int[Array, " V"]) -> PyTree:
+        """A fresh run's parameters, given how often the training set has each id. Pure and jittable."""
+        return params
+
+    @nn.nowrap
+    def after_epoch(self, params: PyTree) -> PyTree:
+        """The parameters with which the next epoch starts. Pure and jittable."""
+        return params
 
     @nn.nowrap
     def for_decoding(self, params: PyTree) -> PyTree:

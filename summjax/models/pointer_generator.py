@@ -6,22 +6,20 @@ from typing import ClassVar, Literal, NamedTuple, Self
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, PyTree
+from jaxtyping import Array, Float, Int
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from summjax.data.batches import Batch
 from summjax.models.attention import MASKED, AdditiveAttention, Keys, Memory
-from summjax.models.dropout import dropout, example_mask
-from summjax.models.interface import Model, ModelConfig, Prediction, Totals
+from summjax.models.generator import Generator, GeneratorConfig, previous_tokens, token_weights
+from summjax.models.interface import Prediction, Totals
 from summjax.models.linear import Dense, Linear, scan_steps
 from summjax.models.lstm import LSTMState, bidirectional_lstm, lstm_step
-from summjax.models.real_tokens import on_real_tokens
-from summjax.models.softmax import gold_log_probs
-from summjax.settings import Fraction
-from summjax.text.vocabulary import PAD, START, UNKNOWN
+from summjax.models.softmax import WordScores
+from summjax.text.vocabulary import PAD
 
 
-class PointerGeneratorConfig(ModelConfig):
+class PointerGeneratorConfig(GeneratorConfig):
     """The defaults are the paper's."""
 
     name: str = "pointer_generator"
@@ -37,12 +35,8 @@ class PointerGeneratorConfig(ModelConfig):
     coverage: bool = False
     coverage_from: NonNegativeInt = 0
     coverage_weight: NonNegativeFloat = 1.0
-    dropout: Fraction = 0.0
-    word_dropout: Fraction = 0.0
 
-    adjustable: ClassVar = frozenset(
-        {"coverage", "coverage_from", "coverage_weight", "dropout", "word_dropout"}
-    )
+    adjustable: ClassVar = GeneratorConfig.adjustable | {"coverage", "coverage_from", "coverage_weight"}
 
     @model_validator(mode="after")
     def _check_tying(self) -> Self:
@@ -83,7 +77,15 @@ class _Decoder(NamedTuple):
         )
 
 
-class PointerGenerator(Model):
+class _Mixture(NamedTuple):
+    log_generate: Float[Array, "B T"]
+    copied: Float[Array, "B T"]
+
+    def __call__(self, scores: WordScores) -> Array:
+        return jnp.logaddexp(self.log_generate + scores.gold - scores.normalizer, self.copied)  # (9), (6)
+
+
+class PointerGenerator(Generator):
     config: PointerGeneratorConfig
 
     def setup(self) -> None:
@@ -125,7 +127,7 @@ class PointerGenerator(Model):
     def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[Memory, DecoderState]:
         real = source != PAD
         outputs, final = bidirectional_lstm(self.encoder(), self._embed(source, examples), real)
-        outputs = self._drop(outputs, examples)
+        outputs = self.drop(outputs, examples)
         memory = Memory(Keys.of(self.keys()(outputs)), Linear(outputs, dtype=self.dtype), real)
         lstm = LSTMState(nn.relu(self.reduce_cell()(final.cell)), nn.relu(self.reduce_hidden()(final.hidden)))
         coverage = jnp.zeros(source.shape) if self.config.coverage else None
@@ -149,36 +151,28 @@ class PointerGenerator(Model):
         source, target = batch.source, batch.target
         examples = batch.example if train else None
         memory, state = self.encode(source, examples)
-        previous = jnp.pad(target[:, :-1], ((0, 0), (1, 0)), constant_values=START)
-        embedded = self._embed(previous, examples).swapaxes(0, 1)[:, :, None]
+        embedded = self._embed(previous_tokens(target), examples).swapaxes(0, 1)[:, :, None]
         _, steps = scan_steps(_Decoder.advance, self._decoder(memory), state, embedded)
         states, inputs, log_attention = jax.tree.map(lambda leaf: leaf[:, :, 0].swapaxes(0, 1), steps)
 
-        real = target != PAD
-        weights = real / jnp.maximum(real.sum(1, keepdims=True), 1)
-        matches = (target[:, :, None] == source[:, None]) & real[:, :, None]
+        matches = (target[:, :, None] == source[:, None]) & (target != PAD)[:, :, None]
         log_generate, log_copy = self._log_gates(states, inputs)
         copied = log_copy + jax.nn.logsumexp(jnp.where(matches, log_attention, MASKED), axis=-1)
         # An unknown word that the source has can only be copied. Any other is generated as UNKNOWN.
         only_copied = (target >= self.vocabulary_size) & matches.any(-1) & self.config.copying
-        features = self._drop(
-            self.output()(self._drop(states.lstm.hidden, examples), states.context), examples
-        )
+        features = self.drop(self.output()(self.drop(states.lstm.hidden, examples), states.context), examples)
 
-        flat = functools.partial(jax.tree.map, lambda leaf: leaf.reshape(real.size, *leaf.shape[2:]))
-        objective, (loss, token_loss) = on_real_tokens(
-            functools.partial(_mixture_loss, label_smoothing),
-            self._projection(),
-            flat((features, jnp.where(only_copied, MASKED, log_generate), copied)),
-            flat((self._known(target), weights)),
-            real.ravel(),
+        mixture = _Mixture(jnp.where(only_copied, MASKED, log_generate), copied)
+        objective, totals = self.word_loss(
+            self._projection(), features, batch, train, label_smoothing, mixture
         )
-        means = {"loss": loss, "p_gen": jnp.sum(weights * jnp.exp(log_generate))}
+        weights = token_weights(target)
+        means = totals.per_example | {"p_gen": jnp.sum(weights * jnp.exp(log_generate))}
         if states.coverage is not None:
             overlap = jnp.minimum(jnp.exp(log_attention), states.coverage).sum(-1)  # (12)
             means["coverage_loss"] = jnp.sum(weights * overlap)
             objective += self.config.coverage_weight * means["coverage_loss"]  # (13)
-        return objective, Totals(real.any(1).sum(), memory.real.sum(), real.sum(), token_loss, means)
+        return objective, totals._replace(per_example=means)
 
     def _decoder(self, memory: Memory) -> _Decoder:
         attention = AdditiveAttention(self.query(), self.score[:, 0], self.coverage)
@@ -198,31 +192,6 @@ class PointerGenerator(Model):
         logit = self.gate()(state.context, *state.lstm, inputs)[..., 0]
         return nn.log_sigmoid(logit), nn.log_sigmoid(-logit)
 
-    def _known(self, ids: Array) -> Array:
-        return jnp.where(ids < self.vocabulary_size, ids, UNKNOWN)
-
     def _embed(self, ids: Array, examples: Array | None = None) -> Array:
-        if examples is not None and self.config.word_dropout:
-            hidden = example_mask(self.make_rng("dropout"), examples, self.config.word_dropout, ids.shape[1:])
-            ids = jnp.where(hidden, UNKNOWN, ids)
         scale = self.config.embedding_size**0.5 if self.config.initialization == "scaled" else 1.0
-        return self._drop(scale * jnp.take(self.embedding, self._known(ids), axis=0, mode="clip"), examples)
-
-    def _drop(self, values: Array, examples: Array | None) -> Array:
-        """Dropout, if `examples` has the examples' numbers: they are given only in training."""
-        if examples is None or not self.config.dropout:
-            return values
-        return dropout(self.make_rng("dropout"), examples, self.config.dropout, values)
-
-
-def _mixture_loss(
-    smoothing: float, projection: Linear, inputs: PyTree, labels: PyTree
-) -> tuple[Array, PyTree]:
-    (features, log_generate, copied), (gold, weights) = inputs, labels
-    generated, mean_over_words = gold_log_probs(projection, features, gold)
-    losses = -jnp.logaddexp(log_generate + generated, copied)  # (9), (6)
-    smoothed = (1 - smoothing) * losses - smoothing * mean_over_words if smoothing else losses
-    return jnp.sum(weights * smoothed), (
-        jnp.sum(weights * losses),
-        jnp.sum(jnp.where(weights > 0, losses, 0)),
-    )
+        return self.embed(self.embedding, ids, examples, scale)

@@ -1,7 +1,7 @@
 """The vocabulary projection with its softmax, which is most of the work in training."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,11 +13,16 @@ from summjax.models.linear import Linear, input_gradient, kernel_gradient, matmu
 _NARROWEST_PRODUCT = 8  # On a CPU, a product with a single vector first converts the whole matrix to float32.
 
 
-def gold_log_probs(
-    projection: Linear, features: Float[Array, "N D"], gold: Int[Array, " N"]
-) -> tuple[Float[Array, " N"], Float[Array, " N"]]:
-    """The log-probability of each gold word, and the mean over all words, which label smoothing needs."""
-    return _log_probs(projection.dtype, features, projection.kernel, projection.bias, gold)
+class WordScores(NamedTuple):
+    """All that a loss needs of the logits: the gold word's, their mean and their log-sum-exp."""
+
+    gold: Float[Array, " N"]
+    mean: Float[Array, " N"]
+    normalizer: Float[Array, " N"]
+
+
+def word_scores(projection: Linear, features: Float[Array, "N D"], gold: Int[Array, " N"]) -> WordScores:
+    return _scores(projection.dtype, features, projection.kernel, projection.bias, gold)
 
 
 def _forward(dtype: DTypeLike, features: Array, kernel: Array, bias: Array, gold: Array) -> Any:
@@ -30,17 +35,15 @@ def _forward(dtype: DTypeLike, features: Array, kernel: Array, bias: Array, gold
     normalizer = shift + jnp.log(total)
     gold_logits = jnp.take_along_axis(products, gold[:, None], axis=1)[:, 0] + bias[gold]
     mean_logits = products.mean(1) + bias.mean()
-    return (gold_logits - normalizer, mean_logits - normalizer), (features, kernel, gold, weights, total)
+    return WordScores(gold_logits, mean_logits, normalizer), (features, kernel, gold, weights, total)
 
 
-def _backward(
-    dtype: DTypeLike, saved: Any, cotangents: tuple[Array, Array]
-) -> tuple[Array, Array, Array, None]:
+def _backward(dtype: DTypeLike, saved: Any, cotangents: WordScores) -> tuple[Array, Array, Array, None]:
     features, kernel, gold, weights, total = saved
-    of_gold, of_mean = (cotangent[:, None] for cotangent in cotangents)
+    of_gold, of_mean, of_normalizer = (cotangent[:, None] for cotangent in cotangents)
     words = jnp.arange(weights.shape[1])
     wanted = jnp.where(words == gold[:, None], of_gold, 0) + of_mean / len(words)
-    of_logits = (wanted - (of_gold + of_mean) / total[:, None] * weights).astype(dtype)
+    of_logits = (wanted + of_normalizer / total[:, None] * weights).astype(dtype)
     of_bias = matmul(jnp.ones((_NARROWEST_PRODUCT, len(gold))), of_logits, dtype)[0]
     return (
         input_gradient(of_logits, kernel, dtype),
@@ -51,10 +54,8 @@ def _backward(
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
-def _log_probs(
-    dtype: DTypeLike, features: Array, kernel: Array, bias: Array, gold: Array
-) -> tuple[Array, Array]:
+def _scores(dtype: DTypeLike, features: Array, kernel: Array, bias: Array, gold: Array) -> WordScores:
     return _forward(dtype, features, kernel, bias, gold)[0]
 
 
-_log_probs.defvjp(_forward, _backward)
+_scores.defvjp(_forward, _backward)
