@@ -1,19 +1,24 @@
 """Optimizers and learning-rate schedules, from optax."""
 
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import optax
+from jax.typing import ArrayLike
+from jaxtyping import Array, Float
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from summjax.settings import Fraction, Settings
 
 
+_MEANS_COMPARED = 3
+
+
 class OptimizerConfig(Settings):
     """The defaults are See et al.'s."""
 
-    name: Literal["adagrad", "adam", "adamw", "sgd"] = "adagrad"
+    name: Literal["adagrad", "adam", "adamw", "rmsprop", "sgd", "decaying_sgd"] = "adagrad"
     learning_rate: PositiveFloat = 0.15
     clip_norm: PositiveFloat | None = 2.0
     initial_accumulator: PositiveFloat = 0.1
@@ -26,15 +31,50 @@ class OptimizerConfig(Settings):
     decay_steps: PositiveInt = 100_000
     final_fraction: Fraction = 0.01
     decay_within_minutes: bool = False
+    plateau_steps: PositiveInt = 200
+    plateau_factor: Fraction = 0.99
+    halve_after_epochs: PositiveInt | None = None
+    halve_on_stall: bool = False
 
 
-def update_direction(config: OptimizerConfig) -> optax.GradientTransformation:
-    """All of the update but the learning rate. The state's layout depends only on the optimizer's name."""
+class _Plateau(NamedTuple):
+    steps: Array
+    total: Array  # Of the losses since the last mean.
+    means: Float[Array, " 3"]
+    factor: Array
+
+
+def update_direction(config: OptimizerConfig) -> optax.GradientTransformationExtraArgs:
+    """All of the update but the learning rate. `update` takes the batch's mean loss as `value`.
+
+    The state's layout depends only on the optimizer's name.
+    """
+    return optax.with_extra_args_support(_direction(config))
+
+
+def learning_rate(
+    config: OptimizerConfig, state: optax.OptState, step: ArrayLike, epochs: ArrayLike, stalls: ArrayLike
+) -> Array:
+    """The rate at `step` of the schedule, after so many whole epochs and validations with no improvement."""
+    halvings = jnp.asarray(stalls) * config.halve_on_stall
+    if config.halve_after_epochs:
+        halvings += jnp.maximum(epochs - config.halve_after_epochs + 1, 0)
+    factor = state.factor if isinstance(state, _Plateau) else 1
+    return jnp.float32(learning_rate_schedule(config)(step) * factor * 0.5**halvings)
+
+
+def _direction(config: OptimizerConfig) -> optax.GradientTransformation:
     match config.name:
         case "adagrad":
             return optax.scale_by_rss(config.initial_accumulator, eps=0.0)
         case "sgd":
             return optax.trace(config.momentum)
+        case "decaying_sgd":
+            return _watch_for_plateaus(config.plateau_steps, config.plateau_factor)
+        case "rmsprop":
+            return optax.chain(
+                optax.scale_by_rms(config.beta2, initial_scale=1.0), optax.trace(config.momentum)
+            )
         case "adam":
             return optax.scale_by_adam(config.beta1, config.beta2)
         case "adamw":
@@ -64,6 +104,23 @@ def learning_rate_schedule(config: OptimizerConfig) -> optax.Schedule:
     if not warmup:
         return decay
     return optax.join_schedules([optax.linear_schedule(peak / (warmup + 1), peak, warmup), decay], [warmup])
+
+
+def _watch_for_plateaus(window: int, decay: float) -> optax.GradientTransformationExtraArgs:
+    """Lowers its `factor` whenever the mean loss of `window` steps exceeds each of the three before."""
+
+    def init(params: optax.Params) -> _Plateau:
+        never_exceeded = jnp.full(_MEANS_COMPARED, jnp.finfo(jnp.float32).max)
+        return _Plateau(jnp.int32(0), jnp.float32(0), never_exceeded, jnp.float32(1))
+
+    def update(updates: optax.Updates, state: Any, params: Any = None, *, value: Array) -> Any:
+        state = state._replace(steps=state.steps + 1, total=state.total + value)
+        mean = state.total / state.steps
+        factor = state.factor * jnp.where(mean > state.means.max(), decay, 1)
+        restarted = _Plateau(jnp.int32(0), jnp.float32(0), jnp.append(state.means[1:], mean), factor)
+        return updates, optax.tree.where(state.steps >= window, restarted, state)
+
+    return optax.GradientTransformationExtraArgs(init, update)
 
 
 def _matrices(params: optax.Params) -> optax.Params:
