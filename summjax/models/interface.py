@@ -66,7 +66,10 @@ class Model(nn.Module):
         raise NotImplementedError
 
     def encode(self, source: Int[Array, "B S"]) -> tuple[PyTree, PyTree]:
-        """The memory that an example's beams share, and the first state, whose leaves start with [B, 1]."""
+        """The memory that an example's beams share, and the first state, whose leaves start with [B, 1].
+
+        `beams.widen` makes that state ready for `step`.
+        """
         raise NotImplementedError
 
     def step(self, memory: PyTree, state: PyTree, tokens: Int[Array, "B K"]) -> tuple[Prediction, PyTree]:

@@ -11,6 +11,8 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PyTree
 
+from summjax.mesh import model_axis_size
+
 Tap = tuple[Array, Array]
 
 
@@ -96,16 +98,17 @@ def input_gradient(cotangent: Array, kernel: Array, dtype: DTypeLike) -> Array:
     return matmul(cotangent, kernel, dtype, "...ik,...jk->...ij")
 
 
-def kernel_gradient(inputs: Array, cotangent: Array, dtype: DTypeLike) -> Array:
-    transposed = inputs.mT
-    if jax.default_backend() == "cpu":
-        # Unless the left operand is really laid out anew, the product leaves the fast bfloat16 kernels.
-        transposed = jax.lax.optimization_barrier(transposed.ravel()).reshape(transposed.shape)
+def kernel_gradient(inputs: Array, cotangent: Array, dtype: DTypeLike, stacked: int = 0) -> Array:
+    """Sums over every axis between the first `stacked` and the last."""
+    if jax.default_backend() != "cpu" or model_axis_size() > 1:  # Merging axes would undo their sharding.
+        rows = "abcdefg"[: inputs.ndim - stacked - 1]
+        return matmul(inputs, cotangent, dtype, f"...{rows}i,...{rows}o->...io")
+    inputs, cotangent = (
+        each.reshape(*each.shape[:stacked], -1, each.shape[-1]) for each in (inputs, cotangent)
+    )
+    # Unless the left operand is really laid out anew, the product leaves the fast bfloat16 kernels.
+    transposed = jax.lax.optimization_barrier(inputs.mT.ravel()).reshape(inputs.mT.shape)
     return matmul(transposed, cotangent, dtype)
-
-
-def _as_rows(array: Array, stack: tuple[int, ...]) -> Array:
-    return array.reshape(*stack, -1, array.shape[-1])
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
@@ -124,9 +127,7 @@ def _product_backward(
     of_inputs = input_gradient(cotangent, kernel, dtype)
     if tapped is not None:
         return of_inputs, None, (inputs, cotangent)
-    stack = kernel.shape[:-2]
-    gradient = kernel_gradient(_as_rows(inputs, stack), _as_rows(cotangent, stack), dtype)
-    return of_inputs, gradient.astype(kernel.dtype), None
+    return of_inputs, kernel_gradient(inputs, cotangent, dtype, kernel.ndim - 2).astype(kernel.dtype), None
 
 
 _product.defvjp(_product_forward, _product_backward)
@@ -142,9 +143,9 @@ def _taps(dtype: DTypeLike, rows: tuple[int, ...], kernel: Array) -> Tap:
 
 
 def _taps_backward(dtype: DTypeLike, rows: tuple[int, ...], kernel: Array, tap: Tap) -> tuple[Array]:
-    stack = kernel.shape[:-2]
-    inputs, cotangent = (_as_rows(jnp.moveaxis(steps, 0, len(stack)), stack) for steps in tap)
-    return (kernel_gradient(inputs, cotangent, dtype).astype(kernel.dtype),)
+    stacked = kernel.ndim - 2
+    inputs, cotangent = (jnp.moveaxis(steps, 0, stacked) for steps in tap)
+    return (kernel_gradient(inputs, cotangent, dtype, stacked).astype(kernel.dtype),)
 
 
 _taps.defvjp(lambda dtype, rows, kernel: (_taps(dtype, rows, kernel), kernel), _taps_backward)

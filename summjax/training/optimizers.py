@@ -5,12 +5,10 @@ from typing import Any, Literal, NamedTuple
 import jax
 import jax.numpy as jnp
 import optax
-from jax.typing import ArrayLike
 from jaxtyping import Array, Float
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from summjax.settings import Fraction, Settings
-
 
 _MEANS_COMPARED = 3
 
@@ -18,7 +16,7 @@ _MEANS_COMPARED = 3
 class OptimizerConfig(Settings):
     """The defaults are See et al.'s."""
 
-    name: Literal["adagrad", "adam", "adamw", "rmsprop", "sgd", "decaying_sgd"] = "adagrad"
+    name: Literal["adadelta", "adagrad", "adam", "adamw", "rmsprop", "sgd", "decaying_sgd"] = "adagrad"
     learning_rate: PositiveFloat = 0.15
     clip_norm: PositiveFloat | None = 2.0
     initial_accumulator: PositiveFloat = 0.1
@@ -52,19 +50,18 @@ def update_direction(config: OptimizerConfig) -> optax.GradientTransformationExt
     return optax.with_extra_args_support(_direction(config))
 
 
-def learning_rate(
-    config: OptimizerConfig, state: optax.OptState, step: ArrayLike, epochs: ArrayLike, stalls: ArrayLike
-) -> Array:
-    """The rate at `step` of the schedule, after so many whole epochs and validations with no improvement."""
-    halvings = jnp.asarray(stalls) * config.halve_on_stall
+def rate_factor(config: OptimizerConfig, step: int, steps_per_epoch: int, failed_validations: int) -> float:
+    """What the halvings leave of the scheduled rate after `step` updates."""
+    halvings = failed_validations if config.halve_on_stall else 0
     if config.halve_after_epochs:
-        halvings += jnp.maximum(epochs - config.halve_after_epochs + 1, 0)
-    factor = state.factor if isinstance(state, _Plateau) else 1
-    return jnp.float32(learning_rate_schedule(config)(step) * factor * 0.5**halvings)
+        halvings += max(step // steps_per_epoch - config.halve_after_epochs + 1, 0)
+    return 0.5**halvings
 
 
 def _direction(config: OptimizerConfig) -> optax.GradientTransformation:
     match config.name:
+        case "adadelta":
+            return optax.scale_by_adadelta(config.beta2)
         case "adagrad":
             return optax.scale_by_rss(config.initial_accumulator, eps=0.0)
         case "sgd":
@@ -107,7 +104,7 @@ def learning_rate_schedule(config: OptimizerConfig) -> optax.Schedule:
 
 
 def _watch_for_plateaus(window: int, decay: float) -> optax.GradientTransformationExtraArgs:
-    """Lowers its `factor` whenever the mean loss of `window` steps exceeds each of the three before."""
+    """Shrinks the updates whenever the mean loss of `window` steps exceeds each of the three before."""
 
     def init(params: optax.Params) -> _Plateau:
         never_exceeded = jnp.full(_MEANS_COMPARED, jnp.finfo(jnp.float32).max)
@@ -118,7 +115,9 @@ def _watch_for_plateaus(window: int, decay: float) -> optax.GradientTransformati
         mean = state.total / state.steps
         factor = state.factor * jnp.where(mean > state.means.max(), decay, 1)
         restarted = _Plateau(jnp.int32(0), jnp.float32(0), jnp.append(state.means[1:], mean), factor)
-        return updates, optax.tree.where(state.steps >= window, restarted, state)
+        return optax.tree.scale(state.factor, updates), optax.tree.where(
+            state.steps >= window, restarted, state
+        )
 
     return optax.GradientTransformationExtraArgs(init, update)
 
