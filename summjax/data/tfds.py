@@ -36,6 +36,7 @@ _SHARD_READERS: dict[str, Callable[[str], Iterator[bytes]]] = {
     "array_record": read_array_record,
     "parquet": functools.partial(read_column, name="data"),
 }
+_DOWNLOAD_RETRIES = 4  # With TFDS's ten, a machine without a network waits over three minutes for its error.
 _STAMPED_BYTES = 1 << 20
 _OTHER_ROUTES = (
     "Or set TFDS_DATA_DIR to where it is prepared already, or get the corpus's own files and name their "
@@ -126,6 +127,7 @@ def _pinned(name: str) -> str:
 
 def _prepare(name: str, data_dir: str) -> Any:
     import tensorflow_datasets as tfds
+    from tensorflow_datasets.core.download import downloader
 
     for package in _TEXT_PACKAGES:  # TFDS means to register these by itself, but gives up early.
         importlib.import_module(f"tensorflow_datasets.{package}")
@@ -141,8 +143,10 @@ def _prepare(name: str, data_dir: str) -> Any:
             return builder
         builder = tfds.builder(_pinned(name), data_dir=data_dir, file_format=_format_to_prepare())
         logger.info("Downloading and preparing %s in %s", name, builder.data_dir)
+        config = tfds.download.DownloadConfig(try_download_gcs=False)
         try:
-            builder.download_and_prepare(download_config=tfds.download.DownloadConfig(try_download_gcs=False))
+            with tfds.core.utils.temporary_assignment(downloader, "MAX_RETRIES", _DOWNLOAD_RETRIES):
+                builder.download_and_prepare(download_config=config)
         except Exception as error:  # Every data set brings code of its own.
             raise InputError(
                 f"{PREFIX}{name}: {_advice(error, builder, data_dir)}. {_OTHER_ROUTES}"
@@ -163,8 +167,10 @@ def _advice(error: Exception, builder: Any, data_dir: str) -> str:
     manual = f"{data_dir}/downloads/manual"
     by_hand = f"Files that you download yourself go in {manual}"
     for url, expected in (builder.url_infos or {}).items():
-        if url in str(error) and expected.filename:
+        if (url in str(error) or len(builder.url_infos) == 1) and expected.filename:
             by_hand = f"You can download {url} with a browser and save it as {manual}/{expected.filename}"
+    if instructions := builder.MANUAL_DOWNLOAD_INSTRUCTIONS:
+        by_hand = f"Its manual_dir is {manual}, and TFDS says: {' '.join(instructions.split()).rstrip('.')}"
     if isinstance(error, download_manager.NonMatchingChecksumError):
         return f"a download has the wrong checksum: its host may have sent a warning or quota page. {by_hand}"
     return f"could not be downloaded and prepared ({_one_line(error)}). {by_hand}"

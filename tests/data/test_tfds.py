@@ -1,6 +1,5 @@
 """On real TFDS data sets that are built here. Nothing is looked up or downloaded outside loopback."""
 
-import functools
 import http.server
 import shutil
 import threading
@@ -195,24 +194,32 @@ def test_a_failed_download_says_what_to_do(monkeypatch, name, version, error, ad
         Corpus.open(f"tfds:{name}")
 
 
-def test_a_quota_page_in_place_of_the_archive_is_caught_by_its_checksum(tmp_path, data_dir, monkeypatch):
+@pytest.mark.parametrize(
+    ("status", "cause", "requests"), [(200, "wrong checksum", 1), (503, "could not be downloaded", 5)]
+)
+def test_a_quota_page_or_an_outage_in_place_of_the_archive(data_dir, monkeypatch, status, cause, requests):
     from tensorflow_datasets.summarization import gigaword
 
-    (tmp_path / "archive").write_text("Too many users have downloaded this file")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+    asked = []
+
+    class Host(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(status, explain="Too many users have downloaded this file")
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Host) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        url, expected = (
-            f"http://127.0.0.1:{server.server_port}/archive",
-            gigaword.Gigaword.url_infos[gigaword._URL],
-        )
+        url = f"http://127.0.0.1:{server.server_port}/archive"
+        expected = gigaword.Gigaword.url_infos[gigaword._URL]
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr("urllib3.util.retry.Retry.sleep", lambda *_: None)
         monkeypatch.setattr(gigaword, "_URL", url)
         monkeypatch.setattr(gigaword.Gigaword, "url_infos", {url: expected})
         with pytest.raises(InputError) as error:
             Corpus.open("tfds:gigaword")
         server.shutdown()
-    assert error.match(f"wrong checksum.*{url} .* as {data_dir}/downloads/manual/{expected.filename}")
+    assert error.match(f"{cause}.*{url} .* as {data_dir}/downloads/manual/{expected.filename}")
+    assert len(asked) == requests
 
 
 def test_the_pinned_version_is_preferred_and_another_is_announced(data_dir, monkeypatch, caplog):
