@@ -1,0 +1,4 @@
+# ABS with the convolutional encoder.
+extends: abs_attention
+model:
+  encoder: conv

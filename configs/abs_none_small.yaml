@@ -1,0 +1,4 @@
+# ABS without an encoder: a language model of headlines.
+extends: abs_attention_small
+model:
+  encoder: none
