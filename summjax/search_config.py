@@ -15,7 +15,7 @@ _Weight = Annotated[float, Field(ge=-LARGEST_WEIGHT, le=LARGEST_WEIGHT)]
 
 
 class SearchConfig(Settings):
-    """Lengths count the model's tokens, without the end token."""
+    """Lengths count the model's tokens, without the end token and `first_token`."""
 
     beam_size: Annotated[int, Field(ge=1, le=_WIDEST_BEAM)] = 4
     n_best: PositiveInt = 1
@@ -24,7 +24,7 @@ class SearchConfig(Settings):
     max_length: TokenCount = 120
     fixed_length: bool = False
     max_bytes: PositiveInt | None = None
-    length_penalty: Literal["none", "average", "average_with_start", "gnmt"] = "average"
+    length_penalty: Literal["none", "average", "average_with_start", "gnmt", "power"] = "average"
     alpha: NonNegativeFloat = 0.6
     coverage_penalty: Literal["none", "gnmt", "summary"] = "none"
     beta: NonNegativeFloat = 0.2
@@ -37,6 +37,10 @@ class SearchConfig(Settings):
     bigram_weight: _Weight | None = None
     trigram_weight: _Weight | None = None
     reordering_weight: _Weight | None = None
+    beam_rules: Literal["see", "transformers"] = "see"
+    early_stopping: bool | Literal["never"] = True
+    first_token: NonNegativeInt | None = None
+    force_end: bool = False
     inspect: bool = False
     batch_size: PositiveInt = 32
 
@@ -51,6 +55,8 @@ class SearchConfig(Settings):
     @property
     def steps(self) -> int:
         """One more than the longest summary, to see whether that would end. Equal limits cut it."""
+        if self.force_end or self.beam_rules == "transformers":
+            return self.max_length + (self.fixed_length or self.force_end)
         return self.max_length + (self.fixed_length or self.min_length < self.max_length)
 
     @property

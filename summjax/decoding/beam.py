@@ -2,6 +2,7 @@
 
 It follows See et al.: an ending counts if it ranks among the step's best `beam_size` continuations, and
 an example is done once `beam_size` hypotheses have ended. It also stops as soon as no live beam can win.
+With `beam_rules: transformers` it decides as that library does, to write the same text with its models.
 """
 
 import functools
@@ -23,6 +24,7 @@ from summjax.decoding.candidates import (
 from summjax.decoding.features import next_features, summed_features
 from summjax.decoding.ranking import equal_beams
 from summjax.models import Model, Prediction
+from summjax.models.beams import follow, own_parts, widen
 from summjax.models.linear import varying_like
 from summjax.search_config import SearchConfig
 from summjax.text.vocabulary import PAD, START, STOP, UNKNOWN
@@ -37,6 +39,8 @@ class WordRules(NamedTuple):
     """Words whose n-grams may repeat."""
     feature_weights: Float[Array, " 4"] | None = None
     """In place of the config's, so that other weights need no new compilation."""
+    copying: bool = True
+    """False promises that the model copies nothing, which saves scoring the source words one by one."""
 
 
 class Trail(NamedTuple):
@@ -50,7 +54,7 @@ class Trail(NamedTuple):
 
 
 class Hypotheses(NamedTuple):
-    """Best first, those that ended before those that were cut. An unused place scores minus infinity."""
+    """Best first; by See's rules, those that were cut come last. An unused place scores minus infinity."""
 
     trail: Trail
     lengths: Int[Array, "B K"]
@@ -90,9 +94,17 @@ def search(
 def beam_search(
     step: Step, state: PyTree, source: Int[Array, "B S"], config: SearchConfig, rules: WordRules = NO_RULES
 ) -> Hypotheses:
-    """`search` over any step function. The leaves of `state` start with [B, 1] and are only reordered."""
-    beams, real = config.beam_size, source != PAD
-    banned = jnp.array([PAD, START, STOP] + [UNKNOWN] * (config.unknown in ("forbid", "source")))
+    """`search` over any step function. The leaves of `state` start with [B, 1] and are only reordered.
+
+    A `first_token` is part of the hypotheses, and of their lengths.
+    """
+    if config.first_token is not None:
+        config = config.model_copy(
+            update={"min_length": config.min_length + 1, "max_length": config.max_length + 1}
+        )
+    beams, real, as_transformers = config.beam_size, source != PAD, config.beam_rules == "transformers"
+    controls = [STOP] if as_transformers else [PAD, START, STOP]
+    banned = jnp.array(controls + [UNKNOWN] * (config.unknown in ("forbid", "source")))
     source_words = SourceWords.of(source, ~jnp.isin(source, banned))
     min_length: Array | int = config.max_length if config.fixed_length else config.min_length
     if config.cap_min_length and not config.fixed_length:
@@ -103,6 +115,8 @@ def beam_search(
     weights = rules.feature_weights
     if weights is None and config.feature_weights:
         weights = jnp.array(config.feature_weights)
+    favoured = config.extractive or config.unknown == "source" or weights is not None
+    scored_apart = source_words if rules.copying or favoured or rules.copy_only is not None else None
 
     def choices(loop: _Loop, state: PyTree, attention: Array) -> Choices:
         rewards = groups = None
@@ -111,7 +125,7 @@ def beam_search(
         if config.recombine:
             # The trigram feature looks further back than a model may.
             last_tokens = jnp.zeros_like(loop.last_tokens) if weights is None else loop.last_tokens
-            groups = equal_beams((state, last_tokens), beams)
+            groups = equal_beams((own_parts(state), last_tokens), beams)
         blocked = _blocked(loop, attention, source, rules, config)
         return Choices(None if config.extractive else not_generated, blocked, rewards, groups)
 
@@ -120,15 +134,24 @@ def beam_search(
         if config.unknown == "source":
             prediction = share_unknown(prediction, source)
         (log_probs, parents, tokens), endings = best_continuations(
-            prediction, loop.log_probs, source_words, choices(loop, state, prediction.attention)
+            prediction, loop.log_probs, scored_apart, choices(loop, state, prediction.attention)
         )
+        if config.first_token is not None:  # Forced tokens cost nothing.
+            log_probs, parents, tokens, endings = jax.tree.map(
+                functools.partial(jnp.where, loop.length == 0),
+                (loop.log_probs, 0, config.first_token, -jnp.inf),
+                (log_probs, parents, tokens, endings),
+            )
+        forced_end = config.force_end & (loop.length == config.max_length)
+        endings = jnp.where(forced_end, loop.log_probs, endings)
         # Not slices: with those, XLA no longer recognizes top_k and sorts all candidates.
         best_live, worst_live = log_probs.max(1, keepdims=True), log_probs.min(1, keepdims=True)
 
         attended = loop.attended + prediction.attention
         # With every continuation blocked, ending early beats returning nothing.
         may_end = (loop.length >= min_length) | (best_live == -jnp.inf)
-        counts = may_end & ~loop.done[:, None] & ((endings >= worst_live) | config.fixed_length)
+        ranks_high = _among_best(endings, log_probs) if as_transformers else endings >= worst_live
+        counts = may_end & ~loop.done[:, None] & (ranks_high | config.fixed_length | forced_end)
         finished = _admit(loop, jnp.where(counts, endings, -jnp.inf), attended, real, config)
 
         # The step after the longest summary only looks for endings: the live beams stay as they were.
@@ -137,7 +160,7 @@ def beam_search(
             (log_probs, parents, attended),
             (loop.log_probs, jnp.arange(beams), loop.attended),
         )
-        state, attended, trail, attention, copy = _pick(
+        state, attended, trail, attention, copy = follow(
             (state, attended, loop.trail, prediction.attention, prediction.copy), parents
         )
         positions = jnp.argmax(attention + 2 * (source[:, None] == tokens[..., None]), axis=-1)
@@ -147,8 +170,12 @@ def beam_search(
         trail = jax.tree.map(
             lambda past, now: past.at[:, :, loop.length].set(now, mode="drop"), trail, latest
         )
-        done = loop.done | _decided(finished, _ceiling(best_live, loop.length + 1, weights, config), config)
-        return _Loop(loop.length + 1, state, tokens, log_probs, attended, trail, finished, done)
+        decided = _decided(finished, best_live, loop.length + 1, weights, config)
+        if as_transformers:  # Beams that reach the limit in this step still compete.
+            decided &= loop.length + 1 < config.steps
+        return _Loop(
+            loop.length + 1, state, tokens, log_probs, attended, trail, finished, loop.done | decided
+        )
 
     def unfinished(loop: _Loop) -> Array:
         return (loop.length < config.steps) & ~loop.done.all()
@@ -169,7 +196,7 @@ def _start(state: PyTree, source: Array, config: SearchConfig) -> _Loop:
     nothing, empty = jnp.full(rows, -jnp.inf, jnp.float32), (source == PAD).all(1)
     loop = _Loop(
         length=jnp.int32(0),
-        state=jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, rows + leaf.shape[2:]), state),
+        state=widen(state, config.beam_size, config.steps),
         last_tokens=jnp.full(rows, START, jnp.int32),
         log_probs=nothing.at[:, 0].set(jnp.where(empty, -jnp.inf, 0)),
         attended=jnp.zeros((*rows, width)),
@@ -184,20 +211,28 @@ def _blocked(loop: _Loop, attention: Array, source: Array, rules: WordRules, con
     """The tokens that would repeat an n-gram. An UNKNOWN that is to be replaced counts as its replacement."""
     tokens, replacing = loop.trail.tokens, config.unknown == "replace"
     if replacing:
-        tokens = jnp.where(tokens == UNKNOWN, _pick(source, loop.trail.positions), tokens)
+        tokens = jnp.where(tokens == UNKNOWN, follow(source, loop.trail.positions), tokens)
     blocked = repeating_tokens(tokens, loop.length, config.block_ngrams, rules.exempt)
     if not replacing:
         return blocked
-    repeats = (blocked == _pick(source, attention.argmax(-1))[..., None]).any(-1, keepdims=True)
+    repeats = (blocked == follow(source, attention.argmax(-1))[..., None]).any(-1, keepdims=True)
     return jnp.concatenate([blocked, jnp.where(repeats, UNKNOWN, NO_TOKEN)], axis=-1)
 
 
+def _among_best(endings: Float[Array, "B K"], live: Float[Array, "B K"]) -> Bool[Array, "B K"]:
+    """Whether an ending is one of the step's K best candidates, the other endings included."""
+    rivals = jnp.concatenate([endings, live], axis=1)
+    return (rivals[:, None] > endings[..., None]).sum(-1) < endings.shape[1]
+
+
 def _admit(loop: _Loop, endings: Array, attended: Array, real: Array, config: SearchConfig) -> Hypotheses:
-    """Fills the free places of the finished set with this step's likeliest endings."""
+    """Fills the free places of the finished set with this step's likeliest endings, or keeps the best."""
     scores = _score(endings, loop.length + 1, attended, real, config)
     new = Hypotheses(loop.trail, jnp.full(endings.shape, loop.length), scores, endings > -jnp.inf)
     priority = jnp.concatenate([jnp.where(loop.finished.ended, jnp.inf, -jnp.inf), endings], axis=1)
-    return _pick(_join(loop.finished, new), jax.lax.top_k(priority, config.beam_size)[1])
+    if config.beam_rules == "transformers":
+        priority = jnp.concatenate([loop.finished.scores, scores], axis=1)
+    return follow(_join(loop.finished, new), jax.lax.top_k(priority, config.beam_size)[1])
 
 
 def _ceiling(
@@ -211,16 +246,26 @@ def _ceiling(
     return ((best_live + rewards) / _length_penalty(lengths + 1, config)).max(1)
 
 
-def _decided(finished: Hypotheses, ceiling: Float[Array, " B"], config: SearchConfig) -> Bool[Array, " B"]:
-    return finished.ended.all(1) | (jax.lax.top_k(finished.scores, config.n_best)[0][:, -1] >= ceiling)
+def _decided(
+    finished: Hypotheses, best_live: Array, length: Array, weights: Array | None, config: SearchConfig
+) -> Bool[Array, " B"]:
+    full, ceiling = finished.ended.all(1), _ceiling(best_live, length, weights, config)
+    if config.beam_rules == "transformers" and config.early_stopping is not True and config.beam_size > 1:
+        hope = ceiling if config.early_stopping else best_live[:, 0] / _length_penalty(length, config)
+        full &= hope <= finished.scores.min(1)
+    return full | (jax.lax.top_k(finished.scores, config.n_best)[0][:, -1] >= ceiling)
 
 
 def _best(loop: _Loop, real: Array, config: SearchConfig) -> Hypotheses:
     length = jnp.minimum(loop.length, config.max_length)
     scores = _score(loop.log_probs, length, loop.attended, real, config)
+    compete = config.beam_rules == "transformers"
+    if compete:
+        scores = jnp.where(loop.done[:, None] | (config.steps > config.max_length), -jnp.inf, scores)
     cut = Hypotheses(loop.trail, jnp.full(scores.shape, length), scores, jnp.zeros(scores.shape, bool))
     everything = _join(loop.finished, cut)
-    best = _pick(everything, jnp.lexsort((-everything.scores, ~everything.ended))[:, : config.n_best])
+    order = jnp.lexsort((-everything.scores, ~everything.ended | compete))
+    best = follow(everything, order[:, : config.n_best])
     return best._replace(lengths=jnp.where(best.scores > -jnp.inf, best.lengths, 0))
 
 
@@ -245,12 +290,9 @@ def _length_penalty(length: Array | int, config: SearchConfig) -> Array | float:
             return length + 1
         case "gnmt":
             return ((5 + length) / 6) ** config.alpha
+        case "power":
+            return length**config.alpha
 
 
 def _join(first: Hypotheses, second: Hypotheses) -> Hypotheses:
     return jax.tree.map(lambda *leaves: jnp.concatenate(leaves, axis=1), first, second)
-
-
-def _pick(tree: Any, chosen: Int[Array, "B K"]) -> Any:
-    take = jax.vmap(lambda beams, places: beams.at[places].get(mode="promise_in_bounds"))
-    return jax.tree.map(lambda leaf: take(leaf, chosen), tree)

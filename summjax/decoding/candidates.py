@@ -53,10 +53,17 @@ class Continuations(NamedTuple):
 
 
 def best_continuations(
-    prediction: Prediction, scores: Float[Array, "B K"], source: SourceWords, choices: Choices
+    prediction: Prediction, scores: Float[Array, "B K"], source: SourceWords | None, choices: Choices
 ) -> tuple[Continuations, Float[Array, "B K"]]:
-    """The K best, best first, of beams that have `scores` so far; and each beam's score if it ends."""
+    """The K best, best first, of beams that have `scores` so far; and each beam's score if it ends.
+
+    `source` may be None if being a source word changes neither a word's score nor whether it is allowed.
+    """
     logits, scale, blocked = prediction.logits, prediction.log_scale, choices.blocked
+    endings = scores + (logits[..., STOP] + scale)
+    if source is None:
+        return _best_generated(prediction, scores, choices, blocked, endings[..., None]), endings
+
     source_ids = jnp.broadcast_to(source.ids[:, None], prediction.copy.shape)
     generated = jnp.take_along_axis(logits, source_ids, axis=-1, mode="fill", fill_value=-jnp.inf)
     mixed = jnp.logaddexp(generated + scale[..., None], jnp.log(source.collect(prediction.copy, "add")))
@@ -64,22 +71,29 @@ def best_continuations(
     mixed = jnp.where(source.eligible[:, None] & ~_among(source_ids, blocked), mixed, -jnp.inf)
     best, parents, positions = best_entries(mixed, scores, choices.groups)
     from_source = Continuations(best, parents, jnp.take_along_axis(source.ids, positions, axis=1))
-    endings = scores + (logits[..., STOP] + scale)
     if choices.not_generated is None:
         return from_source, endings
 
-    # Masking waits until every read of the logits is done, so that XLA masks them in place.
-    masked = jnp.minimum(generated[..., :1] + endings[..., None], -jnp.inf)
-    banned = jnp.broadcast_to(choices.not_generated[:, None], (*scores.shape, choices.not_generated.shape[1]))
-    hidden = jnp.concatenate([banned, blocked] + [source_ids] * (choices.rewards is not None), -1)
-    examples, beams, _ = jnp.indices(hidden.shape, sparse=True)
-    logits = logits.at[examples, beams, hidden].set(masked, mode="drop")
-    best, parents, tokens = best_entries(logits, scores + scale, choices.groups)
+    hidden = blocked if choices.rewards is None else jnp.concatenate([blocked, source_ids], -1)
+    reads = generated[..., :1] + endings[..., None]
+    best, parents, tokens = _best_generated(prediction, scores, choices, hidden, reads)
     others = Continuations(jnp.where(_among(tokens, source.ids), -jnp.inf, best), parents, tokens)
 
     both = jax.tree.map(lambda *lists: jnp.concatenate(lists, axis=1), others, from_source)
     _, chosen = jax.lax.top_k(both.scores, scores.shape[1])
     return jax.tree.map(lambda values: jnp.take_along_axis(values, chosen, axis=1), both), endings
+
+
+def _best_generated(
+    prediction: Prediction, scores: Array, choices: Choices, hidden: Array, reads: Float[Array, "B K 1"]
+) -> Continuations:
+    """Masking depends on all other `reads` of the logits, so it comes last and XLA does it in place."""
+    if (banned := choices.not_generated) is not None:
+        banned = jnp.broadcast_to(banned[:, None], (*scores.shape, banned.shape[1]))
+        hidden = jnp.concatenate([banned, hidden], -1)
+    examples, beams, _ = jnp.indices(hidden.shape, sparse=True)
+    logits = prediction.logits.at[examples, beams, hidden].set(jnp.minimum(reads, -jnp.inf), mode="drop")
+    return Continuations(*best_entries(logits, scores + prediction.log_scale, choices.groups))
 
 
 def share_unknown(prediction: Prediction, source: Int[Array, "B S"]) -> Prediction:

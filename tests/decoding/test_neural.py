@@ -8,7 +8,8 @@ import pytest
 import summjax
 from summjax.data.generated import generated_pairs
 from summjax.decoding import SearchConfig
-from summjax.decoding.neural import NeuralSummarizer, _sharded_search
+from summjax.decoding.batching import sharded_search
+from summjax.decoding.neural import NeuralSummarizer
 from summjax.mesh import device_mesh
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import STOP, UNKNOWN, Vocabulary
@@ -102,7 +103,7 @@ def test_a_huge_source_is_cut_and_reported(summarizer, caplog):
 def test_any_mix_of_counts_and_lengths_compiles_few_programs(summarizer):
     for count in range(1, 38, 3):
         summarizer.summarize([source[: 5 * count] for source in SOURCES[:count]])
-    assert _sharded_search(summarizer.model, summarizer.defaults, summarizer.mesh)._cache_size() <= 4
+    assert sharded_search(summarizer.model, summarizer.defaults, summarizer.mesh, True)._cache_size() <= 4
 
 
 def test_n_best_and_inspection(summarizer):
