@@ -1,0 +1,75 @@
+"""BERT (Devlin et al. 2019) and RoBERTa (Liu et al. 2019): an encoder, with a classifier if it has labels."""
+
+from typing import Literal, NamedTuple
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jax.typing import DTypeLike
+from jaxtyping import Array, Bool, Float, Int
+from pydantic import PositiveFloat, PositiveInt
+
+from summjax.models.blocks import BlockConfig, Stack
+from summjax.models.dropout import dropout
+from summjax.models.linear import Dense
+from summjax.settings import Fraction
+
+
+class BertConfig(BlockConfig):
+    """The defaults are BERT-base's."""
+
+    width: PositiveInt = 768
+    heads: PositiveInt = 12
+    hidden_size: PositiveInt = 3072
+    activation: Literal["relu", "gelu", "gelu_tanh", "silu"] = "gelu"
+    norm_first: bool = False
+    norm_epsilon: PositiveFloat = 1e-12
+    embedding_norm: bool = True
+    positions: Literal["sinusoidal", "learned", "relative"] = "learned"
+    max_positions: PositiveInt = 512
+    layers: PositiveInt = 12
+    segments: PositiveInt = 2
+    labels: tuple[str, ...] = ()
+    dropout: Fraction = 0.1
+
+
+class Encoded(NamedTuple):
+    states: Float[Array, "B S D"]
+    logits: Float[Array, "B L"] | None
+
+
+class Bert(nn.Module):
+    config: BertConfig
+    vocabulary_size: int
+    dtype: DTypeLike = jnp.float32
+
+    @nn.compact
+    def __call__(
+        self,
+        ids: Int[Array, "B S"],
+        real: Bool[Array, "B S"],
+        segments: Int[Array, "B S"],
+        examples: Int[Array, " B"] | None = None,
+    ) -> Encoded:
+        """Rows are padded on the right. `examples`, their numbers, turn on the "dropout" key."""
+        config, width, small = self.config, self.config.width, nn.initializers.normal(0.5)
+
+        def drop(values: Array) -> Array:
+            if examples is None or not config.dropout:
+                return values
+            return dropout(self.make_rng("dropout"), examples, config.dropout, values)
+
+        words = self.param("embedding", small, (self.vocabulary_size, width))
+        kinds = self.param("segments", small, (config.segments, width))
+        embedded = jnp.take(words, ids, axis=0, mode="clip") + jnp.take(kinds, segments, axis=0, mode="clip")
+        encoder = Stack(config, config.layers, self.dtype, name="encoder")()
+        states = (
+            encoder.encode_for_inference(embedded, real)
+            if examples is None
+            else encoder.encode(embedded, real, drop)
+        )
+        if not config.labels:
+            return Encoded(states, None)
+        pooled = jnp.tanh(Dense((width, width), self.dtype, name="pooler")()(states[:, 0]))
+        return Encoded(
+            states, Dense((width, len(config.labels)), self.dtype, name="classifier")()(drop(pooled))
+        )

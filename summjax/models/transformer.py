@@ -1,0 +1,115 @@
+"""The Transformer encoder-decoder (Vaswani et al. 2017). Its config can also spell out BART and T5."""
+
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int, PyTree
+from pydantic import NonNegativeInt, PositiveInt
+
+from summjax.data.batches import Batch
+from summjax.models.attention import MASKED
+from summjax.models.beams import Cache
+from summjax.models.blocks import BlockConfig, Memory, Stack
+from summjax.models.copying import CopyMixture
+from summjax.models.generator import Generator, GeneratorConfig, previous_tokens, token_weights
+from summjax.models.interface import Prediction, Totals
+from summjax.models.linear import Dense, Linear, matmul
+from summjax.text.vocabulary import PAD, START
+
+
+class TransformerConfig(GeneratorConfig, BlockConfig):
+    name: str = "transformer"
+    encoder_layers: PositiveInt = 6
+    decoder_layers: PositiveInt = 6
+    tie_embeddings: bool = True
+    scale_embedding: bool = True
+    scale_output: bool = False
+    start_token: NonNegativeInt = START
+    copying: bool = False
+
+
+class Source(NamedTuple):
+    memory: Memory
+    encoded: Float[Array, "B S D"] | None  # For the copy head.
+
+
+class Transformer(Generator):
+    config: TransformerConfig
+
+    def setup(self) -> None:
+        config, width, init = self.config, self.config.width, nn.initializers
+        self.embedding = self.param("embedding", init.normal(width**-0.5), (self.vocabulary_size, width))
+        self.encoder = Stack(config, config.encoder_layers, self.dtype)
+        self.decoder = Stack(config, config.decoder_layers, self.dtype, decoder=True)
+        self.word_bias = self.param("word_bias", init.zeros, (self.vocabulary_size,))
+        if not config.tie_embeddings:
+            self.words = Dense((width, self.vocabulary_size), self.dtype, bias_init=None)
+        if config.copying:
+            self.pointer = Dense((width, width), self.dtype)
+            self.gate = Dense((2 * width, 1), self.dtype)
+
+    def encode(self, source: Int[Array, "B S"]) -> tuple[Source, Cache]:
+        real = source != PAD
+        encoded = self.encoder().encode_for_inference(self._embed(source), real)
+        memory, cache = self.decoder().start(encoded, real)
+        return Source(memory, encoded if self.config.copying else None), cache
+
+    def step(self, memory: Source, state: Cache, tokens: Int[Array, "B K"]) -> tuple[Prediction, Cache]:
+        tokens = jnp.where(state.position == 0, self.config.start_token, tokens)
+        features, attention, state = self.decoder().step(self._embed(tokens), memory.memory, state)
+        logits = self._projection()(self._scaled(features))
+        if memory.encoded is None:
+            return Prediction.without_copying(logits, attention), state
+        log_generate, log_copy, log_attention = self._point(features, memory.encoded, memory.memory.real)
+        copy = jnp.exp(log_copy[..., None] + log_attention)
+        log_scale = log_generate - jax.nn.logsumexp(logits, -1)
+        return Prediction(logits, log_scale, copy, jnp.exp(log_attention)), state
+
+    def __call__(
+        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
+    ) -> tuple[Float[Array, ""], Totals]:
+        features, encoded = self._features(batch.source, batch.target, batch.example if train else None)
+        arguments = self._projection(), self._scaled(features), batch, train, label_smoothing
+        if not self.config.copying:
+            return self.word_loss(*arguments)
+        pointed = self._point(features, encoded, batch.source != PAD)
+        objective, totals = self.word_loss(*arguments, CopyMixture.of(*pointed, batch, self.vocabulary_size))
+        p_gen = jnp.sum(token_weights(batch.target) * jnp.exp(pointed[0]))
+        return objective, totals._replace(per_example=totals.per_example | {"p_gen": p_gen})
+
+    def logits(self, source: Int[Array, "B S"], target: Int[Array, "B T"]) -> Float[Array, "B T V"]:
+        """The generator's teacher-forced scores for each token of `target`."""
+        return self._projection()(self._scaled(self._features(source, target, None)[0]))
+
+    @nn.nowrap
+    def for_decoding(self, params: PyTree) -> PyTree:
+        return super().for_decoding(params) | {"embedding": params["embedding"].astype(self.dtype)}
+
+    def _features(self, source: Array, target: Array, examples: Array | None) -> tuple[Array, Array]:
+        def drop(values: Array) -> Array:
+            return self.drop(values, examples)
+
+        real, previous = source != PAD, previous_tokens(target).at[:, 0].set(self.config.start_token)
+        encoded = self.encoder().encode(self._embed(source, examples), real, drop)
+        return self.decoder().decode(self._embed(previous, examples), encoded, real, drop), encoded
+
+    def _point(self, features: Array, encoded: Array, real: Array) -> tuple[Array, Array, Array]:
+        """See et al.'s copy head, on an attention of its own: log p_gen, log (1 - p_gen), log attention."""
+        scores = matmul(self.pointer()(features), encoded.mT, self.dtype) * self.config.width**-0.5
+        real = real[:, None]
+        log_attention = jnp.where(real, jax.nn.log_softmax(jnp.where(real, scores, MASKED)), MASKED)
+        logit = self.gate()(features, matmul(jnp.exp(log_attention), encoded, self.dtype))[..., 0]
+        return nn.log_sigmoid(logit), nn.log_sigmoid(-logit), log_attention
+
+    def _embed(self, ids: Array, examples: Array | None = None) -> Array:
+        embedded = self.embed(self.embedding, ids, examples).astype(jnp.float32)
+        return embedded * self.config.width**0.5 if self.config.scale_embedding else embedded
+
+    def _scaled(self, features: Array) -> Array:
+        return features * self.config.width**-0.5 if self.config.scale_output else features
+
+    def _projection(self) -> Linear:
+        kernel = self.embedding.T if self.config.tie_embeddings else self.words().kernel
+        return Linear(kernel, self.word_bias, self.dtype)
