@@ -1,0 +1,43 @@
+"""Public weights in our own models: BART and T5 to summarize, BERT and RoBERTa to encode and classify.
+
+Importing this package needs neither JAX nor the `pretrained` extra.
+"""
+
+from typing import TYPE_CHECKING
+
+from summjax.data.files import PathLike
+from summjax.pretrained.hub import is_pretrained
+
+if TYPE_CHECKING:
+    from summjax.pretrained.encoder import PretrainedEncoder
+    from summjax.pretrained.summarizer import PretrainedSummarizer
+    from summjax.runtime import Precision
+
+__all__ = ["is_pretrained", "load_encoder", "load_summarizer"]
+
+
+def load_summarizer(
+    name: PathLike, *, precision: "Precision" = "auto", devices: int | None = None
+) -> "PretrainedSummarizer":
+    """A BART or T5 model from a hub id or a folder, with its own generation settings."""
+    from summjax.mesh import host_mesh
+    from summjax.models.transformer import Transformer
+    from summjax.pretrained.checkpoint import open_checkpoint
+    from summjax.pretrained.summarizer import PretrainedSummarizer
+    from summjax.runtime import compute_type, prepare_process
+
+    prepare_process()
+    mesh, dtype = host_mesh(devices), compute_type(precision)
+    found = open_checkpoint(name)
+    model = Transformer(found.model, found.codec.vocabulary_size, dtype)
+    params, window = found.read_params(dtype), found.model.max_positions
+    return PretrainedSummarizer(model, params, found.codec, window, found.decoding, mesh)
+
+
+def load_encoder(name: PathLike, *, precision: "Precision" = "auto") -> "PretrainedEncoder":
+    """A BERT or RoBERTa model from a hub id or a folder, with its classifier if it has one."""
+    from summjax.pretrained.encoder import PretrainedEncoder
+    from summjax.runtime import compute_type, prepare_process
+
+    prepare_process()
+    return PretrainedEncoder.read(name, compute_type(precision))

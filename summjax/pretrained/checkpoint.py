@@ -1,0 +1,62 @@
+"""A pretrained encoder-decoder in our own terms, to decode with or to train further."""
+
+import dataclasses
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+from jax.typing import DTypeLike
+from jaxtyping import PyTree
+
+from summjax.data.files import PathLike
+from summjax.models.transformer import Transformer, TransformerConfig
+from summjax.pretrained import tokenizer
+from summjax.pretrained.architectures import GENERATORS, architecture_of, reading_config
+from summjax.pretrained.codec import Codec, CodecConfig
+from summjax.pretrained.generation import generation_settings, search_config
+from summjax.pretrained.hub import CONFIG, ModelFiles
+from summjax.pretrained.weights import Weights, read_params
+from summjax.search_config import SearchConfig
+
+
+@dataclasses.dataclass(frozen=True)
+class Checkpoint:
+    model: TransformerConfig
+    decoding: SearchConfig
+    codec: Codec
+    read_params: Callable[[DTypeLike], PyTree]
+    """With float32, parameters to train; with another type, those of the model's `for_decoding`."""
+
+
+def open_checkpoint(name: PathLike) -> Checkpoint:
+    """Downloads what is missing, the weights last, and reads all but them."""
+    files = ModelFiles(name)
+    translate = architecture_of(files, GENERATORS, "summarizing")
+    with reading_config(files):
+        settings = generation_settings(files)
+        ends = settings["eos_token_id"]
+        values = {
+            "vocabulary_size": settings["vocab_size"],
+            "pad": settings["pad_token_id"],
+            "end": ends[0] if isinstance(ends, list) and len(ends) == 1 else ends,
+            "prefix": settings["prefix"],
+            "clean_spaces": bool(files.json("tokenizer_config.json").get("clean_up_tokenization_spaces")),
+        }
+        origin = f"{name}: {CONFIG}"
+        codec = Codec(files.read(tokenizer.FILE, tokenizer.HOW_TO_GET_ONE), CodecConfig.parse(values, origin))
+        first = (
+            codec.ours([settings["forced_bos_token_id"]])[0] if "forced_bos_token_id" in settings else None
+        )
+        decoding = search_config(settings, first, str(name))
+        weights = Weights(files)
+        values, origins = translate(files.config, weights, codec.order)
+        (start,) = codec.ours([settings.get("decoder_start_token_id", codec.config.pad)])
+        config = TransformerConfig.parse(values | {"start_token": start}, origin)
+
+    def params(dtype: DTypeLike = jnp.float32) -> PyTree:
+        model = Transformer(config, codec.vocabulary_size, dtype)
+        return read_params(
+            jax.eval_shape(lambda: model.for_decoding(model.initial_params())), origins, weights
+        )
+
+    return Checkpoint(config, decoding, codec, params)

@@ -1,0 +1,106 @@
+"""Tensors from safetensors files, one at a time, and their way into our parameters."""
+
+import contextlib
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import DTypeLike
+from jaxtyping import PyTree
+
+from summjax.errors import InputError
+from summjax.pretrained.hub import CONFIG, INDEX, WHOLE, ModelFiles
+
+_OLD_ENDINGS = {"gamma": "weight", "beta": "bias"}
+_BODIES = ("model.", "bert.", "roberta.")
+
+
+class Weights:
+    """Names lack the prefix that a model gets when it has a head."""
+
+    def __init__(self, files: ModelFiles) -> None:
+        self.name = files.name
+        whole = files.find(WHOLE)
+        shards = [] if whole else sorted(set(files.json(INDEX).get("weight_map", {}).values()))
+        if not whole and not shards:
+            raise InputError(
+                f"{files.name}: has no {WHOLE}. Weights in other formats can run code when loaded; "
+                "transformers' save_pretrained converts them"
+            )
+        self._places: dict[str, tuple[Path, str]] = {}
+        for path in [whole] if whole else map(files.path, shards):
+            with self._open(path) as file:
+                self._places |= {_plain(key): (path, key) for key in file.keys()}  # noqa: SIM118
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self:
+            raise InputError(f"{self.name}: the weights lack {name}, which {CONFIG} calls for")
+        path, key = self._places[name]
+        with self._open(path) as file:  # Anew each time: a file that stays mapped counts as used memory.
+            return file.get_tensor(key)
+
+    @contextlib.contextmanager
+    def _open(self, path: Path) -> Iterator[Any]:
+        import safetensors
+
+        try:
+            with safetensors.safe_open(path, "numpy") as file:
+                yield file
+        except (safetensors.SafetensorError, OSError, TypeError) as error:
+            raise InputError(f"{self.name}: {path.name} is damaged or incomplete ({error})") from None
+
+
+def _plain(key: str) -> str:
+    start, _, ending = key.rpartition(".")
+    key = f"{start}.{_OLD_ENDINGS[ending]}" if ending in _OLD_ENDINGS else key
+    return next((key.removeprefix(body) for body in _BODIES if key.startswith(body)), key)
+
+
+class Origin(NamedTuple):
+    """The tensors that make one of our parameters. Several lie side by side, and none means zeros."""
+
+    names: Sequence[str]
+    rows: slice | np.ndarray = slice(None)
+
+
+def linear(ours: str, *theirs: str) -> dict[str, Origin]:
+    return {
+        f"{ours}/kernel": Origin([f"{name}.weight" for name in theirs]),
+        f"{ours}/bias": Origin([f"{name}.bias" for name in theirs]),
+    }
+
+
+def norm(ours: str, theirs: str) -> dict[str, Origin]:
+    return {f"{ours}_scale": Origin([f"{theirs}.weight"]), f"{ours}_bias": Origin([f"{theirs}.bias"])}
+
+
+def read_params(shapes: PyTree, origins: Mapping[str, Origin], weights: Weights) -> PyTree:
+    """Parameters of the types in `shapes`. Only one is ever held in another type or layout."""
+
+    def read(path: Any, wanted: jax.ShapeDtypeStruct) -> jax.Array:
+        names, rows = origins[jax.tree_util.keystr(path, simple=True, separator="/")]
+        if not names:
+            return jnp.zeros(wanted.shape, wanted.dtype)
+        parts, transposed = [weights[name] for name in names], path[-1].key == "kernel"
+        with contextlib.suppress(IndexError, TypeError):
+            parts = [(part.ravel() if wanted.ndim == 1 else part)[rows] for part in parts]
+            if (param := _joined(parts, transposed, wanted.dtype)).shape == wanted.shape:
+                return param
+        raise InputError(
+            f"{weights.name}: {names[0]} has the shape {parts[0].shape}, which contradicts {CONFIG}"
+        )
+
+    return jax.tree.map_with_path(read, shapes)
+
+
+@functools.partial(jax.jit, static_argnums=(1, 2))
+def _joined(parts: list[jax.Array], transposed: bool, dtype: DTypeLike) -> jax.Array:
+    joined = jnp.concatenate(parts)
+    return (joined.T if transposed else joined).astype(dtype)
