@@ -6,22 +6,39 @@ from typing import TYPE_CHECKING, Any
 from summjax.errors import InputError
 
 if TYPE_CHECKING:
-    from summjax.api import evaluate, load, train
+    from summjax.api import evaluate, train
     from summjax.benchmarking import bench
     from summjax.data.records import Columns
     from summjax.extractive.keywords import keywords
+    from summjax.hosts import join_hosts
+    from summjax.loading import load
     from summjax.metrics import score
     from summjax.summarizer import Together
+    from summjax.training.export import export
 
-__all__ = ["Columns", "InputError", "Together", "bench", "evaluate", "keywords", "load", "score", "train"]
+__all__ = [
+    "Columns",
+    "InputError",
+    "Together",
+    "bench",
+    "evaluate",
+    "export",
+    "join_hosts",
+    "keywords",
+    "load",
+    "score",
+    "train",
+]
 
 _HOMES = {
     "Columns": "data.records",
     "Together": "summarizer",
     "bench": "benchmarking",
     "evaluate": "api",
+    "export": "training.export",
+    "join_hosts": "hosts",
     "keywords": "extractive.keywords",
-    "load": "api",
+    "load": "loading",
     "score": "metrics",
     "train": "api",
 }

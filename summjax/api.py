@@ -7,15 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from summjax import hosts
 from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike, as_path
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.errors import InputError
-from summjax.extractive import METHODS, Extractor
-from summjax.extractive.compress import ExtractThenCompress
+from summjax.loading import load
 from summjax.metrics import check_options, check_references, compare
-from summjax.settings import suggestion
-from summjax.summarizer import Summarizer
 from summjax.text.conventions import Conventions
 
 if TYPE_CHECKING:
@@ -40,52 +38,23 @@ def train(
         raise InputError(f"steps must be from 1 to {2**31 - 1}, not {steps}")
     if minutes is not None and not 0 < minutes < math.inf:
         raise InputError(f"minutes must be above 0, not {minutes}")
-    corpus = Corpus.open(data, columns)
+    corpus, folder = Corpus.open(data, columns), as_path(run)
+
+    from summjax.extractive.learners import LEARNERS
+    from summjax.training.config_files import read_config
+
+    recipe = read_config(config, overrides)
+    if recipe.model_name in LEARNERS:
+        from summjax.training.fitting import fit_run
+
+        return fit_run(recipe, corpus, folder)
 
     from summjax.runtime import prepare_process
-    from summjax.training.config import load_config
+    from summjax.training.config import Config
     from summjax.training.prepare import train_run
 
     prepare_process()
-    return train_run(load_config(config, overrides), corpus, _local(run), steps, minutes, devices)
-
-
-def load(model: PathLike, *, devices: int | None = None) -> Summarizer:
-    """A method by its name, a run with its best weights, one checkpoint, or two of these joined by +."""
-    if isinstance(model, str) and model in METHODS:
-        return METHODS[model]()
-    if "+" in str(model) and not _exists(str(model)):
-        return _load_pair(str(model), devices)
-    if not _local(model).exists() and Path(model).parent.name != "checkpoints":
-        raise InputError(f"{model}: no such run or method; for a method, {suggestion(str(model), METHODS)}")
-
-    from summjax.mesh import device_mesh
-    from summjax.runtime import prepare_process
-    from summjax.training.restore import load_summarizer, locate
-
-    prepare_process()
-    return load_summarizer(*locate(Path(model)), device_mesh(devices))
-
-
-def _load_pair(model: str, devices: int | None) -> Summarizer:
-    # Either path may have a plus of its own.
-    pairs = [(model[:place], model[place + 1 :]) for place, mark in enumerate(model) if mark == "+"]
-    first, second = next((pair for pair in pairs if pair[0] in METHODS or _exists(pair[0])), pairs[0])
-    if not first or not second:
-        raise InputError(f"{model}: name a model on each side of the +, as in lexrank+runs/a")
-    extractor = load(first, devices=devices)
-    if not isinstance(extractor, Extractor):
-        raise InputError(f"{model}: {first} does not select sentences; put an extractive model before the +")
-    compressor = load(second, devices=devices)
-    if isinstance(compressor, Extractor | ExtractThenCompress):
-        raise InputError(f"{model}: {second} selects sentences; put an abstractive model after the +")
-    return ExtractThenCompress(extractor, compressor)
-
-
-def _exists(path: str) -> bool:
-    """lexrank+gs://a/b is no URL, although it looks like one."""
-    scheme, separator, _ = path.partition("://")
-    return not (separator and "+" in scheme) and as_path(path).exists()
+    return train_run(Config.parse(*recipe), corpus, folder, steps, minutes, devices)
 
 
 def evaluate(
@@ -109,17 +78,23 @@ def evaluate(
         options["tokenized"] = Conventions.detect(sources).tokenized
     # Every model is loaded, and its options checked, before the first one decodes.
     names = [models] if isinstance(models, str | Path) else list(models)  # type: ignore[arg-type]
-    summarizers = [load(name).with_references(references) for name in names]
+    own_sources, own_references = list(hosts.own_share(sources)), list(hosts.own_share(references))
+    summarizers = [load(name) for name in names]
+    hosts.require_same({"models or options": repr([*(each.identity for each in summarizers), options])})
     special = frozenset[str]().union(*(summarizer.own_options for summarizer in summarizers))
     streams = [
-        each.stream(sources, **{key: options[key] for key in options.keys() - (special - each.own_options)})
+        each.with_references(own_references).stream(
+            own_sources, **{key: options[key] for key in options.keys() - (special - each.own_options)}
+        )
         for each in summarizers
     ]
     systems = [
-        (str(name), [result.summary for result in stream])
+        (str(name), list(hosts.collect(sources, (result.summary for result in stream))))
         for name, stream in zip(names, streams, strict=True)
     ]
-    return compare(systems, references, protocol=protocol, metrics=metrics, sources=sources)
+    return hosts.on_first(
+        lambda: compare(systems, references, protocol=protocol, metrics=metrics, sources=sources), "scoring"
+    )
 
 
 def read_split(
@@ -139,9 +114,3 @@ def read_split(
         [record.summaries for record in records], place=lambda row: f"{found}, line {records[row].line}"
     )
     return [record.source for record in records], references
-
-
-def _local(path: PathLike) -> Path:
-    if "://" in str(path):
-        raise InputError(f"{path}: URLs are not supported; name a local or mounted folder")
-    return Path(path)

@@ -55,6 +55,12 @@ class Together(str):
 class Summarizer(abc.ABC):
     own_options: frozenset[str] = frozenset()
     """The options that it takes besides those of the search."""
+    identity: str = ""
+    """Equal for two loaded models only if they give the same summaries."""
+
+    def identified_by(self, identity: str) -> Self:
+        self.identity = identity
+        return self
 
     @overload
     def summarize(self, texts: str, **options: Any) -> str: ...  # type: ignore[overload-overlap]

@@ -2,32 +2,36 @@
 
 import dataclasses
 import logging
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 
 from summjax.benchmarking.timing import time_decoding, time_training
-from summjax.benchmarking.workload import Workload
-from summjax.data.config import DataConfig
+from summjax.benchmarking.workload import Workload, random_articles, sources_of
 from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike
 from summjax.data.records import USUAL_COLUMNS, Columns
-from summjax.decoding.neural import NeuralSummarizer
 from summjax.errors import InputError
-from summjax.extractive import METHODS
-from summjax.mesh import device_mesh
-from summjax.models import build_model
-from summjax.runtime import compute_type, prepare_process
-from summjax.training.config import load_config
-from summjax.training.config_files import Overrides
-from summjax.training.restore import load_summarizer, locate
+from summjax.extractive.learners import LEARNERS
+from summjax.loading import find_stored, load
+from summjax.mesh import device_mesh, host_mesh
+from summjax.runtime import prepare_process
+from summjax.summarizer import Summarizer
+from summjax.training.config import Config, load_config
+from summjax.training.config_files import Overrides, built_in_configs, read_config
+from summjax.training.fitting import LearnerRecipe
+from summjax.training.folder import DataIdentity
+from summjax.training.restore import load_weights, model_of, summarizer_of
+from summjax.training.run import Run
+from summjax.training.tasks import TASKS
 
 logger = logging.getLogger(__name__)
 
-TASKS = ("training", "decoding")
+PARTS = ("training", "decoding")
 
 
 def bench(
@@ -44,32 +48,66 @@ def bench(
     """A config is timed with untrained weights. No run is changed."""
     if min([batches, *batch_sizes, *beam_sizes]) < 1:
         raise InputError("the number of batches, batch sizes and beam sizes must be at least 1")
-    if only not in (None, *TASKS):
-        raise InputError(f"unknown task {only!r}; choose from {', '.join(TASKS)}")
-    prepare_process()
-    corpus = None if data is None else Corpus.open(data, columns)
-    if isinstance(target, str) and target in METHODS:
-        work = Workload.of_corpus(corpus, DataConfig()) if corpus else Workload.random(DataConfig())
-        sizes = () if only == "training" else batch_sizes or (1, 32)
-        rows = [time_decoding(METHODS[target](), work.sources, size, batches) for size in sizes]
-        return {"model": target, "data": work.name, "device": "cpu", "training": [], "decoding": rows}
+    if only not in (None, *PARTS):
+        raise InputError(f"unknown task {only!r}; choose from {', '.join(PARTS)}")
+    sweep = _Sweep(sorted(set(batch_sizes)), sorted(set(beam_sizes)), batches, only)
+    with tempfile.TemporaryDirectory() as scratch:
+        corpus = random_articles(Path(scratch)) if data is None else Corpus.open(data, columns)
+        results = _bench(target, overrides, corpus, data is not None, sweep)
+    return {"model": str(target), "data": "random words" if data is None else str(corpus.path), **results}
 
-    run, step = locate(Path(target)) if Path(target).is_dir() else (None, None)
-    config, mesh = load_config(run.config if run else target, overrides), device_mesh()
-    work = (
-        Workload.of_corpus(corpus, config.data)
-        if corpus
-        else Workload.random(config.data, run.vocabulary if run else None)
-    )
-    trained = run and load_summarizer(dataclasses.replace(run, config=config), step, mesh)
-    model = (
-        trained.model
-        if trained
-        else build_model(config.model, len(work.vocabulary), compute_type(config.precision))
-    )
+
+class _Sweep(NamedTuple):
+    batch_sizes: list[int]
+    beam_sizes: list[int]
+    batches: int
+    only: str | None
+
+
+def _bench(
+    target: PathLike, overrides: Overrides, corpus: Corpus, real: bool, sweep: _Sweep
+) -> dict[str, Any]:
+    prepare_process()
+    if str(target) in built_in_configs() or str(target).endswith((".yaml", ".yml")) or Path(target).is_file():
+        recipe = read_config(target, overrides)
+        if recipe.model_name not in LEARNERS:
+            return _bench_neural(Config.parse(*recipe), None, corpus, real, sweep)
+        learner = LearnerRecipe.parse(*recipe).model
+        return _bench_summarizer(learner.summarizer(learner.fit(corpus.split("train"))[0]), corpus, sweep)
+    if (stored := find_stored(target)) and stored.is_neural:
+        run = Run.open(stored.folder)
+        run = dataclasses.replace(run, config=load_config(run.config, overrides))
+        return _bench_neural(run.config, (run, stored.step), corpus, real, sweep)
+    return _bench_summarizer(load(target), corpus, sweep)
+
+
+def _bench_summarizer(summarizer: Summarizer, corpus: Corpus, sweep: _Sweep) -> dict[str, Any]:
+    sizes, sources = () if sweep.only == "training" else sweep.batch_sizes or (1, 32), sources_of(corpus)
+    rows = [
+        time_decoding(summarizer, sources, size, sweep.batches, beam_size=beams)
+        for size in sizes
+        for beams in sweep.beam_sizes or (None,)
+    ]
+    return {"device": "cpu", "training": [], "decoding": rows}
+
+
+def _bench_neural(
+    config: Config, trained: tuple[Run, int | None] | None, corpus: Corpus, real: bool, sweep: _Sweep
+) -> dict[str, Any]:
+    generates, mesh = config.model.task == "generate", host_mesh()
+    if not generates:
+        data = TASKS[config.model.task].prepare(corpus, config)
+        work = Workload(data.train, sources_of(corpus), data.vocabulary, data.conventions)
+    elif real:
+        work = Workload.of_corpus(corpus, config.data)
+    else:
+        work = Workload.random(config.data, trained[0].vocabulary if trained else None)
+    if trained:
+        run, (model, params) = trained[0], load_weights(*trained, mesh)
+    else:
+        run = Run(Path(), config, work.vocabulary, work.conventions, DataIdentity("", 0, ""))
+        model, params = model_of(run, config.model), None
     results: dict[str, Any] = {
-        "model": str(target),
-        "data": work.name,
         "device": f"{mesh.size} x {jax.devices()[0].device_kind}",
         "precision": jnp.dtype(model.dtype).name,
         "parameters": sum(leaf.size for leaf in jax.tree.leaves(jax.eval_shape(model.initial_params))),
@@ -78,25 +116,22 @@ def bench(
     }
 
     # Decoding comes first, and small before large, because peak memory never goes down.
-    if only != "training":
-        summarizer = trained or NeuralSummarizer(
-            model,
-            jax.jit(lambda: model.for_decoding(model.initial_params()))(),
-            work.vocabulary,
-            work.conventions,
-            config.data.max_source_length,
-            config.decoding,
-            mesh,
-        )
-        for size in sorted(set(batch_sizes or (1, config.decoding.batch_size * mesh.size))):
-            for beams in sorted(set(beam_sizes or (1, config.decoding.beam_size))):
-                logger.info("Timing decoding: batch %d, beam %d", size, beams)
+    if sweep.only != "training":
+        params = params or jax.jit(lambda: model.for_decoding(model.initial_params()))()
+        summarizer, params = summarizer_of(run, model, params, mesh), None
+        beam_sizes = sweep.beam_sizes or sorted({1, config.decoding.beam_size}) if generates else (None,)
+        for size in sweep.batch_sizes or sorted({1, config.decoding.batch_size * mesh.size}):
+            for beams in beam_sizes:
+                logger.info("Timing decoding: batch %d%s", size, f", beam {beams}" if beams else "")
                 options: Any = {"beam_size": beams, "batch_size": -(-size // mesh.size)}
-                results["decoding"].append(time_decoding(summarizer, work.sources, size, batches, **options))
+                results["decoding"].append(
+                    time_decoding(summarizer, work.sources, size, sweep.batches, **options)
+                )
         del summarizer
-    if only != "decoding" and work.pairs is not None:
-        usual = config.training.batch_size
-        for size in sorted(set(batch_sizes or (max(usual // 4, 1), usual))):
+    del params
+    if sweep.only != "decoding" and work.examples is not None:
+        usual, mesh = config.training.batch_size, device_mesh(model=config.mesh.model)
+        for size in sweep.batch_sizes or sorted({max(usual // 4, 1), usual}):
             logger.info("Timing training: batch %d", size)
-            results["training"].append(time_training(model, config, work.pairs, mesh, size, batches))
+            results["training"].append(time_training(model, config, work.examples, mesh, size, sweep.batches))
     return results

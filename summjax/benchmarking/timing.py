@@ -12,9 +12,7 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from summjax.data.batches import Batch
-from summjax.data.pair_examples import PairExamples
-from summjax.data.store import Pairs
+from summjax.data.batches import Batch, Examples
 from summjax.models import Model
 from summjax.summarizer import Summarizer
 from summjax.training.config import Config, load_config
@@ -25,12 +23,12 @@ _SHORTEST_MEASUREMENT = 2.0  # Seconds. The batches are repeated until it is ove
 
 
 def time_training(
-    model: Model, config: Config, pairs: Pairs, mesh: Mesh, size: int, count: int
+    model: Model, config: Config, examples: Examples, mesh: Mesh, size: int, count: int
 ) -> dict[str, Any]:
     """The trainer's own step and input pipeline, on the first `count` batches of a run."""
     config = load_config(config, {"training.batch_size": size})
     batches, update = (
-        training_batches(config, PairExamples(pairs, config.data), mesh),
+        training_batches(config, examples, mesh),
         Updater(model, config, mesh),
     )
     state = initial_state(model, config.optimizer, config.training.seed, mesh)()
@@ -45,7 +43,7 @@ def time_training(
     passes = _repeat(lambda: add_up(map(step, batches.stream(0, count))))
     seconds, totals = float(np.mean([seconds for seconds, _ in passes])), passes[0][1]
     return {
-        "batch_size": min(size, len(pairs)),
+        "batch_size": min(size, len(examples)),
         "examples_per_second": totals.examples / seconds,
         "source_tokens_per_second": totals.source_tokens / seconds,
         "target_tokens_per_second": totals.target_tokens / seconds,

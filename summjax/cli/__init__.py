@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from summjax.cli import bench, demo, evaluate, keywords, score, summarize, train
-from summjax.errors import InputError
+from summjax.cli import bench, demo, evaluate, export, keywords, score, summarize, train
+from summjax.errors import explain
 
 app = typer.Typer(
     help="Train, decode and evaluate text summarizers.",
@@ -24,6 +24,7 @@ for command in (
     score.score,
     evaluate.evaluate,
     bench.bench,
+    export.export,
 ):
     app.command()(command)
 
@@ -58,11 +59,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
-    except (InputError, OSError) as error:
-        sys.exit(f"error: {error}")
-    except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and "out of memory" not in str(error).lower():
+    except Exception as error:
+        if (cause := explain(error)) is None:
             raise
-        sys.exit(
-            "error: out of memory; lower the batch size, beam size or lengths, or raise training.accumulate"
-        )
+        sys.exit(f"error: {cause}")

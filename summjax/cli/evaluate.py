@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import summjax
+from summjax import hosts
 from summjax.cli import options
 
 
@@ -32,6 +33,10 @@ def evaluate(
     overrides: options.DecodingOverrides = None,
     redundancy: options.Redundancy = None,
     plain: options.Plain = None,
+    coordinator: options.Coordinator = None,
+    processes: options.Processes = None,
+    process_id: options.ProcessId = None,
+    host_timeout: options.HostTimeout = hosts.DEFAULT_PATIENCE,
 ) -> None:
     """Summarize a split with each model, and score the summaries."""
     chosen = options.decoding_options(
@@ -46,9 +51,19 @@ def evaluate(
         plain=plain,
     )
     columns = summjax.Columns(source_column, summary_column)
-    results = summjax.evaluate(
-        models, data, split=split, limit=limit, protocol=protocol, metrics=metrics, columns=columns, **chosen
-    )
+    with hosts.join_hosts(coordinator, processes, process_id, timeout=host_timeout):
+        results = summjax.evaluate(
+            models,
+            data,
+            split=split,
+            limit=limit,
+            protocol=protocol,
+            metrics=metrics,
+            columns=columns,
+            **chosen,
+        )
+        if not hosts.is_first():
+            return
     if as_json:
         print(*map(json.dumps, results), sep="\n")
     else:

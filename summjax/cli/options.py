@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 MODEL_HELP = (
-    "A run, one of its checkpoints, a method (lead, lexrank, textrank, kmeans, meanshift, dbscan), "
+    "A run, a checkpoint, an export, a method (lead, lexrank, textrank, kmeans, meanshift, dbscan), "
     "or two that extract and then compress, such as lexrank+runs/a."
 )
 DATA_HELP = "A folder of splits, one file of records, a bucket URL of either, or tfds:NAME."
@@ -70,6 +70,16 @@ Redundancy = Annotated[
 Plain = Annotated[
     bool | None,
     typer.Option("--plain", help="The method as its paper gives it.", rich_help_panel=_EXTRACTIVE),
+]
+
+_HOSTS = "Several hosts (a pod and Slurm need none of these)"
+Coordinator = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Where process 0 listens.", rich_help_panel=_HOSTS)
+]
+Processes = Annotated[int | None, typer.Option(help="How many there are in all.", rich_help_panel=_HOSTS)]
+ProcessId = Annotated[int | None, typer.Option(help="This one's number, from 0.", rich_help_panel=_HOSTS)]
+HostTimeout = Annotated[
+    int, typer.Option(metavar="SECONDS", help="How long a host waits for the others.", rich_help_panel=_HOSTS)
 ]
 
 

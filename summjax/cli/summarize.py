@@ -1,19 +1,16 @@
 """`summjax summarize`."""
 
-import contextlib
-import json
-import sys
 from typing import Annotated
 
 import typer
 
 import summjax
+from summjax import hosts
 from summjax.cli import options
 from summjax.cli.inputs import read_inputs
-from summjax.data.files import plain_name, whole_file
+from summjax.data.files import plain_name
 from summjax.data.records import JSON_LINES_SUFFIXES, has_records
 from summjax.errors import InputError
-from summjax.text.sentences import on_one_line
 
 
 def summarize(
@@ -35,9 +32,12 @@ def summarize(
     overrides: options.DecodingOverrides = None,
     redundancy: options.Redundancy = None,
     plain: options.Plain = None,
+    coordinator: options.Coordinator = None,
+    processes: options.Processes = None,
+    process_id: options.ProcessId = None,
+    host_timeout: options.HostTimeout = hosts.DEFAULT_PATIENCE,
 ) -> None:
     """Summarize texts: one line of output for each, in order."""
-    texts = read_inputs(inputs, source_column, lines, output)
     if output is not None and has_records(output):
         if not plain_name(output).endswith(JSON_LINES_SUFFIXES):
             raise InputError(f"{output}: summaries are not written as a table; write .txt or .jsonl")
@@ -56,6 +56,11 @@ def summarize(
     if not as_json and (chosen.get("inspect") or chosen.get("n_best", 1) != 1):
         raise InputError("inspect and n_best show their results only with --json")
 
-    with whole_file(output) if output else contextlib.nullcontext(sys.stdout) as file:
-        for result in summjax.load(model).stream([summjax.Together(texts)] if together else texts, **chosen):
-            print(json.dumps(result.as_dict()) if as_json else on_one_line(result.summary), file=file)
+    with hosts.join_hosts(coordinator, processes, process_id, timeout=host_timeout):
+        from summjax.writing import write_summaries
+
+        texts = read_inputs(inputs, source_column, lines, output)
+        summarizer = summjax.load(model)
+        write_summaries(
+            summarizer, [summjax.Together(texts)] if together else texts, output, as_json, **chosen
+        )

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import summjax
+from summjax import hosts
 from summjax.cli import options
 
 
@@ -19,12 +20,19 @@ def train(
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
     as_json: options.Json = False,
+    coordinator: options.Coordinator = None,
+    processes: options.Processes = None,
+    process_id: options.ProcessId = None,
+    host_timeout: options.HostTimeout = hosts.DEFAULT_PATIENCE,
 ) -> None:
     """Train a model, or resume its training."""
     columns = summjax.Columns(source_column, summary_column)
-    result = summjax.train(
-        config, data, run, steps=steps, minutes=minutes, overrides=overrides or (), columns=columns
-    )
+    with hosts.join_hosts(coordinator, processes, process_id, timeout=host_timeout):
+        result = summjax.train(
+            config, data, run, steps=steps, minutes=minutes, overrides=overrides or (), columns=columns
+        )
+        if not hosts.is_first():
+            return
     if as_json:
         print(json.dumps(result))
         return

@@ -151,9 +151,8 @@ def whole_file(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
     """Opens a file for writing that appears under its name only once it is complete."""
     target = as_path(path)
     mode, encoding = ("b", None) if binary else ("t", "utf-8")
-    if target.is_dir():
-        raise InputError(f"{path}: is a folder; name a file to write")
-    if not is_bucket(path) and _is_stream(target):  # It can't be replaced, and is not ours to empty.
+    check_writable(path)
+    if is_stream(target):  # It can't be replaced, and is not ours to empty.
         with target.open("a" + mode, encoding=encoding) as file:
             yield file
         return
@@ -164,15 +163,23 @@ def whole_file(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
         yield file
 
 
-def _is_stream(path: Path) -> bool:
-    return str(path).startswith(_STREAMS) or (path.exists() and not path.is_file())
+def check_writable(path: PathLike) -> None:
+    target = as_path(path)
+    if target.is_dir():
+        raise InputError(f"{path}: is a folder; name a file to write")
+    if not (is_bucket(path) or is_stream(target) or target.resolve().parent.is_dir()):
+        raise InputError(f"{path}: the folder {target.resolve().parent} does not exist")
+
+
+def is_stream(path: Path) -> bool:
+    return not is_bucket(path) and (
+        str(path).startswith(_STREAMS) or (path.exists() and not (path.is_file() or path.is_dir()))
+    )
 
 
 @contextlib.contextmanager
 def _renamed(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise InputError(f"{path}: the folder {target.parent} does not exist")
     partial = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
     try:
         yield partial

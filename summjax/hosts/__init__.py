@@ -1,16 +1,28 @@
 """Several processes, one job. With a single process none of this imports JAX, or costs anything."""
 
 from summjax.hosts.joining import join_hosts
-from summjax.hosts.messages import count, exchange, index, is_first, on_first, patience, require_same
-from summjax.hosts.sharing import share_out
+from summjax.hosts.messages import (
+    DEFAULT_PATIENCE,
+    count,
+    exchange,
+    index,
+    is_first,
+    on_first,
+    patience,
+    require_same,
+)
+from summjax.hosts.sharing import collect, own_share, share_out
 
 __all__ = [
+    "DEFAULT_PATIENCE",
+    "collect",
     "count",
     "exchange",
     "index",
     "is_first",
     "join_hosts",
     "on_first",
+    "own_share",
     "patience",
     "require_same",
     "share_out",

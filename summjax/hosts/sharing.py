@@ -14,13 +14,23 @@ _ITEMS_A_ROUND = 2048  # For each host.
 
 
 def share_out(items: Iterable[T], work: Callable[[Iterator[T]], Iterable[str]]) -> Iterator[str]:
-    """`work(items)`, one result for each item. Each host does every nth item; only the first yields."""
-    hosts, me = messages.count(), messages.index()
-    if hosts == 1:
-        yield from work(iter(items))
-        return
+    """`work(items)`, which gives one result for each item, with each host doing its own share."""
+    if messages.count() == 1:
+        return iter(work(iter(items)))
     everything, to_choose_from = itertools.tee(items)
-    results = iter(work(itertools.islice(to_choose_from, me, None, hosts)))
+    return collect(everything, work(own_share(to_choose_from)))
+
+
+def own_share(items: Iterable[T]) -> Iterator[T]:
+    return itertools.islice(items, messages.index(), None, messages.count())
+
+
+def collect(items: Iterable[object], own_results: Iterable[str]) -> Iterator[str]:
+    """The results for all of `items` on the first host, and none on the others."""
+    hosts, me, everything, results = messages.count(), messages.index(), iter(items), iter(own_results)
+    if hosts == 1:
+        yield from results
+        return
     while True:
         dealt = list(itertools.islice(everything, _ITEMS_A_ROUND * hosts))
         checksum = zlib.crc32(ascii(dealt).encode())
@@ -31,4 +41,4 @@ def share_out(items: Iterable[T], work: Callable[[Iterator[T]], Iterable[str]]) 
         mine = list(itertools.islice(results, len(dealt[me::hosts])))
         if shares := messages.exchange(mine, "summarizing", to_all=False):
             yield from (shares[place % hosts][place // hosts] for place in range(len(dealt)))
-    next(results, None)  # Lets `work` finish, and give its warnings.
+    next(results, None)  # Lets the work finish, and give its warnings.

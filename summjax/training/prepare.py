@@ -8,7 +8,6 @@ from typing import Any
 
 from summjax import hosts
 from summjax.data.corpus import Corpus
-from summjax.data.files import as_path
 from summjax.errors import InputError
 from summjax.mesh import device_mesh
 from summjax.training.budget import Budget
@@ -37,7 +36,6 @@ def train_run(
     budget = Budget(steps or config.training.steps, time.monotonic(), minutes and 60 * minutes)
     hosts.require_same({"config": config.model_dump(mode="json"), "limits": [budget.steps, minutes]})
     mesh = device_mesh(devices, config.mesh.model)
-    folder = as_path(folder)
     check_usable_as_run(folder)
     if is_run(folder) and Manifest.read(folder).weights_digest:
         raise InputError(f"{folder}: holds a finished model, which has no state to train on; name a new run")

@@ -1,8 +1,7 @@
 """From stored weights to a summarizer, or to the state that training continues from."""
 
 import logging
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 from jax.sharding import Mesh
@@ -55,17 +54,6 @@ def load_weights(run: Run, step: int | None, mesh: Mesh) -> Trained:
     newest_first = checkpoints.steps()[::-1]
     best = checkpoints.first_readable(newest_first, checkpoints.progress).best_step
     return checkpoints.first_readable(sorted(newest_first, key=lambda step: step != best), read)
-
-
-def locate(path: Path) -> tuple[Run, int | None]:
-    path = path.absolute()
-    if path.name.isdecimal() and path.parent.name == "checkpoints":
-        return Run.open(path.parents[1]), int(path.name)
-    return Run.open(path), None
-
-
-def load_summarizer(run: Run, step: int | None, mesh: Mesh) -> Any:
-    return summarizer_of(run, *load_weights(run, step, mesh), mesh)
 
 
 def _exported(run: Run, manifest: Manifest) -> Trained:

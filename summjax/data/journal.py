@@ -1,0 +1,76 @@
+"""An output file of one line for each input, which a killed job continues instead of starting again."""
+
+import contextlib
+import hashlib
+import itertools
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from typing import Self
+
+import filelock
+
+from summjax.cache import cache_folder
+from summjax.data.files import PathLike, as_path, check_writable, is_bucket, whole_file
+from summjax.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+class Journal(contextlib.ExitStack):
+    """Finished lines gather in a hidden file, each with the digest of its job and input.
+
+    So a line is reused only for the very input, model and options that made it.
+    """
+
+    def __init__(self, output: PathLike, job: str) -> None:
+        super().__init__()
+        self._output, self._job = output, job
+        target = as_path(output)
+        self._path = (
+            cache_folder("unfinished") / hashlib.sha256(str(target).encode()).hexdigest()
+            if is_bucket(output)
+            else target.with_name(f".{target.name}.partial")
+        )
+
+    def __enter__(self) -> Self:
+        check_writable(self._output)
+        lock = self._path.with_suffix(".lock")
+        try:
+            self.enter_context(filelock.FileLock(lock).acquire(blocking=False))
+        except filelock.Timeout:
+            raise InputError(f"{self._output}: another process is writing this file") from None
+        self.callback(lock.unlink, missing_ok=True)
+        self._path.touch(mode=0o600)
+        self.callback(lambda: self._path.stat().st_size or self._path.unlink())
+        self._file = self.enter_context(self._path.open("a+b"))
+        return self
+
+    def skip_done(self, inputs: Iterable[str]) -> tuple[int, Iterator[str]]:
+        """How many of `inputs` have their lines already, and the rest of them."""
+        inputs, done, end = iter(inputs), 0, 0
+        self._file.seek(0)
+        for entry in self._file:
+            text = next(inputs, None)
+            if text is None or not (entry.startswith(self._key(text)) and entry.endswith(b"\n")):
+                inputs = itertools.chain([] if text is None else [text], inputs)
+                break
+            done, end = done + 1, end + len(entry)
+        self._file.truncate(end)
+        if done:
+            logger.info("Continuing %s after %s finished results", self._output, f"{done:,}")
+        return done, inputs
+
+    def add(self, text: str, line: str) -> None:
+        self._file.write(self._key(text) + line.encode() + b"\n")
+        self._file.flush()
+
+    def finish(self) -> None:
+        self._file.seek(0)
+        with whole_file(self._output, binary=True) as file:
+            file.writelines(entry.partition(b" ")[2] for entry in self._file)
+        self._file.truncate(0)
+
+    def _key(self, text: str) -> bytes:
+        content = json.dumps([self._job, text]).encode()
+        return hashlib.blake2b(content, digest_size=8).hexdigest().encode() + b" "

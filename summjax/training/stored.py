@@ -1,0 +1,58 @@
+"""Any stored MODEL: a run, one of its checkpoints, or an export. Only a neural one imports JAX."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from summjax.data.files import PathLike, as_path
+from summjax.extractive.learners import LEARNERS
+from summjax.summarizer import Summarizer
+from summjax.training.fitting import load_fitted
+from summjax.training.folder import CONFIG, MANIFEST, Manifest, digest, is_run, stored_config
+
+if TYPE_CHECKING:
+    from summjax.training.restore import Trained
+    from summjax.training.run import Run
+
+
+class Stored(NamedTuple):
+    folder: Path
+    step: int | None
+
+    @classmethod
+    def at(cls, path: PathLike) -> Self:
+        found = as_path(path)
+        if found.name.isdecimal() and found.parent.name == "checkpoints" and not is_run(found):
+            stored = cls(found.parent.parent, int(found.name))
+        else:
+            stored = cls(found, None)
+        Manifest.read(stored.folder)
+        return stored
+
+    @property
+    def is_neural(self) -> bool:
+        return stored_config(self.folder).model_name not in LEARNERS
+
+    def fingerprint(self) -> str:
+        """A checkpoint's notes hold its checksums, and the latest name the best step."""
+        notes = self.folder.glob(f"checkpoints/{self.step or '*'}/progress/metadata")
+        files = [self.folder / MANIFEST, self.folder / CONFIG, *sorted(notes)]
+        return digest(b"".join(path.read_bytes() for path in files if ".orbax-" not in str(path)))
+
+    def neural(self, devices: int | None = None) -> "tuple[Run, Trained]":
+        from summjax.mesh import host_mesh
+        from summjax.runtime import prepare_process
+        from summjax.training.restore import load_weights
+        from summjax.training.run import Run
+
+        prepare_process()
+        run = Run.open(self.folder)
+        return run, load_weights(run, self.step, host_mesh(devices))
+
+    def summarizer(self, devices: int | None = None) -> Summarizer:
+        if not self.is_neural:
+            return load_fitted(self.folder)
+        from summjax.mesh import host_mesh
+        from summjax.training.restore import summarizer_of
+
+        run, trained = self.neural(devices)
+        return summarizer_of(run, *trained, host_mesh(devices))
