@@ -1,6 +1,6 @@
 """Several processes, one job. With a single process none of this imports JAX, or costs anything."""
 
-from summjax.hosts.joining import join_hosts
+from summjax.hosts.joining import join_hosts, quiet_collectives
 from summjax.hosts.messages import (
     DEFAULT_PATIENCE,
     count,
@@ -24,6 +24,7 @@ __all__ = [
     "on_first",
     "own_share",
     "patience",
+    "quiet_collectives",
     "require_same",
     "share_out",
 ]

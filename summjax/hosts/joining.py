@@ -11,6 +11,7 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NoReturn
 
 from summjax.errors import InputError, explain
@@ -117,6 +118,21 @@ def _connect(arguments: dict[str, Any], timeout: int) -> None:
         jax.devices()
     finally:
         alarm.cancel()
+
+
+@contextlib.contextmanager
+def quiet_collectives() -> Iterator[None]:
+    """Between CPU hosts, Gloo announces every connection on standard output, where our results go."""
+    if messages.count() == 1 or sys.modules["jax"].default_backend() != "cpu":
+        yield
+        return
+    sys.stdout.flush()
+    with os.fdopen(os.dup(1)) as original, Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(original.fileno(), 1)
 
 
 class _Terminated(BaseException):

@@ -45,6 +45,8 @@ class Progress:
     best_merit: float | None = None
     best_criterion: str = ""
     validations_since_best: int = 0
+    stalls: int = 0
+    """All the validations that brought no new best."""
     former_best_steps: list[int] = dataclasses.field(default_factory=list)
     """The best by criteria that no longer hold. Nothing shows them to be worse, so they are kept."""
     checksums: dict[str, int] = dataclasses.field(default_factory=dict)

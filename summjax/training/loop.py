@@ -19,9 +19,10 @@ from summjax.training.lock import Check
 from summjax.training.meter import Divergence, Meter
 from summjax.training.metrics_log import MetricsLog
 from summjax.training.monitor import Monitor
+from summjax.training.optimizers import rate_factor
 from summjax.training.restore import grow, model_of, named_weights, resume
 from summjax.training.run import Run
-from summjax.training.step import initial_state
+from summjax.training.step import initial_state, with_params
 from summjax.training.task import TrainingData
 from summjax.training.updater import Updater, training_batches
 from summjax.training.validation import Validator
@@ -55,6 +56,8 @@ class Trainer:
         else:
             first = model_of(run, self.config.model.at_step(0))
             self.state = initial_state(first, self.config.optimizer, self.options.seed, mesh)()
+            if data.word_counts is not None:
+                self.state = with_params(first.with_word_counts, mesh)(self.state, data.word_counts)
             self.progress = Progress(first.config.model_dump())
         self._enter_phase()
 
@@ -148,9 +151,12 @@ class Trainer:
         if optimizer.decay_within_minutes and progress.step >= optimizer.warmup_steps:
             by_clock = self.agreement.share_of_time * (optimizer.warmup_steps + optimizer.decay_steps)
             schedule_step = max(schedule_step, by_clock)
-        self.state, report = self.updater(self.state, batch, progress.step, schedule_step)
+        factor = rate_factor(optimizer, progress.step, self.batches.per_epoch, progress.stalls)
+        self.state, report = self.updater(self.state, batch, progress.step, schedule_step, factor)
         progress.step += 1
         self.meter.add(report)
+        if progress.step % self.batches.per_epoch == 0:
+            self.state = with_params(self.model.after_epoch, self.mesh)(self.state)
 
     def _validate(self, scheduled: bool) -> None:
         assert self.validator is not None
@@ -172,6 +178,7 @@ class Trainer:
             progress.validations_since_best = 0
         else:
             progress.validations_since_best += scheduled
+            progress.stalls += scheduled
         shown = "  ".join(f"{name} {value:.4g}" for name, value in results.items())
         logger.info(
             "step %s validation: %s  best step %s", f"{progress.step:,}", shown, f"{progress.best_step:,}"

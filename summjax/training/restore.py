@@ -32,7 +32,7 @@ def model_of(run: Run, config: ModelConfig) -> Model:
 
 
 def summarizer_of(run: Run, model: Model, params: PyTree, mesh: Mesh) -> Summarizer:
-    return TASKS[getattr(model.config, "task", "generate")].summarizer(run, model, params, mesh)
+    return TASKS[model.config.task].summarizer(run, model, params, mesh)
 
 
 def load_weights(run: Run, step: int | None, mesh: Mesh) -> Trained:

@@ -74,7 +74,7 @@ def training_step(
     accumulate: int,
     label_smoothing: float,
 ) -> jax.stages.Wrapped:
-    """Returns `update(state, batch, step, schedule_step)`, which consumes `state`."""
+    """Returns `update(state, batch, step, schedule_step, rate_factor)`, which consumes `state`."""
 
     def gradients_on_device(shared: PyTree, batch: Batch) -> tuple[PyTree, Totals]:
         params, key = shared
@@ -88,7 +88,7 @@ def training_step(
         return sum_over_copies((scattered(sums), totals))
 
     def update(
-        state: TrainState, batch: Batch, step: Array, schedule_step: Array
+        state: TrainState, batch: Batch, step: Array, schedule_step: Array, rate_factor: Array
     ) -> tuple[TrainState, StepReport]:
         key = jax.random.fold_in(jax.random.key(seed), step)  # The same dropout after a restart.
         sums, totals = on_each_device(gradients_on_device, mesh, REPLICATED)((state.params, key), batch)
@@ -99,9 +99,9 @@ def training_step(
         clipping = jnp.minimum(1, optimizer.clip_norm / norm) if optimizer.clip_norm else 1
         gradients = optax.tree.scale(clipping / totals.examples, sums)
         direction, optimizer_state = update_direction(optimizer).update(
-            gradients, state.optimizer, state.params
+            gradients, state.optimizer, state.params, value=totals.per_example["loss"] / totals.examples
         )
-        rate = jnp.float32(learning_rate_schedule(optimizer)(schedule_step))
+        rate = jnp.float32(learning_rate_schedule(optimizer)(schedule_step)) * rate_factor
         params = optax.tree.add_scale(state.params, -rate, direction)
         return TrainState(params, optimizer_state), StepReport(totals, norm, rate)
 

@@ -46,13 +46,13 @@ class Updater:
         keep_freed_memory()
 
     def __call__(
-        self, state: TrainState, batch: Batch, step: int, schedule_step: float
+        self, state: TrainState, batch: Batch, step: int, schedule_step: float, rate_factor: float = 1.0
     ) -> tuple[TrainState, StepReport]:
         """Consumes `state`, and may return before the devices are done."""
-        return self._program(state, batch)(state, *self._arguments(batch, step, schedule_step))
+        return self._program(state, batch)(state, *self._arguments(batch, step, schedule_step, rate_factor))
 
     def traced(self, state: TrainState, batch: Batch) -> jax.stages.Traced:
-        return self._step.trace(state, *self._arguments(batch, 0, 0))
+        return self._step.trace(state, *self._arguments(batch, 0, 0, 0))
 
     def _program(self, state: TrainState, batch: Batch) -> Any:
         shape = tuple(leaf.shape for leaf in jax.tree.leaves(batch))
@@ -63,5 +63,5 @@ class Updater:
             self.compile_seconds += time.monotonic() - started
         return self._programs[shape]
 
-    def _arguments(self, batch: Batch, step: int, schedule_step: float) -> tuple[Any, ...]:
-        return shard_examples(batch, self._mesh), np.int32(step), np.float32(schedule_step)
+    def _arguments(self, batch: Batch, step: int, *rate: float) -> tuple[Any, ...]:
+        return shard_examples(batch, self._mesh), np.int32(step), *map(np.float32, rate)

@@ -17,7 +17,9 @@ def three_steps(model, params, optimizer, batch, devices=1, accumulate=1, model_
     layout = MeshConfig(model=model_axis, split_vocabulary=split)
     update = training_step(model, optimizer, mesh, layout, seed=0, accumulate=accumulate, label_smoothing=0.0)
     for step in range(3):
-        state, report = update(state, shard_examples(batch, mesh), np.int32(step), np.float32(step))
+        state, report = update(
+            state, shard_examples(batch, mesh), np.int32(step), np.float32(step), np.float32(1)
+        )
     return jax.device_get((state.params, report.totals))
 
 
