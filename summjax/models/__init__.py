@@ -4,6 +4,7 @@ from jax.typing import DTypeLike
 
 from summjax.models.interface import Model, ModelConfig, Prediction, Totals
 from summjax.models.pointer_generator import PointerGenerator, PointerGeneratorConfig
+from summjax.models.transformer import Transformer, TransformerConfig
 
 __all__ = [
     "MODELS",
@@ -13,11 +14,14 @@ __all__ = [
     "PointerGeneratorConfig",
     "Prediction",
     "Totals",
+    "Transformer",
+    "TransformerConfig",
     "build_model",
 ]
 
 MODELS: dict[str, tuple[type[ModelConfig], type[Model]]] = {
     "pointer_generator": (PointerGeneratorConfig, PointerGenerator),
+    "transformer": (TransformerConfig, Transformer),
 }
 
 
