@@ -26,11 +26,15 @@ def write_pairs(path, pairs):
 
 
 def tiny_model(words=WORDS, dtype="float32", seed=0, spread=0.5, **options):
-    """A model with large random weights everywhere, so that no term is too small to matter."""
     model = PointerGenerator(PointerGeneratorConfig(**SIZES | options), words, np.dtype(dtype))
+    return model, random_params(model, seed, spread)
+
+
+def random_params(model, seed=0, spread=0.5):
+    """Large weights everywhere, so that no term is too small to matter."""
     random = np.random.default_rng(seed)
     shapes = jax.eval_shape(model.initial_params)
-    return model, jax.tree.map(lambda leaf: random.normal(0, spread, leaf.shape).astype(np.float32), shapes)
+    return jax.tree.map(lambda leaf: random.normal(0, spread, leaf.shape).astype(np.float32), shapes)
 
 
 def random_batch(rows, source_length, target_length, words=WORDS, seed=0):

@@ -2,8 +2,12 @@
 
 from jax.typing import DTypeLike
 
+from summjax.models.bucketed_lstm import BucketedLSTM, BucketedLSTMConfig
+from summjax.models.copynet import CopyNet, CopyNetConfig
 from summjax.models.interface import Model, ModelConfig, Prediction, Totals
+from summjax.models.lopyrev import Lopyrev, LopyrevConfig
 from summjax.models.pointer_generator import PointerGenerator, PointerGeneratorConfig
+from summjax.models.textsum import Textsum, TextsumConfig
 from summjax.models.transformer import Transformer, TransformerConfig
 
 __all__ = [
@@ -22,6 +26,10 @@ __all__ = [
 MODELS: dict[str, tuple[type[ModelConfig], type[Model]]] = {
     "pointer_generator": (PointerGeneratorConfig, PointerGenerator),
     "transformer": (TransformerConfig, Transformer),
+    "textsum": (TextsumConfig, Textsum),
+    "lopyrev": (LopyrevConfig, Lopyrev),
+    "copynet": (CopyNetConfig, CopyNet),
+    "bucketed_lstm": (BucketedLSTMConfig, BucketedLSTM),
 }
 
 

@@ -39,10 +39,13 @@ class AdditiveAttention(NamedTuple):
     ) -> tuple[Float[Array, "B K S"], Float[Array, "B K D"]]:
         """The logarithms of the attention weights, and the context."""
         scores = _scores(memory.keys, self.query(*state), self.score_weights, coverage, self.coverage_weights)
-        real = memory.real[:, None]
-        # The second mask gives a row of pure padding no attention at all.
-        log_weights = jnp.where(real, jax.nn.log_softmax(jnp.where(real, scores, MASKED)), MASKED)
+        log_weights = masked_log_softmax(scores, memory.real[:, None])
         return log_weights, memory.values(jnp.exp(log_weights))
+
+
+def masked_log_softmax(scores: Float[Array, "... S"], allowed: Bool[Array, "... S"]) -> Float[Array, "... S"]:
+    # The second mask gives a row with nothing allowed no weight at all.
+    return jnp.where(allowed, jax.nn.log_softmax(jnp.where(allowed, scores, MASKED)), MASKED)
 
 
 def _exp_twice(values: Array) -> Array:

@@ -1,6 +1,8 @@
 """The LSTM cell and the layers made of it."""
 
 import functools
+import itertools
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import jax
@@ -35,11 +37,34 @@ def bidirectional_lstm(
     return both_ways(lstm_step, gates, LSTMState(zeros, zeros), inputs, real, _hidden)
 
 
-def lstm(
-    gates: Linear, state: LSTMState, inputs: Float[Array, "B S E"], real: Bool[Array, "B S"]
-) -> tuple[Float[Array, "B S D"], LSTMState]:
-    """Reads on from `state`. Returns the outputs and the final state."""
-    return one_way(lstm_step, gates, state, inputs, real, _hidden)
+def stacked_lstm(
+    layers: Sequence[Linear],
+    inputs: Float[Array, "B S E"],
+    real: Bool[Array, "B S"],
+    drop: Callable[[Array], Array],
+    states: Sequence[LSTMState] | None = None,
+) -> tuple[Float[Array, "B S D"], tuple[LSTMState, ...]]:
+    """Reads on from `states`, or from zeros. Returns the top layer's outputs and every final state."""
+    zeros, finals = jnp.zeros((len(inputs), layers[0].kernel.shape[-1] // 4)), list[LSTMState]()
+    for gates, state in zip(layers, states or [LSTMState(zeros, zeros)] * len(layers), strict=True):
+        inputs, final = one_way(lstm_step, gates, state, drop(inputs) if finals else inputs, real, _hidden)
+        finals.append(final)
+    return inputs, tuple(finals)
+
+
+def stacked_lstm_step(
+    layers: Sequence[Linear],
+    states: Sequence[LSTMState],
+    inputs: Array,
+    dropout_factors: Sequence[Array] | None = None,
+) -> tuple[LSTMState, ...]:
+    """`dropout_factors` scale what each layer above the first reads."""
+    updated = [lstm_step(layers[0], states[0], inputs)]
+    for gates, state, factors in zip(
+        layers[1:], states[1:], dropout_factors or itertools.repeat(1), strict=False
+    ):
+        updated.append(lstm_step(gates, state, factors * updated[-1].hidden))
+    return tuple(updated)
 
 
 def _hidden(state: LSTMState) -> Array:

@@ -9,10 +9,10 @@ from jax.sharding import PartitionSpec
 from summjax.data.batches import Batch
 from summjax.mesh import device_mesh
 from summjax.models import build_model
-from summjax.text.vocabulary import START, STOP, UNKNOWN
+from summjax.text.vocabulary import STOP
 from summjax.training.config import load_config
-from tests.helpers import WORDS, assert_trees_close, random_batch, tiny_model
-from tests.models.reference import EXTRA_IDS, Reference
+from tests.helpers import assert_trees_close, random_batch, tiny_model
+from tests.models.reference import Reference
 
 VARIANTS = {
     "paper": {},
@@ -27,21 +27,6 @@ def loss_and_gradients(model, params, batch, smoothing=0.0):
     return jax.value_and_grad(
         lambda params: model.apply({"params": params}, batch, label_smoothing=smoothing)[0]
     )(params)
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def stepwise_distributions(model, params, batch):
-    """[B, T, extended vocabulary], from the decoding interface."""
-    memory, state = model.apply({"params": params}, batch.source, method="encode")
-    in_source = jax.nn.one_hot(batch.source, WORDS + EXTRA_IDS)
-
-    def step(state, tokens):
-        prediction, state = model.apply({"params": params}, memory, state, tokens[:, None], method="step")
-        generated = jnp.exp(prediction.logits + prediction.log_scale[..., None])[:, 0]
-        return state, jnp.pad(generated, ((0, 0), (0, EXTRA_IDS))) + (prediction.copy @ in_source)[:, 0]
-
-    previous = jnp.pad(batch.target[:, :-1], ((0, 0), (1, 0)), constant_values=START)
-    return jax.lax.scan(step, state, previous.T)[1].swapaxes(0, 1)
 
 
 @pytest.mark.parametrize(
@@ -73,22 +58,6 @@ def test_loss_and_gradients_equal_the_dense_reference(variant):
     assert_trees_close(actual, jax.value_and_grad(reference)(params), 1e-4)
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-def test_decoding_steps_equal_teacher_forcing_and_sum_to_one(variant):
-    model, params = tiny_model(**VARIANTS[variant])
-    batch = random_batch(6, 7, 5)
-    distributions = np.asarray(stepwise_distributions(model, params, batch))
-    np.testing.assert_allclose(distributions.sum(-1), 1, atol=1e-5)
-    copyable = (batch.target[:, :, None] == batch.source[:, None]).any(-1) & model.config.copying
-    gold = np.where((batch.target < WORDS) | copyable, batch.target, UNKNOWN)
-    losses = -np.log(np.take_along_axis(distributions, gold[..., None], -1)[..., 0]) * (batch.target > 0)
-    _, totals = jax.jit(model.apply)({"params": params}, batch)
-    np.testing.assert_allclose(totals.token_loss, losses.sum(), rtol=1e-5)
-    np.testing.assert_allclose(
-        totals.per_example["loss"], (losses.sum(1) / (batch.target > 0).sum(1)).sum(), rtol=1e-5
-    )
-
-
 @pytest.mark.parametrize("fill", [0.1, 0.55, 0.8, 1.0])
 def test_packing_the_real_tokens_changes_nothing(fill):
     model, params = tiny_model(coverage=True)
@@ -99,15 +68,6 @@ def test_packing_the_real_tokens_changes_nothing(fill):
         loss_and_gradients(model, params, Batch(*(array[part] for array in batch))) for part in np.s_[:8, 8:]
     ]
     assert_trees_close(loss_and_gradients(model, params, batch), jax.tree.map(np.add, *halves), 1e-4)
-
-
-def test_padding_and_neighbours_change_nothing():
-    model, params = tiny_model(coverage=True)
-    batch = random_batch(6, 7, 5)
-    alone = Batch(np.pad(batch.source[2:3], ((0, 0), (0, 9))), batch.target[2:3], batch.example[2:3])
-    assert_trees_close(
-        stepwise_distributions(model, params, alone)[0], stepwise_distributions(model, params, batch)[2]
-    )
 
 
 @pytest.mark.parametrize("gate", [-100, 100])

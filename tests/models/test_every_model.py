@@ -1,0 +1,86 @@
+"""What every registered generating model must do. A new one needs only an entry in `TINY`."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import yaml
+
+import summjax
+from summjax.data.batches import Batch
+from summjax.text.vocabulary import UNKNOWN
+from tests.helpers import WORDS, assert_trees_close, write_pairs
+from tests.models.tiny import BATCH, CASES, GENERATING, TINY, predictions, tiny
+
+ANIMALS, PLACES = ("cat", "dog", "fox", "owl"), ("barn", "lake")
+PAIRS = [
+    (f"the {animal} went to the {place}", f"{place} {verb} {animal}")
+    for animal in ANIMALS
+    for place, verb in zip(PLACES, ("hides", "draws"), strict=True)
+]
+COMPARED_STEPS = 4
+
+
+def test_every_model_has_tiny_settings():
+    assert set(GENERATING) <= set(TINY)
+
+
+@pytest.mark.parametrize(("name", "variant"), CASES)
+def test_decoding_steps_equal_teacher_forcing_and_sum_to_one(name, variant):
+    totals, distributions, _ = predictions(*tiny(name, variant), BATCH)
+    np.testing.assert_allclose(distributions.sum(-1), 1, atol=1e-5)
+    copies, real = np.any(distributions[..., WORDS:] > 0), BATCH.target > 0
+    in_source = (BATCH.target[:, :, None] == BATCH.source[:, None]).any(-1)
+    gold = np.where((BATCH.target < WORDS) | (in_source & copies), BATCH.target, UNKNOWN)
+    losses = -np.log(np.take_along_axis(np.asarray(distributions), gold[..., None], -1)[..., 0]) * real
+    np.testing.assert_allclose(totals.token_loss, losses.sum(), rtol=1e-5)
+    np.testing.assert_allclose(totals.per_example["loss"], (losses.sum(1) / real.sum(1)).sum(), rtol=1e-5)
+    assert totals[:3] == (len(real), (BATCH.source > 0).sum(), real.sum())
+
+
+@pytest.mark.parametrize(("name", "variant"), CASES)
+def test_padding_empty_rows_and_the_order_of_rows_change_nothing(name, variant):
+    model, params = tiny(name, variant)
+    padded = Batch(*(np.pad(array, ((0, 2), (0, 6))[: array.ndim])[::-1] for array in BATCH))
+    (totals, *steps), (padded_totals, *padded_steps) = (
+        predictions(model, params, each) for each in (BATCH, padded)
+    )
+    assert_trees_close(padded_totals, totals)
+    rows, length = BATCH.target.shape
+    real = BATCH.target > 0
+    for plain, wide in zip(map(np.asarray, steps), map(np.asarray, padded_steps), strict=True):
+        assert np.isfinite(wide).all()
+        unpadded = wide[::-1][:rows, :length][real]
+        assert_trees_close(unpadded[:, : plain.shape[-1]], plain[real])
+        assert not unpadded[:, plain.shape[-1] :].any()
+
+
+@pytest.mark.parametrize("name", GENERATING)
+def test_trains_alike_on_eight_devices_overfits_and_loads_elsewhere(name, tmp_path):
+    data = write_pairs(tmp_path / "data" / "train.jsonl", PAIRS).parent
+    recipe = {
+        "model": TINY[name][0] | {"name": name, "dropout": 0.02, "word_dropout": 0.01, "sampled_softmax": 13},
+        "data": {"source_buckets": 1, "target_buckets": 1, "max_source_length": 8},
+        "training": {"batch_size": 8, "log_every": 2},
+        "optimizer": {"name": "adam", "learning_rate": 0.01},
+        "decoding": {"beam_size": 2, "max_length": 5},
+        "precision": "float32",
+    }
+    config = tmp_path / "config.yaml"
+    config.write_text(yaml.safe_dump(recipe))
+
+    def losses(devices):
+        run = tmp_path / str(devices)
+        summjax.train(config, data, run, steps=COMPARED_STEPS, devices=devices)
+        lines = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
+        return [(line["loss"], line["gradient_norm"]) for line in lines]
+
+    on_one = losses(1)
+    assert len(on_one) == COMPARED_STEPS // 2
+    np.testing.assert_allclose(losses(8), on_one, rtol=1e-4)
+
+    summjax.train(config, data, tmp_path / "8", steps=300, devices=1)
+    moved = shutil.move(tmp_path / "8", tmp_path / "moved")
+    sources, summaries = map(list, zip(*PAIRS, strict=True))
+    assert summjax.load(moved, devices=8).summarize(sources) == summaries
