@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
+from rich import box
 from rich.console import Console
 from rich.table import Table
 
@@ -41,6 +42,7 @@ WARM_UP_STEPS = 2
 
 class Workload(NamedTuple):
     config: str
+    peer_model: dict[str, Any]
     training_steps: int
     decoding_batches: int
 
@@ -51,9 +53,34 @@ class Result(NamedTuple):
     process_seconds: float
 
 
+POINTER_GENERATOR = {
+    "encoder_type": "brnn",
+    "word_vec_size": 128,
+    "hidden_size": 512,
+    "layers": 1,
+    "copy_attn": True,
+    "reuse_copy_attn": True,
+    "bridge": True,
+    "dropout": [0.0],
+    "optim": "adagrad",
+    "learning_rate": 0.15,
+    "adagrad_accumulator_init": 0.1,
+    "max_grad_norm": 2,
+}
+STACKED_LSTM = {
+    "encoder_type": "rnn",
+    "word_vec_size": 512,
+    "hidden_size": 512,
+    "layers": 3,
+    "dropout": [0.2],
+    "optim": "sgd",
+    "learning_rate": 0.5,
+    "max_grad_norm": 5,
+}
 WORKLOADS = {
-    "headlines": Workload("benchmark_headlines", 16, 12),
-    "documents": Workload("benchmark_documents", 6, 2),
+    "headlines": Workload("benchmark_headlines", POINTER_GENERATOR, 16, 12),
+    "documents": Workload("benchmark_documents", POINTER_GENERATOR, 6, 2),
+    "lstm": Workload("benchmark_lstm", STACKED_LSTM, 6, 6),
 }
 
 
@@ -100,23 +127,11 @@ def write_peer_files(corpus: Corpus, config: Config, workload: Workload, folder:
 
     batch = config.training.batch_size
     recipe = f"""
-        encoder_type: brnn
-        word_vec_size: 128
-        hidden_size: 512
-        layers: 1
         global_attention: mlp
-        copy_attn: true
-        reuse_copy_attn: true
-        bridge: true
         share_vocab: true
         share_embeddings: true
-        src_vocab_size: 50000
-        tgt_vocab_size: 50000
-        dropout: [0.0]
-        optim: adagrad
-        learning_rate: 0.15
-        adagrad_accumulator_init: 0.1
-        max_grad_norm: 2
+        src_vocab_size: {config.data.vocabulary_size}
+        tgt_vocab_size: {config.data.vocabulary_size}
         num_workers: 0
         seed: 1
         batch_size: {batch}
@@ -131,7 +146,7 @@ def write_peer_files(corpus: Corpus, config: Config, workload: Workload, folder:
         "src_vocab": f"{folder}/vocabulary",
         "save_model": f"{folder}/model",
     }
-    (folder / "recipe.yaml").write_text(yaml.safe_dump(yaml.safe_load(recipe) | paths))
+    (folder / "recipe.yaml").write_text(yaml.safe_dump(yaml.safe_load(recipe) | workload.peer_model | paths))
 
 
 def run_peer(python: Path, task: str, config: Config, folder: Path) -> Result:
@@ -201,13 +216,13 @@ def main() -> None:
     arguments = parser.parse_args()
     python = peer_python(arguments.peer_environment.absolute())
 
-    table = Table("work", "system", "per second", "ratio", "peak GB", "process s")
+    table = Table("work", "system", "per second", "ratio", "peak GB", "process s", box=box.MARKDOWN)
     for name in arguments.workloads:
         workload = WORKLOADS[name]
         config = load_config(workload.config)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            data = headline_corpus(folder / "data") if name == "headlines" else data_root() / "cnndm"
+            data = data_root() / "cnndm" if name == "documents" else headline_corpus(folder / "data")
             # In a process of its own, because a child's peak memory starts from its parent's.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 pool.submit(write_peer_files, Corpus.open(data), config, workload, folder).result()

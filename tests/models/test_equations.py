@@ -146,6 +146,7 @@ def test_the_model_follows_its_equations(equations, variant):
 
 def test_scheduled_sampling_draws_that_share_of_inputs_from_the_models_last_prediction():
     model, params = tiny("lopyrev", scheduled_sampling=0.3)
+    params["words"]["kernel"] *= 10  # Far from uniform.
     rows, outside = 4000, WORDS + 1  # No sample can be an extended id.
     source, target = np.tile([5, 9, 7], (rows, 1)), np.full((rows, 3), outside)
     batch = random_batch(rows, 1, 1)._replace(source=source, target=target)
