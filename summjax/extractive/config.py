@@ -16,7 +16,7 @@ class SelectionConfig(Settings):
 
     plain: bool = False
     redundancy: Redundancy | None = None
-    mmr_lambda: Annotated[float, Field(ge=0, le=1)] = 0.7
+    mmr_lambda: Annotated[float, Field(ge=0, le=1)] = 0.5
     position_bias: Annotated[float, Field(ge=0, le=10)] | None = None
     continuous: bool | None = None
     threshold: Fraction = 0.1

@@ -5,6 +5,7 @@ import functools
 import itertools
 import math
 import re
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -23,8 +24,24 @@ from summjax.text.tokens import tokenized_evidence
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 _CLAUSE_MARK = re.compile("[,;:，；：、]")
 _LONGEST_CLAUSE, _PASSAGE = 100, 30  # In words.
+_CACHED_WORDS = 2**18
 
-stem = functools.lru_cache(maxsize=2**18)(rouge_stemmer("nltk"))
+
+class _Cache(dict[str, str]):
+    """Faster than `functools.lru_cache` when it is mapped over words."""
+
+    def __init__(self, function: Callable[[str], str]) -> None:
+        self.function = function
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= _CACHED_WORDS:
+            self.clear()
+        found = self[word] = self.function(word)
+        return found
+
+
+stem = _Cache(rouge_stemmer("nltk")).__getitem__
+_term = _Cache(lambda word: "" if word in STOP_WORDS else stem(word)).__getitem__
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,7 +94,7 @@ class Document:
     @functools.cached_property
     def terms(self) -> list[list[str]]:
         """The stems of the words that are not stop words."""
-        return [[stem(word) for word in words if word not in STOP_WORDS] for words in self.words]
+        return [list(filter(None, map(_term, words))) for words in self.words]
 
     @functools.cached_property
     def term_counts(self) -> TermCounts:

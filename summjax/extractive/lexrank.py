@@ -5,22 +5,26 @@ import numpy as np
 from summjax.extractive.budget import Budget
 from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document
-from summjax.extractive.pagerank import Graph, pagerank
+from summjax.extractive.pagerank import Graph, pagerank, solved_pagerank
 from summjax.extractive.unsupervised import MAX_LINKED_SENTENCES, MAX_SENTENCES, Unsupervised
 from summjax.extractive.vectors import Vectors, blocks
 from summjax.metrics.texts import Floats
 
+_LARGEST_SOLVED = 100
 _CACHED_ENTRIES = 100_000
 
 
 class LexRank(Unsupervised):
     def score(self, document: Document, prior: Floats, config: SelectionConfig, budget: Budget) -> Floats:
         vectors, threshold = document.vectors, _threshold(config)
+        # The paper's link from a sentence to itself gives one that is like no other the average rank.
+        loops = vectors.filled * (not config.plain)
+        if len(document) <= _LARGEST_SOLVED:
+            cosines = vectors.cosines(np.arange(len(document)))
+            weights = cosines if threshold is None else 1.0 * (cosines > threshold)
+            return prior * solved_pagerank(weights - np.diag(loops), config.damping)
         graph = vectors.times if threshold is None else _thresholded(vectors, threshold)
-        if not config.plain:
-            # Its link to itself gives a sentence that is like no other the average rank.
-            graph = _without_loops(graph, vectors.filled)
-        return prior * pagerank(graph, len(document), config.damping)
+        return prior * pagerank(lambda ranks: graph(ranks) - loops * ranks, len(document), config.damping)
 
     def max_sentences(self, config: SelectionConfig) -> float:
         return MAX_SENTENCES if _threshold(config) is None else MAX_LINKED_SENTENCES
@@ -38,7 +42,3 @@ def _thresholded(vectors: Vectors, threshold: float) -> Graph:
     # NumPy converts an operand to floats before a product, so it gets a few rows at a time.
     parts = [links[block] for block in blocks(len(links), len(links), _CACHED_ENTRIES)]
     return lambda ranks: np.concatenate([part.astype(float) @ ranks for part in parts])
-
-
-def _without_loops(graph: Graph, loops: np.ndarray) -> Graph:
-    return lambda ranks: graph(ranks) - loops * ranks

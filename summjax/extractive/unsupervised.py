@@ -15,7 +15,7 @@ MAX_LINKED_SENTENCES = 20_000
 
 
 class Unsupervised(Extractor):
-    redundancy = "trigrams"
+    redundancy = "mmr"
     position_bias = 0.5
 
     @abc.abstractmethod

@@ -26,7 +26,7 @@ class TermCounts(NamedTuple):
     @classmethod
     def of(cls, sentences: Sequence[Sequence[str]]) -> "TermCounts":
         flat = list(itertools.chain.from_iterable(sentences))
-        numbers = {term: number for number, term in enumerate(dict.fromkeys(flat))}
+        numbers = dict(zip(dict.fromkeys(flat), itertools.count()))
         width = max(len(numbers), 1)
         keys = owners(np.array([len(terms) for terms in sentences], np.int64)) * width
         keys += np.fromiter(map(numbers.__getitem__, flat), np.int64, len(flat))
@@ -47,14 +47,15 @@ class Vectors:
     @classmethod
     def tf_idf(cls, table: TermCounts) -> Self:
         count = table.shape[0]
-        frequencies = np.bincount(table.terms)[table.terms]
+        sentences_with = np.bincount(table.terms, minlength=table.shape[1])
+        frequencies = sentences_with[table.terms]
         values = table.counts * np.log(count / frequencies)
         values = ratio(values, np.sqrt(np.bincount(table.sentences, values**2, count))[table.sentences])
         common = frequencies > 1
         private = np.bincount(table.sentences, values**2 * ~common, count)
-        kept, columns = np.unique(table.terms[common], return_inverse=True)
-        entries, shape = (table.sentences[common], columns), (count, len(kept))
-        if count * len(kept) > _LARGEST_DENSE:
+        columns = np.cumsum(sentences_with > 1)
+        entries, shape = (table.sentences[common], columns[table.terms[common]] - 1), (count, columns[-1])
+        if count * columns[-1] > _LARGEST_DENSE:
             from scipy.sparse import csr_array  # Importing it takes longer than summarizing an article.
 
             return cls(csr_array((values[common], entries), shape), private)
