@@ -5,7 +5,7 @@ import functools
 import itertools
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
@@ -94,11 +94,11 @@ class Document:
     @functools.cached_property
     def terms(self) -> list[list[str]]:
         """The stems of the words that are not stop words."""
-        return [list(filter(None, map(_term, words))) for words in self.words]
+        return [list(_terms(sentence)) for sentence in self.sentences]
 
     @functools.cached_property
     def term_counts(self) -> TermCounts:
-        return TermCounts.of(self.terms)
+        return TermCounts.of(map(_terms, self.sentences))
 
     @functools.cached_property
     def vectors(self) -> Vectors:
@@ -111,9 +111,13 @@ def words_of(sentence: str) -> list[str]:
     return [word.lower() for word in chinese.words(sentence) if word[0].isalnum()]
 
 
+def _terms(sentence: str) -> Iterator[str]:
+    return filter(None, map(_term, words_of(sentence)))
+
+
 def _passages(sentence: str) -> list[str]:
     """A long run of words with hardly any punctuation, as in a transcript, is divided evenly."""
-    if len(sentence) <= _LONGEST_CLAUSE * (2 if sentence.isascii() else 1):
+    if len(sentence) <= _LONGEST_CLAUSE or (sentence.isascii() and sentence.count(" ") < _LONGEST_CLAUSE):
         return [sentence]
     words = Size.of(sentence).words
     if words <= _LONGEST_CLAUSE * (len(_CLAUSE_MARK.findall(sentence)) + 1):

@@ -18,6 +18,7 @@ from summjax.text.tokens import tokenize
 
 _LONGEST_PHRASE = 4
 _KEPT_SHARE = 1 / 3
+_NUMBERS = frozenset(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"])
 
 
 def keywords(text: str, count: int = 10, *, tokenized: bool | None = None) -> list[str]:
@@ -47,7 +48,8 @@ def keywords(text: str, count: int = 10, *, tokenized: bool | None = None) -> li
 
     found, covered = list[str](), set[str]()
     for terms in sorted(written, key=weight, reverse=True):
-        if len(found) < count and not covered.issuperset(terms):
+        new = len(set(terms) - covered)
+        if len(found) < count and (new > len(terms) / 2 or (new and occurrences[terms] > 1)):
             found.append(_join(written[terms]))
             covered.update(terms)
     return found
@@ -76,7 +78,7 @@ def _tokens(sentence: str, tokenized: bool) -> list[str]:
 def _term(token: str) -> str:
     """Empty for a token that can't be a keyword."""
     word = token.lower().replace("’", "'")
-    if len(word) < 2 or not word[0].isalpha() or word in STOP_WORDS:
+    if len(word) < 2 or not word[0].isalpha() or word in STOP_WORDS or word in _NUMBERS:
         return ""
     return "" if STOP_WORDS.issuperset(unicode_words(word)) and word.isascii() else stem(word)
 

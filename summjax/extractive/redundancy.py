@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from summjax.extractive.config import Redundancy
-from summjax.extractive.document import Document
-from summjax.metrics.texts import Floats
+from summjax.extractive.document import Document, words_of
+from summjax.metrics.texts import Floats, Ints
 
 _DECIMALS = 10
 
@@ -18,15 +18,13 @@ def candidates(
     allowed = np.flatnonzero(scores > -np.inf)
     if not allowed.size:
         return
-    relevance = np.full(len(scores), -np.inf)
-    # Rounding lets sentences tie whose scores differ only by the order of a sum.
-    relevance[allowed] = np.round(scores[allowed] / (np.abs(scores[allowed]).max() or 1), _DECIMALS)
+    # Dropping the last bits lets sentences tie whose scores differ only by the order of a sum.
+    fractions, exponents = np.frexp(scores[allowed].astype(float))
+    relevance = np.ldexp(fractions.round(_DECIMALS), exponents)
     if redundancy == "mmr":
-        relevance[allowed] -= relevance[allowed].min()
-        relevance[allowed] *= mmr_lambda / (relevance[allowed].max() or 1)
-        order = _by_marginal_relevance(document, relevance, picks, 1 - mmr_lambda)
+        order = _by_marginal_relevance(document, allowed, relevance, picks, mmr_lambda)
     else:
-        order = iter(np.argsort(-relevance, kind="stable")[: allowed.size].tolist())
+        order = iter(allowed[(-relevance).argsort(kind="stable")].tolist())
     seen: set[object] = set()
     for index in order:
         marks = _marks(document, index, redundancy)
@@ -42,21 +40,23 @@ def _marks(document: Document, index: int, redundancy: Redundancy) -> set[object
         return set()
     marks: set[object] = {"".join(document.sentences[index].casefold().split())}
     if redundancy == "trigrams":
-        words = document.words[index]
+        words = words_of(document.sentences[index])
         marks.update(zip(words, words[1:], words[2:], strict=False))
     return marks
 
 
 def _by_marginal_relevance(
-    document: Document, relevance: Floats, picks: list[int], penalty: float
+    document: Document, allowed: Ints, scores: Floats, picks: list[int], weight: float
 ) -> Iterator[int]:
-    """Carbonell and Goldstein (1998). Uses up `relevance`."""
-    nearest = np.zeros(len(relevance))
-    while left := np.count_nonzero(relevance > -np.inf):
-        for index in np.argsort(penalty * nearest - relevance, kind="stable")[:left].tolist():
-            relevance[index] = -np.inf
+    """Carbonell and Goldstein (1998), with the scores stretched to run from 0 to 1 like the cosines."""
+    scores = scores - scores.min()
+    relevance = scores * (weight / (scores.max() or 1))
+    margins, left = relevance.copy(), len(allowed)
+    while left:
+        for place in (-margins).argsort(kind="stable")[:left].tolist():
+            index, margins[place], left = int(allowed[place]), -np.inf, left - 1
             yield index
             if picks[-1:] == [index]:
-                cosines = document.vectors.cosines(np.array([index]))[:, 0]
-                nearest = np.maximum(nearest, cosines.round(_DECIMALS))
+                cosines = document.vectors.cosines(np.array([index]))[allowed, 0].round(_DECIMALS)
+                margins = np.minimum(margins, relevance - (1 - weight) * cosines)
                 break

@@ -15,6 +15,7 @@ MAX_LINKED_SENTENCES = 20_000
 
 
 class Unsupervised(Extractor):
+    window = 16
     redundancy = "mmr"
     position_bias = 0.5
 
@@ -27,7 +28,7 @@ class Unsupervised(Extractor):
     ) -> Iterable[Floats]:
         default = 0.0 if config.plain else self.position_bias
         bias = default if config.position_bias is None else config.position_bias
-        return (self.score(each, (each.positions + 1.0) ** -bias, config, budget) for each in documents)
+        return [self.score(each, (each.positions + 1.0) ** -bias, config, budget) for each in documents]
 
     def max_sentences(self, config: SelectionConfig) -> float:
         return MAX_SENTENCES

@@ -1,9 +1,10 @@
 """Sentences as unit vectors, and their cosines, without ever holding a float for every pair."""
 
+import collections
 import dataclasses
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,14 +25,17 @@ class TermCounts(NamedTuple):
     shape: tuple[int, int]
 
     @classmethod
-    def of(cls, sentences: Sequence[Sequence[str]]) -> "TermCounts":
-        flat = list(itertools.chain.from_iterable(sentences))
-        numbers = dict(zip(dict.fromkeys(flat), itertools.count()))
+    def of(cls, sentences: Iterable[Iterable[str]]) -> "TermCounts":
+        """Terms are numbered in the order in which they first appear."""
+        numbers: dict[str, int] = collections.defaultdict(itertools.count().__next__)
+        flat, ends, number = list[int](), [0], numbers.__getitem__
+        for terms in sentences:
+            flat += map(number, terms)
+            ends.append(len(flat))
         width = max(len(numbers), 1)
-        keys = owners(np.array([len(terms) for terms in sentences], np.int64)) * width
-        keys += np.fromiter(map(numbers.__getitem__, flat), np.int64, len(flat))
+        keys = owners(np.diff(ends)) * width + np.fromiter(flat, np.int64, len(flat))
         keys, counts = np.unique(keys, return_counts=True)
-        return cls(keys // width, keys % width, counts, (len(sentences), width))
+        return cls(keys // width, keys % width, counts, (len(ends) - 1, width))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,12 +96,12 @@ class Vectors:
     def links(self, threshold: float) -> NDArray[np.bool_]:
         """Which pairs have a cosine above `threshold`."""
         linked = np.empty((len(self), len(self)), bool)
-        for block in blocks(len(self), max(self.shared.shape)):
+        for block in blocks(len(self), max(self.shared.shape), _BLOCK_ENTRIES):
             linked[block] = (self.cosines(np.arange(block.start, block.stop)) > threshold).T
         return linked
 
 
-def blocks(rows: int, width: int, entries: int = _BLOCK_ENTRIES) -> Iterator[slice]:
+def blocks(rows: int, width: int, entries: int) -> Iterator[slice]:
     """Runs of rows that together have about `entries`."""
     step = max(entries // max(width, 1), 1)
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))

@@ -1,0 +1,244 @@
+"""Budgets, redundancy, odd documents and the commands, for every untrained method."""
+
+import json
+import random
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import summjax
+from summjax.extractive import METHODS, Extractor
+from summjax.extractive.document import Document
+
+UNTRAINED = [name for name in METHODS if name != "oracle"]
+RANKING = UNTRAINED[1:]
+STORM = [
+    "Tickets for the zoo cost more now.",
+    "A storm flooded the  harbour town on Monday.",
+    "Dr. Roy's café stayed open.",
+    "The storm closed the harbour.",
+    "Boats in the flooded town sank!",
+    "Was the harbour ready for a storm?",
+]
+CHINESE = [
+    "今天天气晴朗。",
+    "央行宣布降低贷款利率。",
+    "贷款利率下降后，股市上涨！",
+    "专家称央行还会降低利率。",
+]
+
+
+class Fixed(Extractor):
+    window = 2
+
+    def __init__(self, *values):
+        self.values, self.windows = np.array(values, float), []
+
+    def scores(self, documents, config, budget):
+        self.windows.append(len(documents))
+        return [self.values[: len(document)] for document in documents]
+
+
+def details(summarizer, text, **options):
+    return next(summarizer.stream(text, inspect=True, **options))
+
+
+@pytest.mark.parametrize("plain", [False, True])
+@pytest.mark.parametrize("method", UNTRAINED)
+def test_odd_documents(method, plain):
+    summarizer = summjax.load(method)
+    same, stops, transcript = (
+        "The cat sat. " * 9,
+        "It is. So it was. And he? We are.",
+        "we met and talked " * 99,
+    )
+    texts = ["", " \n", "One sentence here.", same, stops, "no stops at all", "... ?! -", transcript]
+    results = list(summarizer.stream(texts, plain=plain, inspect=True))
+    json.dumps([result.as_dict() for result in results], allow_nan=False)
+    empty, blank, single, identical, only_stops, unpunctuated, marks, run_on = (r.summary for r in results)
+    assert (empty, blank, results[0].finish_reason) == ("", "", "empty_source")
+    assert (single, unpunctuated) == (texts[2], texts[5])
+    assert identical.splitlines() == ["The cat sat."] * (3 if method == "lead" else 1)
+    assert only_stops == "It is.\nSo it was.\nAnd he?"
+    assert marks
+    assert all(line in transcript for line in run_on.splitlines())
+    assert method == "lead" or 0 < len(run_on.split()) <= 90
+
+
+@pytest.mark.parametrize("method", UNTRAINED)
+def test_any_budget_holds_and_sentences_come_as_written_in_order(method):
+    rng, summarizer = random.Random(0), summjax.load(method)
+    for _ in range(40):
+        sentences, gap = rng.choice([(STORM, " "), (STORM, "\r\n"), (CHINESE, "")])
+        count, words, size = rng.randint(1, 7), rng.randint(1, 45), rng.randint(3, 220)
+        redundancy = rng.choice(["none", "duplicates", "trigrams", "mmr"])
+        (result,) = summarizer.stream(
+            gap.join(sentences), sentences=count, max_length=words, max_bytes=size, redundancy=redundancy
+        )
+        *whole, last = lines = result.summary.split("\n")
+        assert len(lines) <= count
+        assert len(result.summary.encode()) <= size
+        assert 0 < result.length <= words
+        assert result.length == sum(len(line.split() if gap else line) for line in lines)
+        assert any(sentence.startswith(last) for sentence in sentences)
+        kept = lines if last in sentences else whole
+        assert kept == [sentence for sentence in sentences if sentence in kept]
+        assert method == "lead" or last in sentences or not whole
+
+
+@pytest.mark.parametrize("method", RANKING)
+def test_the_topic_wins_over_a_stray_first_sentence(method):
+    summarizer = summjax.load(method)
+    options = {"sentences": 1, "epsilon": 0.9} | (
+        {"position_bias": 0} if method in ("kmeans", "meanshift") else {}
+    )
+    assert "storm" in summarizer.summarize(" ".join(STORM), **options)
+    assert "利率" in summarizer.summarize("".join(CHINESE), **options)
+
+
+def test_words_and_bytes_are_filled_with_whole_sentences_to_the_last_one():
+    text, method = "Aa bb cc. Dd ee ff gg. Hh. Ii jj. Kk.", Fixed(5, 4, 3, 2, 1)
+    assert method.summarize(text, max_length=99).count("\n") == 4
+    assert method.summarize(text, max_length=6) == "Aa bb cc.\nHh.\nIi jj."
+    assert method.summarize(text, max_bytes=13) == "Aa bb cc.\nHh."
+    assert method.summarize(text, max_bytes=12) == "Aa bb cc."
+    cut = details(method, "Aa bb cc. Dd ee ff gg.", max_length=2)
+    assert (cut.summary, cut.finish_reason) == ("Aa bb", "max_length")
+
+
+@pytest.mark.parametrize(
+    ("options", "picks"),
+    [
+        ({"redundancy": "none"}, [0, 1, 2]),
+        ({}, [0, 2, 3]),
+        ({"redundancy": "trigrams"}, [0, 3, 4]),
+        ({"redundancy": "mmr", "mmr_lambda": 1}, [0, 2, 3]),
+        ({"redundancy": "mmr", "mmr_lambda": 0}, [0, 4, 3]),
+    ],
+)
+def test_redundancy(options, picks):
+    text = "Red cats eat fish. RED cats eat fish. Red cats eat rice. Fish swim far away now. Dogs bark."
+    assert details(Fixed(5, 4, 3, 2, 1), text, **options).picks == picks
+
+
+def test_mmr_equals_its_formula():
+    rng = random.Random(0)
+    for _ in range(10):
+        text = " . ".join(" ".join(f"w{rng.randrange(12)}" for _ in range(6)) for _ in range(12))
+        values, weight, picks = [0, 1, *(rng.random() for _ in range(10))], rng.random(), []
+        cosines = Document.read(text).vectors.cosines(np.arange(12))
+        for _ in range(5):
+            margins = weight * np.array(values) - (1 - weight) * cosines[:, picks].max(axis=1, initial=0)
+            margins[picks] = -np.inf
+            picks.append(margins.argmax())
+        assert details(Fixed(*values), text, sentences=5, redundancy="mmr", mmr_lambda=weight).picks == picks
+
+
+def test_a_model_gets_windows_and_may_bar_sentences_or_read_only_the_start(caplog):
+    method = Fixed(1, -np.inf, 2)
+    results = list(method.stream(["Aa. Bb. Cc. Dd.", "Ee.", "", "Ff. Gg."]))
+    assert [result.summary for result in results] == ["Aa.\nCc.", "Ee.", "", "Ff."]
+    assert [bool(result.source_truncated) for result in results] == [True, False, False, False]
+    assert method.windows == [2, 1]
+    assert "1 of 4 sources were cut" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "paragraphs"),
+    [
+        ("Aa bb. Cc dd.\nEe ff.", [0, 0, 1]),
+        ("\n\nAa\nbb.\nCc dd.\r\n \r\n\r\nEe ff. Gg.\n\n", [0, 0, 1, 1]),
+        (summjax.Together(["aa . bb .", "", "cc ."]), [0, 0, 1]),
+        ("你好。再见。\n明天见。", [0, 0, 1]),
+    ],
+)
+def test_paragraphs(text, paragraphs):
+    assert Document.read(text).paragraphs.tolist() == paragraphs
+
+
+def test_lead_keeps_a_title_apart_and_counts_chinese_characters():
+    lead = summjax.load("lead")
+    text = "Storm hits coast\nA storm hit the northern coast on Monday and\nclosed the harbour. Boats sank."
+    assert lead.summarize(text, sentences=2).splitlines() == [
+        "Storm hits coast",
+        "A storm hit the northern coast on Monday and closed the harbour.",
+    ]
+    assert lead.summarize("".join(CHINESE), max_length=9) == "今天天气晴朗。\n央行"
+
+
+def test_several_documents_get_one_summary():
+    texts = ["Aa bb. Cc dd. Ee.", "", "ff gg . hh ii .", "Aa bb. Jj."]
+    assert summjax.load("lead").summarize_together(texts) == "Aa bb.\nCc dd.\nff gg ."
+    texts = [" ".join(STORM[:2]), " ".join(STORM[3:])]
+    assert summjax.load("lexrank").summarize_together(texts, sentences=1) == STORM[3]
+
+
+@pytest.mark.parametrize("method", [*RANKING, "lexrank --plain"])
+def test_no_method_holds_a_float_for_each_pair_of_sentences(method):
+    rng, words, count = random.Random(0), [f"w{number}" for number in range(12)], 5000
+    text = " . ".join(" ".join(rng.sample(words, 6)) for _ in range(count))
+    tracemalloc.start()
+    try:
+        summary = summjax.load(method.split()[0]).summarize(text, plain="plain" in method)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(summary.splitlines()) == 3
+    assert peak < 4 * count**2
+
+
+@pytest.mark.parametrize(
+    ("method", "plain", "limit"),
+    [("dbscan", False, 20_000), ("lexrank", True, 20_000), ("textrank", False, 100_000)],
+)
+def test_a_document_past_the_limit_is_refused(method, plain, limit):
+    with pytest.raises(summjax.InputError, match=f"text 2 has {limit + 1:,} sentences.* at most {limit:,}"):
+        summjax.load(method).summarize(["Fine.", "a . " * (limit + 1)], plain=plain)
+
+
+def test_keywords():
+    text = (
+        "Solar panels are cheap. The city put solar panels on its schools. It's said that solar panels "
+        "need batteries, and the batteries are made in Porto."
+    )
+    found = summjax.keywords(text, 3)
+    assert (found[0], len(found)) == ("Solar panels", 3)
+    assert "贷款利率" in summjax.keywords("".join(CHINESE), 4)
+    assert [summjax.keywords(text) for text in ("", "It is so.", "cats cats cats")] == [[], [], ["cats"]]
+
+
+def test_the_commands(summjax_command, tmp_path):
+    files = [tmp_path / "a.txt", tmp_path / "b.txt"]
+    for file, sentences in zip(files, (STORM[:2], STORM[3:]), strict=True):
+        file.write_text(" ".join(sentences))
+    assert (
+        summjax_command("summarize", "lexrank", *files, "--together", "--sentences", 1)[1] == f"{STORM[3]}\n"
+    )
+    assert summjax_command("summarize", "lead", *files, "--max-bytes", 7)[1] == "Tickets\nThe sto\n"
+    assert len(summjax_command("keywords", *files)[1].splitlines()) == 2
+    printed = summjax_command("keywords", *files, "--together", "--count", 2, "--json")[1]
+    assert json.loads(printed) == {"keywords": summjax.keywords(" ".join(STORM[:2] + STORM[3:]), 2)}
+    for arguments, message in [
+        (["oracle"], "only evaluate can run it"),
+        (["lexrank", "--redundancy", "some"], "redundancy: should be 'none'"),
+        (["lexrank", "--set", "treshold=0.2"], "did you mean 'threshold'"),
+        (["lexrank", "--set", "damping=1"], "damping: should be less than"),
+    ]:
+        assert message in summjax_command("summarize", *arguments, files[0])[0]
+
+
+def test_the_oracle_reads_each_documents_own_references():
+    records = [("Aa bb. Cc dd. Ee ff.", "ee ff aa"), ("", "gg"), ("Gg hh. Ii jj.", "ii jj")]
+    oracle = summjax.load("oracle").with_references([[summary] for _, summary in records])
+    assert oracle.summarize([source for source, _ in records]) == ["Aa bb.\nEe ff.", "", "Ii jj."]
+
+
+def test_no_method_imports_a_slow_library():
+    program = (
+        f"import sys, summjax; [summjax.load(name).summarize({' '.join(STORM)!r}) for name in {UNTRAINED}];"
+        "summjax.keywords('Cats purr.'); print({'jax', 'sklearn', 'scipy', 'rjieba'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
