@@ -96,7 +96,8 @@ class Extractor(Summarizer):
     def _summary(
         self, document: Document, scores: Floats, config: SelectionConfig, budget: Budget, inspect: bool
     ) -> Summary:
-        redundancy = config.redundancy or ("duplicates" if config.plain else self.redundancy)
+        simplified = config.plain and self.redundancy != "none"
+        redundancy = config.redundancy or ("duplicates" if simplified else self.redundancy)
         if redundancy == "none" and len(document.texts) > 1:
             redundancy = "duplicates"
         unread = len(document) - len(scores)

@@ -31,9 +31,7 @@ def keywords(text: str, count: int = 10, *, tokenized: bool | None = None) -> li
     sentences = [_tokens(sentence, document.tokenized) for sentence in document.sentences]
     term_of = {token: _term(token) for token in set(itertools.chain.from_iterable(sentences))}
     ranks = word_ranks([list(filter(None, map(term_of.get, tokens))) for tokens in sentences])
-    kept = set(
-        sorted(ranks, key=lambda term: -ranks[term])[: max(math.ceil(_KEPT_SHARE * len(ranks)), count)]
-    )
+    kept = _kept_terms([[term_of[token] for token in tokens] for tokens in sentences], ranks, count)
 
     written: dict[tuple[str, ...], list[str]] = {}
     occurrences: collections.Counter[tuple[str, ...]] = collections.Counter()
@@ -67,6 +65,16 @@ def word_ranks(sentences: list[list[str]]) -> dict[str, float]:
         lambda ranks: np.bincount(ends, ranks[starts], len(terms)), len(terms), SelectionConfig().damping
     )
     return dict(zip(terms, ranks.round(12).tolist(), strict=True))
+
+
+def _kept_terms(sentences: list[list[str]], ranks: dict[str, float], count: int) -> set[str]:
+    """The best third, and the terms that stand beside one of those more than once."""
+    ranked = sorted(ranks, key=lambda term: -ranks[term])
+    best = set(ranked[: max(math.ceil(_KEPT_SHARE * len(ranked)), count)])
+    pairs = collections.Counter(
+        pair for terms in sentences for pair in itertools.pairwise(terms) if all(pair)
+    )
+    return best.union(*(pair for pair, times in pairs.items() if times > 1 and not best.isdisjoint(pair)))
 
 
 def _tokens(sentence: str, tokenized: bool) -> list[str]:

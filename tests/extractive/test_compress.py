@@ -27,7 +27,7 @@ def test_sentences_of_many_documents_share_batches_and_return_to_their_own():
     compressor = FirstWords()
     both = ExtractThenCompress(summjax.load("lead"), compressor)
     results = list(
-        both.stream(["Aa bb cc. Dd ee ff. Aa bb gg. Hh.", "", "Ii jj kk.", "Ll mm nn. Oo pp qq.", ""])
+        both.stream(["Aa bb cc. Dd ee fo. Aa bb gg. Hh.", "", "Ii jj kk.", "Ll mm nn. Oo pp qq.", ""])
     )
     assert [result.summary for result in results] == ["Aa bb\nDd ee", "", "Ii jj", "Ll mm\nOo pp", ""]
     assert [(result.length, result.finish_reason) for result in results[:2]] == [
@@ -38,7 +38,10 @@ def test_sentences_of_many_documents_share_batches_and_return_to_their_own():
 
 
 def test_each_option_goes_to_its_stage():
-    both, text = ExtractThenCompress(summjax.load("lead"), FirstWords()), "Aa bb. Aa bb. Cc dd. Ee ff."
+    both, text = (
+        ExtractThenCompress(summjax.load("lead"), FirstWords()),
+        "Aa bb now. Aa bb now. Cc dd now. Ee fo.",
+    )
     assert both.summarize(text, sentences=2, redundancy="duplicates", max_length=1) == "Aa\nCc"
     (result,) = both.stream(text, max_bytes=8, inspect=True)
     assert (result.summary, result.finish_reason, result.picks) == ("Aa bb\nCc", "max_length", [0, 1, 2])

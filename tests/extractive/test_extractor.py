@@ -2,9 +2,11 @@
 
 import json
 import random
+import re
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -100,12 +102,12 @@ def test_the_topic_wins_over_a_stray_first_sentence(method):
 
 
 def test_words_and_bytes_are_filled_with_whole_sentences_to_the_last_one():
-    text, method = "Aa bb cc. Dd ee ff gg. Hh. Ii jj. Kk.", Fixed(5, 4, 3, 2, 1)
+    text, method = "Aa bb cc. Dd ee fo gg. Hh. Ii jj. Kk.", Fixed(5, 4, 3, 2, 1)
     assert method.summarize(text, max_length=99).count("\n") == 4
     assert method.summarize(text, max_length=6) == "Aa bb cc.\nHh.\nIi jj."
     assert method.summarize(text, max_bytes=13) == "Aa bb cc.\nHh."
     assert method.summarize(text, max_bytes=12) == "Aa bb cc."
-    cut = details(method, "Aa bb cc. Dd ee ff gg.", max_length=2)
+    cut = details(method, "Aa bb cc. Dd ee fo gg.", max_length=2)
     assert (cut.summary, cut.finish_reason) == ("Aa bb", "max_length")
 
 
@@ -139,8 +141,8 @@ def test_mmr_equals_its_formula():
 
 def test_a_model_gets_windows_and_may_bar_sentences_or_read_only_the_start(caplog):
     method = Fixed(1, -np.inf, 2)
-    results = list(method.stream(["Aa. Bb. Cc. Dd.", "Ee.", "", "Ff. Gg."]))
-    assert [result.summary for result in results] == ["Aa.\nCc.", "Ee.", "", "Ff."]
+    results = list(method.stream(["Aa. Bb. Cc. Dd.", "Ee.", "", "Fo. Gg."]))
+    assert [result.summary for result in results] == ["Aa.\nCc.", "Ee.", "", "Fo."]
     assert [bool(result.source_truncated) for result in results] == [True, False, False, False]
     assert method.windows == [2, 1]
     assert "1 of 4 sources were cut" in caplog.text
@@ -149,8 +151,8 @@ def test_a_model_gets_windows_and_may_bar_sentences_or_read_only_the_start(caplo
 @pytest.mark.parametrize(
     ("text", "paragraphs"),
     [
-        ("Aa bb. Cc dd.\nEe ff.", [0, 0, 1]),
-        ("\n\nAa\nbb.\nCc dd.\r\n \r\n\r\nEe ff. Gg.\n\n", [0, 0, 1, 1]),
+        ("Aa bb. Cc dd.\nEe fo.", [0, 0, 1]),
+        ("\n\nAa\nbb.\nCc dd.\r\n \r\n\r\nEe fo. Gg.\n\n", [0, 0, 1, 1]),
         (summjax.Together(["aa . bb .", "", "cc ."]), [0, 0, 1]),
         ("你好。再见。\n明天见。", [0, 0, 1]),
     ],
@@ -170,10 +172,10 @@ def test_lead_keeps_a_title_apart_and_counts_chinese_characters():
 
 
 def test_several_documents_get_one_summary():
-    texts = ["Aa bb. Cc dd. Ee.", "", "ff gg . hh ii .", "Aa bb. Jj."]
-    assert summjax.load("lead").summarize_together(texts) == "Aa bb.\nCc dd.\nff gg ."
+    texts = ["Aa bb. Cc dd. Ee.", "", "fo gg . hh ii .", "Aa bb. Jj."]
+    assert summjax.load("lead").summarize_together(texts) == "Aa bb.\nCc dd.\nfo gg ."
     texts = [" ".join(STORM[:2]), " ".join(STORM[3:])]
-    assert summjax.load("lexrank").summarize_together(texts, sentences=1) == STORM[3]
+    assert summjax.load("lexrank").summarize_together(texts, sentences=1) == STORM[1]
 
 
 @pytest.mark.parametrize("method", [*RANKING, "lexrank --plain"])
@@ -206,7 +208,7 @@ def test_keywords():
     )
     found = summjax.keywords(text, 3)
     assert (found[0], len(found)) == ("Solar panels", 3)
-    assert "贷款利率" in summjax.keywords("".join(CHINESE), 4)
+    assert "贷款利率" in " ".join(summjax.keywords("".join(CHINESE), 4))
     assert [summjax.keywords(text) for text in ("", "It is so.", "cats cats cats")] == [[], [], ["cats"]]
 
 
@@ -215,7 +217,7 @@ def test_the_commands(summjax_command, tmp_path):
     for file, sentences in zip(files, (STORM[:2], STORM[3:]), strict=True):
         file.write_text(" ".join(sentences))
     assert (
-        summjax_command("summarize", "lexrank", *files, "--together", "--sentences", 1)[1] == f"{STORM[3]}\n"
+        summjax_command("summarize", "lexrank", *files, "--together", "--sentences", 1)[1] == f"{STORM[1]}\n"
     )
     assert summjax_command("summarize", "lead", *files, "--max-bytes", 7)[1] == "Tickets\nThe sto\n"
     assert len(summjax_command("keywords", *files)[1].splitlines()) == 2
@@ -231,9 +233,9 @@ def test_the_commands(summjax_command, tmp_path):
 
 
 def test_the_oracle_reads_each_documents_own_references():
-    records = [("Aa bb. Cc dd. Ee ff.", "ee ff aa"), ("", "gg"), ("Gg hh. Ii jj.", "ii jj")]
+    records = [("Aa bb. Cc dd. Ee fo.", "aa bb ee fo"), ("", "gg"), ("Gg hh. Ii jj.", "ii jj")]
     oracle = summjax.load("oracle").with_references([[summary] for _, summary in records])
-    assert oracle.summarize([source for source, _ in records]) == ["Aa bb.\nEe ff.", "", "Ii jj."]
+    assert oracle.summarize([source for source, _ in records]) == ["Aa bb.\nEe fo.", "", "Ii jj."]
 
 
 def test_no_method_imports_a_slow_library():
@@ -242,3 +244,10 @@ def test_no_method_imports_a_slow_library():
         "summjax.keywords('Cats purr.'); print({'jax', 'sklearn', 'scipy', 'rjieba'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_the_manual_runs_and_names_every_method_and_option():
+    page = (Path(__file__).parents[2] / "docs/extractive.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    first_columns = "".join(re.findall(r"^\|[^|]*", page, re.MULTILINE))
+    assert [name for name in [*METHODS, *Extractor.own_options] if f"`{name}`" not in first_columns] == []
