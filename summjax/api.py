@@ -14,6 +14,7 @@ from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.errors import InputError
 from summjax.loading import load
 from summjax.metrics import check_options, check_references, compare
+from summjax.settings import Precision
 from summjax.text.conventions import Conventions
 
 if TYPE_CHECKING:
@@ -50,11 +51,11 @@ def train(
         return fit_run(recipe, corpus, folder)
 
     from summjax.runtime import prepare_process
-    from summjax.training.config import Config
+    from summjax.training.finetuning import complete_config
     from summjax.training.prepare import train_run
 
     prepare_process()
-    return train_run(Config.parse(*recipe), corpus, folder, steps, minutes, devices)
+    return train_run(complete_config(recipe), corpus, folder, steps, minutes, devices)
 
 
 def evaluate(
@@ -66,6 +67,7 @@ def evaluate(
     protocol: str | None = None,
     metrics: str | Sequence[str] | None = None,
     columns: Columns = USUAL_COLUMNS,
+    precision: Precision | None = None,
     **options: Any,
 ) -> list[dict[str, Any]]:
     """Each model's scores on a split. Summaries are written in the split's own conventions.
@@ -79,7 +81,7 @@ def evaluate(
     # Every model is loaded, and its options checked, before the first one decodes.
     names = [models] if isinstance(models, str | Path) else list(models)  # type: ignore[arg-type]
     own_sources, own_references = list(hosts.own_share(sources)), list(hosts.own_share(references))
-    summarizers = [load(name) for name in names]
+    summarizers = [load(name, precision=precision) for name in names]
     hosts.require_same({"models or options": repr([*(each.identity for each in summarizers), options])})
     special = frozenset[str]().union(*(summarizer.own_options for summarizer in summarizers))
     streams = [

@@ -1,32 +1,43 @@
 """MODEL: from a name or a path to a summarizer. JAX is imported only for the models that need it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, get_args
 
 from summjax.data.files import PathLike, as_path
 from summjax.errors import InputError
 from summjax.extractive import METHODS, Extractor
 from summjax.extractive.compress import ExtractThenCompress
-from summjax.settings import suggestion
+from summjax.pretrained import is_pretrained, load_summarizer
+from summjax.settings import Precision, suggestion
 from summjax.summarizer import Summarizer
 
 if TYPE_CHECKING:
     from summjax.training.stored import Stored
 
 
-def load(model: PathLike, *, devices: int | None = None) -> Summarizer:
-    """A method by its name, a run with its best weights, a checkpoint, an export, or two joined by +."""
-    if isinstance(model, str) and model in METHODS:
-        return METHODS[model]().identified_by(model)
+def load(model: PathLike, *, devices: int | None = None, precision: Precision | None = None) -> Summarizer:
+    """A method's name, a run, a checkpoint, an export, a Hugging Face id or folder, or two joined by +."""
+    if precision not in (None, *get_args(Precision)):
+        raise InputError(
+            f"unknown precision {precision!r}; {suggestion(str(precision), get_args(Precision))}"
+        )
+    if _is_method(model):
+        return METHODS[str(model)]().identified_by(str(model))
     if stored := find_stored(model):
-        return stored.summarizer(devices).identified_by(stored.fingerprint())
+        return stored.summarizer(devices, precision).identified_by(f"{stored.fingerprint()} {precision}")
+    if is_pretrained(model):
+        return load_summarizer(model, devices=devices, precision=precision or "auto")
     if "+" in str(model):
-        return _load_pair(str(model), devices)
+        return _load_pair(str(model), devices=devices, precision=precision)
     raise InputError(f"{model}: no such run or method; for a method, {suggestion(str(model), METHODS)}")
 
 
+def _is_method(model: PathLike) -> bool:
+    return isinstance(model, str) and model in METHODS
+
+
 def find_stored(model: PathLike) -> "Stored | None":
-    """None if `model` is not a path at all."""
-    if isinstance(model, str) and model in METHODS:
+    """None if `model` is of another kind, or no path at all."""
+    if _is_method(model) or is_pretrained(model):
         return None
     if not _exists(str(model)) and ("+" in str(model) or as_path(model).parent.name != "checkpoints"):
         return None
@@ -35,16 +46,16 @@ def find_stored(model: PathLike) -> "Stored | None":
     return Stored.at(model)
 
 
-def _load_pair(model: str, devices: int | None) -> Summarizer:
+def _load_pair(model: str, **placement: Any) -> Summarizer:
     # Either path may have a plus of its own.
     pairs = [(model[:place], model[place + 1 :]) for place, mark in enumerate(model) if mark == "+"]
     first, second = next((pair for pair in pairs if pair[0] in METHODS or _exists(pair[0])), pairs[0])
     if not first or not second:
         raise InputError(f"{model}: name a model on each side of the +, as in lexrank+runs/a")
-    extractor = load(first, devices=devices)
+    extractor = load(first, **placement)
     if not isinstance(extractor, Extractor):
         raise InputError(f"{model}: {first} does not select sentences; put an extractive model before the +")
-    compressor = load(second, devices=devices)
+    compressor = load(second, **placement)
     if isinstance(compressor, Extractor | ExtractThenCompress):
         raise InputError(f"{model}: {second} selects sentences; put an abstractive model after the +")
     return ExtractThenCompress(extractor, compressor).identified_by(

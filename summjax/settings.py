@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
@@ -12,6 +12,7 @@ MAX_TOKENS = 16_384
 
 TokenCount = Annotated[int, pydantic.Field(ge=1, le=MAX_TOKENS)]
 Fraction = Annotated[float, pydantic.Field(ge=0, lt=1)]
+Precision = Literal["auto", "float32", "bfloat16"]
 
 
 class Settings(pydantic.BaseModel):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax.sharding import Mesh
 
 from summjax.benchmarking.timing import time_decoding, time_training
 from summjax.benchmarking.workload import Workload, random_articles, sources_of
@@ -22,7 +23,8 @@ from summjax.mesh import device_mesh, host_mesh
 from summjax.runtime import prepare_process
 from summjax.summarizer import Summarizer
 from summjax.training.config import Config, load_config
-from summjax.training.config_files import Overrides, built_in_configs, read_config
+from summjax.training.config_files import Overrides, is_config, read_config
+from summjax.training.finetuning import complete_config
 from summjax.training.fitting import LearnerRecipe
 from summjax.training.folder import DataIdentity
 from summjax.training.restore import load_weights, model_of, summarizer_of
@@ -68,10 +70,10 @@ def _bench(
     target: PathLike, overrides: Overrides, corpus: Corpus, real: bool, sweep: _Sweep
 ) -> dict[str, Any]:
     prepare_process()
-    if str(target) in built_in_configs() or str(target).endswith((".yaml", ".yml")) or Path(target).is_file():
+    if is_config(target):
         recipe = read_config(target, overrides)
         if recipe.model_name not in LEARNERS:
-            return _bench_neural(Config.parse(*recipe), None, corpus, real, sweep)
+            return _bench_neural(complete_config(recipe), None, corpus, real, sweep)
         learner = LearnerRecipe.parse(*recipe).model
         return _bench_summarizer(learner.summarizer(learner.fit(corpus.split("train"))[0]), corpus, sweep)
     if (stored := find_stored(target)) and stored.is_neural:
@@ -88,16 +90,21 @@ def _bench_summarizer(summarizer: Summarizer, corpus: Corpus, sweep: _Sweep) -> 
         for size in sizes
         for beams in sweep.beam_sizes or (None,)
     ]
-    return {"device": "cpu", "training": [], "decoding": rows}
+    mesh = getattr(summarizer, "mesh", None)
+    return {"device": _devices(mesh) if mesh else "cpu", "training": [], "decoding": rows}
+
+
+def _devices(mesh: Mesh) -> str:
+    return f"{mesh.size} x {jax.devices()[0].device_kind}"
 
 
 def _bench_neural(
     config: Config, trained: tuple[Run, int | None] | None, corpus: Corpus, real: bool, sweep: _Sweep
 ) -> dict[str, Any]:
-    generates, mesh = config.model.task == "generate", host_mesh()
+    generates, mesh = config.task == "generate", host_mesh()
     if not generates:
-        data = TASKS[config.model.task].prepare(corpus, config)
-        work = Workload(data.train, sources_of(corpus), data.vocabulary, data.conventions)
+        data = TASKS[config.task].prepare(corpus, config)
+        work = Workload(data.train, sources_of(corpus), data.vocabulary, data.conventions, data.codec)
     elif real:
         work = Workload.of_corpus(corpus, config.data)
     else:
@@ -105,10 +112,11 @@ def _bench_neural(
     if trained:
         run, (model, params) = trained[0], load_weights(*trained, mesh)
     else:
-        run = Run(Path(), config, work.vocabulary, work.conventions, DataIdentity("", 0, ""))
+        run = Run(Path(), config, work.vocabulary, work.conventions, DataIdentity("", 0, ""), work.codec)
         model, params = model_of(run, config.model), None
+    searches = config.model.task == "generate"
     results: dict[str, Any] = {
-        "device": f"{mesh.size} x {jax.devices()[0].device_kind}",
+        "device": _devices(mesh),
         "precision": jnp.dtype(model.dtype).name,
         "parameters": sum(leaf.size for leaf in jax.tree.leaves(jax.eval_shape(model.initial_params))),
         "training": [],
@@ -119,7 +127,7 @@ def _bench_neural(
     if sweep.only != "training":
         params = params or jax.jit(lambda: model.for_decoding(model.initial_params()))()
         summarizer, params = summarizer_of(run, model, params, mesh), None
-        beam_sizes = sweep.beam_sizes or sorted({1, config.decoding.beam_size}) if generates else (None,)
+        beam_sizes = sweep.beam_sizes or sorted({1, config.decoding.beam_size}) if searches else (None,)
         for size in sweep.batch_sizes or sorted({1, config.decoding.batch_size * mesh.size}):
             for beams in beam_sizes:
                 logger.info("Timing decoding: batch %d%s", size, f", beam {beams}" if beams else "")

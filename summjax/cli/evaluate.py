@@ -30,6 +30,7 @@ def evaluate(
     max_bytes: options.MaxBytes = None,
     sentences: options.Sentences = None,
     tokenized: options.Tokenized = None,
+    precision: options.Precision = None,
     overrides: options.DecodingOverrides = None,
     redundancy: options.Redundancy = None,
     plain: options.Plain = None,
@@ -60,6 +61,7 @@ def evaluate(
             protocol=protocol,
             metrics=metrics,
             columns=columns,
+            precision=precision,
             **chosen,
         )
         if not hosts.is_first():

@@ -1,11 +1,12 @@
 """Options that several commands share."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 MODEL_HELP = (
-    "A run, a checkpoint, an export, a method (lead, lexrank, textrank, kmeans, meanshift, dbscan), "
+    "A run, a checkpoint, an export, a Hugging Face id or folder, "
+    "a method (lead, lexrank, textrank, kmeans, meanshift, dbscan), "
     "or two that extract and then compress, such as lexrank+runs/a."
 )
 DATA_HELP = "A folder of splits, one file of records, a bucket URL of either, or tfds:NAME."
@@ -51,6 +52,10 @@ Tokenized = Annotated[
     typer.Option(
         "--tokenized/--raw", help="Whether the input is tokenized already.", rich_help_panel=_DECODING
     ),
+]
+Precision = Annotated[
+    Literal["auto", "float32", "bfloat16"] | None,
+    typer.Option(help="Of a neural model's products.", rich_help_panel=_DECODING),
 ]
 DecodingOverrides = Annotated[
     list[str] | None,

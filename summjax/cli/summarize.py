@@ -29,6 +29,7 @@ def summarize(
     max_bytes: options.MaxBytes = None,
     sentences: options.Sentences = None,
     tokenized: options.Tokenized = None,
+    precision: options.Precision = None,
     overrides: options.DecodingOverrides = None,
     redundancy: options.Redundancy = None,
     plain: options.Plain = None,
@@ -60,7 +61,7 @@ def summarize(
         from summjax.writing import write_summaries
 
         texts = read_inputs(inputs, source_column, lines, output)
-        summarizer = summjax.load(model)
+        summarizer = summjax.load(model, precision=precision)
         write_summaries(
             summarizer, [summjax.Together(texts)] if together else texts, output, as_json, **chosen
         )

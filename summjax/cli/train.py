@@ -11,7 +11,12 @@ from summjax.cli import options
 
 
 def train(
-    config: Annotated[str, typer.Argument(help="A built-in name, such as headlines_small, or a YAML file.")],
+    config: Annotated[
+        str,
+        typer.Argument(
+            help="A built-in name, such as headlines_small, a YAML file, or a Hugging Face id to fine-tune."
+        ),
+    ],
     data: Annotated[str, typer.Argument(help=options.DATA_HELP)],
     run: Annotated[str, typer.Argument(help="The folder to train in. An existing run resumes.")],
     steps: Annotated[int | None, typer.Option(help="The total number of steps to reach.")] = None,

@@ -34,6 +34,9 @@ _CHUNK_TOKENS = 1 << 22
 _CHARACTERS_AT_ONCE = 1 << 24
 _DETECTION_POOL = 10_000
 
+Encode = Callable[[list[str]], tuple[np.ndarray, np.ndarray]]
+"""From sources and summaries in turn to all their tokens in a row, and the length of each text."""
+
 
 @dataclasses.dataclass(frozen=True)
 class Pairs:
@@ -64,13 +67,32 @@ class TokenStore:
     @classmethod
     def prepare(cls, corpus: Corpus, config: DataConfig) -> Self:
         """The store of the corpus's train and validation splits, made on first use."""
+        size = config.vocabulary_size if config.tokens == "subwords" else None
+        recipe = (config.lowercase, config.tokens, size)
+        return cls._cached(corpus, recipe, lambda splits, folder: _build(splits, config, folder))
+
+    @classmethod
+    def of_tokenizer(cls, corpus: Corpus, encode: Encode, name: str) -> Self:
+        """With the ids of a tokenizer that exists already, and so with no words or counts of its own."""
+
+        def build(splits: list[Split], folder: Path) -> None:
+            skipped = _write_splits(splits, encode, folder)
+            _seal(splits, _detect(splits[0], DataConfig()), skipped, name.encode(), folder)
+
+        return cls._cached(corpus, (name,), build)
+
+    @classmethod
+    def _cached(
+        cls, corpus: Corpus, recipe: tuple[object, ...], build: Callable[[list[Split], Path], None]
+    ) -> Self:
         splits = [split for split in (corpus.split("train"), corpus.find("validation")) if split]
+        key = repr((_LAYOUT, *recipe, [split.fingerprint() for split in splits]))
 
-        def build(folder: Path) -> None:
+        def announced(folder: Path) -> None:
             logger.info("Tokenizing %s", corpus.path)
-            _build(splits, config, folder)
+            build(splits, folder)
 
-        return cls(built_once("tokens", _fingerprint(splits, config), build))
+        return cls(built_once("tokens", hashlib.sha256(key.encode()).hexdigest()[:32], announced))
 
     def pairs(self, split: str) -> Pairs | None:
         path = self._folder / f"{split}.tokens"
@@ -130,23 +152,29 @@ def stored_vocabulary(folder: Path, config: DataConfig) -> Vocabulary:
         return Vocabulary(line[:-1] for line in itertools.islice(lines, size))
 
 
-def _fingerprint(splits: list[Split], config: DataConfig) -> str:
-    size = config.vocabulary_size if config.tokens == "subwords" else None
-    recipe = (_LAYOUT, config.lowercase, config.tokens, size, [split.fingerprint() for split in splits])
-    return hashlib.sha256(repr(recipe).encode()).hexdigest()[:32]
-
-
 def _build(splits: list[Split], config: DataConfig, folder: Path) -> None:
+    from summjax.text.encoder import Encoder  # Imports Arrow, which a second start doesn't need.
+
     conventions = _detect(splits[0], config)
     if config.tokens == "subwords":
-        numbering, _ = _write_splits(splits[:1], conventions, folder)
-        counts = dict(zip(numbering.forms, _training_counts(folder, numbering).tolist(), strict=True))
-        model = subwords.train(counts, config.vocabulary_size - CONTROL_TOKENS)
+        words = Encoder(conventions)
+        _write_splits(splits[:1], words.encode, folder)
+        counts = _training_counts(folder, words.numbering).tolist()
+        model = subwords.train(
+            dict(zip(words.numbering.forms, counts, strict=True)), config.vocabulary_size - CONTROL_TOKENS
+        )
         conventions = dataclasses.replace(conventions, subwords=model)
-    numbering, skipped = _write_splits(splits, conventions, folder)
-    number_by_frequency(folder, numbering, (split.name for split in splits))
+    encoder = Encoder(conventions)
+    skipped = _write_splits(splits, encoder.encode, folder)
+    number_by_frequency(folder, encoder.numbering, (split.name for split in splits))
+    _seal(splits, conventions, skipped, (folder / "words.txt").read_bytes(), folder)
 
-    digest = hashlib.sha256((folder / "words.txt").read_bytes())
+
+def _seal(
+    splits: list[Split], conventions: Conventions, skipped: dict[str, int], spelling: bytes, folder: Path
+) -> None:
+    """Writes the manifest. `spelling` is what gives the ids their meaning."""
+    digest = hashlib.sha256(spelling)
     for split in splits:
         digest.update(np.load(folder / f"{split.name}.npy")[:2].tobytes())
         for chunk in _chunks(folder / f"{split.name}.tokens"):
@@ -167,25 +195,21 @@ def _detect(split: Split, config: DataConfig) -> Conventions:
     return dataclasses.replace(found, lowercase=found.lowercase or config.lowercase)
 
 
-def _write_splits(
-    splits: list[Split], conventions: Conventions, folder: Path
-) -> tuple[Numbering, dict[str, int]]:
-    """Writes a pair for each reference. Also returns how many each split skipped for having an empty side."""
-    from summjax.text.encoder import Encoder  # Imports Arrow, which a second start doesn't need.
-
-    encoder, skipped = Encoder(conventions), dict.fromkeys((split.name for split in splits), 0)
+def _write_splits(splits: list[Split], encode: Encode, folder: Path) -> dict[str, int]:
+    """Writes a pair for each reference. Returns how many each split skipped for having an empty side."""
+    skipped = dict.fromkeys((split.name for split in splits), 0)
     for split in splits:
         index = []
         with (folder / f"{split.name}.tokens").open("wb") as file:
             for texts, lines, empty in _in_bulk(split):
-                numbers, lengths = encoder.encode(texts)
+                numbers, lengths = encode(texts)
                 file.write(numbers.data)
                 index.append(np.array([lengths[::2], lengths[1::2], lines], np.int32))
                 skipped[split.name] += empty
         np.save(folder / f"{split.name}.npy", np.hstack(index))
     if not (folder / "train.tokens").stat().st_size:
         raise InputError(f"{splits[0]}: no pair with both a source and a summary to train on")
-    return encoder.numbering, skipped
+    return skipped
 
 
 def _in_bulk(records: Iterable[Record]) -> Iterator[tuple[list[str], list[int], int]]:

@@ -9,9 +9,8 @@ from summjax.data.config import DataConfig
 from summjax.data.files import PathLike
 from summjax.mesh import MeshConfig
 from summjax.models import MODELS, ModelConfig, PointerGeneratorConfig
-from summjax.runtime import Precision
 from summjax.search_config import SearchConfig
-from summjax.settings import Fraction, Settings, suggestion
+from summjax.settings import Fraction, Precision, Settings, suggestion
 from summjax.training.config_files import Overrides, read_config
 from summjax.training.optimizers import OptimizerConfig
 
@@ -40,6 +39,7 @@ class TrainingConfig(Settings):
 
 
 class Config(Settings):
+    pretrained: str | None = None
     model: SerializeAsAny[ModelConfig] = PointerGeneratorConfig()
     data: DataConfig = DataConfig()
     training: TrainingConfig = TrainingConfig()
@@ -47,6 +47,10 @@ class Config(Settings):
     decoding: SearchConfig = SearchConfig()
     mesh: MeshConfig = MeshConfig()
     precision: Precision = "auto"
+
+    @property
+    def task(self) -> str:
+        return "finetune" if self.pretrained else self.model.task
 
     @field_validator("model", mode="before")
     @classmethod

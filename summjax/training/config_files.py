@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from summjax.data.files import PathLike, read_lines
 from summjax.errors import InputError
+from summjax.pretrained import is_pretrained
 from summjax.settings import Settings, suggestion
 from summjax.yaml_text import parse_assignment, parse_yaml
 
@@ -30,10 +31,23 @@ def built_in_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_BUILT_IN.glob("*.yaml"))}
 
 
+def is_config(name: PathLike) -> bool:
+    return (
+        str(name) in built_in_configs()
+        or str(name).lower().endswith((".yaml", ".yml"))
+        or Path(name).is_file()
+    )
+
+
 def read_config(config: PathLike | Settings, overrides: Overrides = ()) -> ConfigValues:
     """`overrides` maps dotted keys to values, or lists them as KEY=VALUE."""
     given = isinstance(config, Settings)
-    values = config.model_dump() if isinstance(config, Settings) else _read(str(config), Path(), ())
+    if isinstance(config, Settings):
+        values = config.model_dump()
+    elif not is_config(config) and is_pretrained(config):
+        values = _read("finetune", Path(), ()) | {"pretrained": str(config)}
+    else:
+        values = _read(str(config), Path(), ())
     pairs = list(overrides.items() if isinstance(overrides, Mapping) else map(parse_assignment, overrides))
     for key, value in pairs:
         for part in reversed(key.split(".")):

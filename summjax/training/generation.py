@@ -6,7 +6,7 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
-from summjax.data.batches import evenly_spaced
+from summjax.data.batches import Examples, evenly_spaced
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
@@ -25,15 +25,20 @@ _SAMPLED_PAIRS = 2000
 
 def _prepare(corpus: Corpus, config: Config) -> TrainingData:
     store = TokenStore.prepare(corpus, config.data)
-    pairs, held_out, vocabulary = (
-        store.pairs("train"),
-        store.pairs("validation"),
-        store.vocabulary(config.data),
-    )
+    vocabulary = store.vocabulary(config.data)
+    examples = pair_examples(store, config, len(vocabulary))
+    return TrainingData(vocabulary, store.conventions, store.digest, *examples, store.counts(vocabulary))
+
+
+def pair_examples(
+    store: TokenStore, config: Config, vocabulary_size: int
+) -> tuple[Examples, Examples | None]:
+    """Those to train on and those to validate with. Logs what the config does to them."""
+    pairs, held_out = store.pairs("train"), store.pairs("validation")
     assert pairs is not None  # The store refuses a corpus without any.
     for name, split in (("train", pairs), ("validation", held_out)):
         if split is not None:
-            _describe(name, split, store.skipped[name], config.data, len(vocabulary))
+            _describe(name, split, store.skipped[name], config.data, vocabulary_size)
     train, validation = PairExamples(pairs, config.data), None
     if len(train) < len(pairs):
         logger.warning(f"train: {len(pairs) - len(train):,} pairs fit none of data.buckets, and are left out")
@@ -42,9 +47,7 @@ def _prepare(corpus: Corpus, config: Config) -> TrainingData:
         shapes = config.data.model_copy(update={"source_buckets": 1, "target_buckets": 1, "buckets": None})
         sample = evenly_spaced(len(held_out), config.training.validation_examples)
         validation = PairExamples(held_out.subset(sample), shapes)
-    return TrainingData(
-        vocabulary, store.conventions, store.digest, train, validation, store.counts(vocabulary)
-    )
+    return train, validation
 
 
 def _summarizer(run: Run, model: Model, params: PyTree, mesh: Mesh) -> NeuralSummarizer:

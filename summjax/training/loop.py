@@ -10,6 +10,7 @@ from jax.sharding import Mesh
 
 from summjax import hosts
 from summjax.data.batches import Batch
+from summjax.mesh import storage
 from summjax.runtime import calls_in_flight, release_freed_memory
 from summjax.training.budget import Agreement, Budget
 from summjax.training.checkpoints import Checkpoints, Progress
@@ -56,6 +57,9 @@ class Trainer:
         else:
             first = model_of(run, self.config.model.at_step(0))
             self.state = initial_state(first, self.config.optimizer, self.options.seed, mesh)()
+            if data.first_params:
+                params = jax.device_put(data.first_params(), storage(self.state.params, mesh))
+                self.state = self.state._replace(params=params)
             if data.word_counts is not None:
                 self.state = with_params(first.with_word_counts, mesh)(self.state, data.word_counts)
             self.progress = Progress(first.config.model_dump())

@@ -39,10 +39,10 @@ def train_run(
     check_usable_as_run(folder)
     if is_run(folder) and Manifest.read(folder).weights_digest:
         raise InputError(f"{folder}: holds a finished model, which has no state to train on; name a new run")
-    data = TASKS[config.model.task].prepare(corpus, config)
+    data = TASKS[config.task].prepare(corpus, config)
     hosts.require_same({"data": data.digest})
     identity = DataIdentity(str(corpus.path), len(data.train), data.digest)
-    run = Run(folder, config, data.vocabulary, data.conventions, identity)
+    run = Run(folder, config, data.vocabulary, data.conventions, identity, data.codec)
 
     try:
         with hosts.quiet_collectives(), Interrupts() as interrupts, exclusive(folder) as check_lock:

@@ -28,11 +28,11 @@ class Trained(NamedTuple):
 
 
 def model_of(run: Run, config: ModelConfig) -> Model:
-    return build_model(config, len(run.vocabulary), compute_type(run.config.precision))
+    return build_model(config, run.vocabulary_size, compute_type(run.config.precision))
 
 
 def summarizer_of(run: Run, model: Model, params: PyTree, mesh: Mesh) -> Summarizer:
-    return TASKS[model.config.task].summarizer(run, model, params, mesh)
+    return TASKS[run.config.task].summarizer(run, model, params, mesh)
 
 
 def load_weights(run: Run, step: int | None, mesh: Mesh) -> Trained:

@@ -1,11 +1,13 @@
 """A neural model's folder, a run or an export: its config and vocabulary, and what may change on resuming."""
 
 import dataclasses
+import json
 import logging
 from pathlib import Path
 from typing import Self
 
 from summjax.errors import InputError
+from summjax.pretrained.codec import Codec, CodecConfig
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
 from summjax.training.config import Config
@@ -23,8 +25,15 @@ from summjax.training.folder import (
 
 logger = logging.getLogger(__name__)
 
-_VOCABULARY = "vocabulary.txt"
-_FIXED_KEYS = {"data.tokens", "data.vocabulary_size", "data.min_count", "data.lowercase", "optimizer.name"}
+_VOCABULARY, _TOKENIZER, _CODEC = "vocabulary.txt", "tokenizer.json", "tokenizer_settings.json"
+_FIXED_KEYS = {
+    "pretrained",
+    "data.tokens",
+    "data.vocabulary_size",
+    "data.min_count",
+    "data.lowercase",
+    "optimizer.name",
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,22 +43,36 @@ class Run:
     vocabulary: Vocabulary
     conventions: Conventions
     data: DataIdentity
+    codec: Codec | None = None
+    """A pretrained model's tokenizer, in place of the vocabulary."""
+
+    @property
+    def vocabulary_size(self) -> int:
+        return self.codec.vocabulary_size if self.codec else len(self.vocabulary)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        manifest = Manifest.read(folder)
-        vocabulary = _read_vocabulary(folder / _VOCABULARY)
-        if _digest(vocabulary) != manifest.vocabulary_digest:
+        manifest, config = Manifest.read(folder), Config.parse(*stored_config(folder))
+        vocabulary, codec = Vocabulary([]), None
+        if config.pretrained:
+            tokenizer, settings = (read_file(folder / name) for name in (_TOKENIZER, _CODEC))
+            if digest(tokenizer + settings) != manifest.vocabulary_digest:
+                raise InputError(f"{folder / _TOKENIZER}: not the tokenizer that this run was trained with")
+            codec = Codec(tokenizer, CodecConfig.parse(json.loads(settings), str(folder / _CODEC)))
+        elif _digest(vocabulary := _read_vocabulary(folder / _VOCABULARY)) != manifest.vocabulary_digest:
             raise InputError(f"{folder / _VOCABULARY}: not the vocabulary that this run was trained with")
-        config = Config.parse(*stored_config(folder))
-        return cls(folder, config, vocabulary, manifest.conventions, manifest.data)
+        return cls(folder, config, vocabulary, manifest.conventions, manifest.data, codec)
 
     def files(self, weights: bytes | None = None) -> dict[str, bytes]:
         """Those of a run or, with `weights`, of an export."""
-        weights_digest = None if weights is None else digest(weights)
-        manifest = Manifest(self.data, self.conventions, _digest(self.vocabulary), weights_digest)
-        others = {_VOCABULARY: "".join(f"{word}\n" for word in self.vocabulary.words).encode()}
-        return folder_files(manifest, self.config, others | ({} if weights is None else {WEIGHTS: weights}))
+        if self.codec:
+            others = codec_files(self.codec)
+            spelling = digest(b"".join(others.values()))
+        else:
+            others = {_VOCABULARY: "".join(f"{word}\n" for word in self.vocabulary.words).encode()}
+            spelling = _digest(self.vocabulary)
+        manifest = Manifest(self.data, self.conventions, spelling, digest(weights) if weights else None)
+        return folder_files(manifest, self.config, others | ({WEIGHTS: weights} if weights else {}))
 
     def check_continues(self, earlier: "Run") -> None:
         """Refuses changes that would make the earlier weights mean something else, and logs the rest."""
@@ -60,6 +83,10 @@ class Run:
         )
         if changed:
             logger.info("Changed since the run last trained: %s", "; ".join(changed.values()))
+
+
+def codec_files(codec: Codec) -> dict[str, bytes]:
+    return {_TOKENIZER: codec.saved_tokenizer, _CODEC: codec.config.model_dump_json().encode()}
 
 
 def _read_vocabulary(path: Path) -> Vocabulary:

@@ -1,10 +1,12 @@
 """Any stored MODEL: a run, one of its checkpoints, or an export. Only a neural one imports JAX."""
 
+import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from summjax.data.files import PathLike, as_path
 from summjax.extractive.learners import LEARNERS
+from summjax.settings import Precision
 from summjax.summarizer import Summarizer
 from summjax.training.fitting import load_fitted
 from summjax.training.folder import CONFIG, MANIFEST, Manifest, digest, is_run, stored_config
@@ -38,7 +40,7 @@ class Stored(NamedTuple):
         files = [self.folder / MANIFEST, self.folder / CONFIG, *sorted(notes)]
         return digest(b"".join(path.read_bytes() for path in files if ".orbax-" not in str(path)))
 
-    def neural(self, devices: int | None = None) -> "tuple[Run, Trained]":
+    def neural(self, devices: int | None, precision: Precision | None = None) -> "tuple[Run, Trained]":
         from summjax.mesh import host_mesh
         from summjax.runtime import prepare_process
         from summjax.training.restore import load_weights
@@ -46,13 +48,15 @@ class Stored(NamedTuple):
 
         prepare_process()
         run = Run.open(self.folder)
+        if precision:
+            run = dataclasses.replace(run, config=run.config.model_copy(update={"precision": precision}))
         return run, load_weights(run, self.step, host_mesh(devices))
 
-    def summarizer(self, devices: int | None = None) -> Summarizer:
+    def summarizer(self, devices: int | None, precision: Precision | None) -> Summarizer:
         if not self.is_neural:
             return load_fitted(self.folder)
         from summjax.mesh import host_mesh
         from summjax.training.restore import summarizer_of
 
-        run, trained = self.neural(devices)
+        run, trained = self.neural(devices, precision)
         return summarizer_of(run, *trained, host_mesh(devices))

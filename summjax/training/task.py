@@ -11,6 +11,7 @@ from jaxtyping import PyTree
 from summjax.data.batches import Examples
 from summjax.data.corpus import Corpus
 from summjax.models import Model
+from summjax.pretrained.codec import Codec
 from summjax.summarizer import Summarizer
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
@@ -28,6 +29,9 @@ class TrainingData:
     validation: Examples | None
     """Already cut to `training.validation_examples`."""
     word_counts: np.ndarray | None = None
+    codec: Codec | None = None
+    first_params: Callable[[], PyTree] | None = None
+    """Of a pretrained model, whose `codec` takes the place of the vocabulary."""
 
 
 class Task(NamedTuple):

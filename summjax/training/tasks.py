@@ -1,6 +1,7 @@
 """The task of each kind of model, by `ModelConfig.task`."""
 
+from summjax.training.finetuning import FINETUNING
 from summjax.training.generation import GENERATION
 from summjax.training.task import Task
 
-TASKS: dict[str, Task] = {"generate": GENERATION}
+TASKS: dict[str, Task] = {"finetune": FINETUNING, "generate": GENERATION}
