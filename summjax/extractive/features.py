@@ -10,20 +10,28 @@ from typing import Literal
 import numpy as np
 
 from summjax.extractive.background import Background
+from summjax.extractive.budget import Budget
+from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document, stem
 from summjax.extractive.entities import WEEKDAYS_AND_MONTHS, Entity, find_entities
+from summjax.extractive.lexrank import LexRank
 from summjax.extractive.stop_words import STOP_WORDS
 from summjax.metrics.texts import Floats, Ints, ratio
 
 Feature = Literal[
     "position", "relative_position", "paragraph_position", "first", "long", "length", "log_terms",
     "frequency", "thematic", "likelihood", "centrality", "connectivity", "title_overlap", "novelty",
+    "lexrank", "lexrank_place",
     "entities", "repeated_entities", "tf_idf", "salient", "background_likelihood",
     "cue", "number", "pronoun", "date", "quotation", "question",
 ]  # fmt: skip
 
-POSITION_EDGES = (1, 2, 3, 4, 5, 6, 8, 11, 15, 20, 30)
+STEPPED_FEATURES = ("position", "lexrank_place", "paragraph_position")
+"""Whole numbers below `STEPS`."""
+_STEP_EDGES = (1, 2, 3, 4, 5, 6, 8, 11, 15, 20, 30)
+STEPS = len(_STEP_EDGES) + 1
 
+_LEXRANK = SelectionConfig(continuous=True, damping=0.85)
 _LONGEST_FRAGMENT = 5
 _THEMATIC_TERMS = 10
 _FIRST_PARAGRAPHS, _LAST_PARAGRAPHS = 10, 5
@@ -35,9 +43,7 @@ _CUE = re.compile(
 _HEADING = re.compile(
     r"(?:\d+ )*(?:abstract|summary|results|discussion|conclusions?|摘要|总结|结论|結論|结果)"
 )
-_PRONOUNS = frozenset(
-    "i me my we our you your he him his she her they them their 我 你 他 她 我们 他们".split()
-)  # noqa: SIM905
+_PRONOUNS = "i me my we our you your he him his she her they them their 我 你 他 她 我们 他们"
 _CHINESE_DATE = re.compile(r"[\d一二三四五六七八九十] ?月|(?:星期|周|週)[一二三四五六日]")
 _DIGIT, _QUOTE, _QUESTION = re.compile(r"\d"), re.compile("[\"“”「」]|``|''"), re.compile("[?？]")
 
@@ -55,7 +61,7 @@ class Features:
 
     def position(self) -> Ints:
         """In steps that widen. Fragments, such as bylines and dates, don't move the next sentence back."""
-        return np.searchsorted(POSITION_EDGES, np.cumsum(self.long()) - self.long(), side="right")
+        return np.searchsorted(_STEP_EDGES, np.cumsum(self.long()) - self.long(), side="right")
 
     def relative_position(self) -> Floats:
         return np.arange(len(self._document)) / len(self._document)
@@ -97,8 +103,18 @@ class Features:
     def centrality(self) -> Floats:
         """The sum of the cosines with the other sentences."""
         vectors = self._document.vectors
-        others = vectors.times(np.ones(len(vectors))) - vectors.squared_lengths
+        others = vectors.times(np.ones(len(vectors))) - vectors.filled
         return _relative(others.round(9))  # Rounding errors must not be scaled up to 1.
+
+    def lexrank(self) -> Floats:
+        """The log of its score, weighted by position as `lexrank` does by default, over the best one's."""
+        prior = (np.cumsum(self.long()) - self.long() + 1.0) ** -0.5
+        return np.log(_relative(LexRank().score(self._document, prior, _LEXRANK, Budget())))
+
+    def lexrank_place(self) -> Ints:
+        """Its place by that score, in the steps of `position`."""
+        places = np.argsort(np.argsort(-self.lexrank().round(9), kind="stable"))
+        return np.searchsorted(_STEP_EDGES, places, side="right")
 
     def connectivity(self) -> Floats:
         """The terms shared with each other sentence, divided by the number of sentences."""
@@ -149,7 +165,7 @@ class Features:
         return _matches(_DIGIT, self._document.sentences)
 
     def pronoun(self) -> np.ndarray:
-        return self._has(_PRONOUNS)
+        return self._has(frozenset(_PRONOUNS.split()))
 
     def date(self) -> np.ndarray:
         return self._has(WEEKDAYS_AND_MONTHS) | _matches(_CHINESE_DATE, self._document.sentences)

@@ -6,7 +6,10 @@ from summjax.models.bucketed_lstm import BucketedLSTM, BucketedLSTMConfig
 from summjax.models.copynet import CopyNet, CopyNetConfig
 from summjax.models.interface import Model, ModelConfig, Prediction, Totals
 from summjax.models.lopyrev import Lopyrev, LopyrevConfig
+from summjax.models.neusum import NeuSum, NeuSumConfig
 from summjax.models.pointer_generator import PointerGenerator, PointerGeneratorConfig
+from summjax.models.sentence_ranker import SentenceRanker, SentenceRankerConfig
+from summjax.models.summarunner import SummaRuNNer, SummaRuNNerConfig
 from summjax.models.textsum import Textsum, TextsumConfig
 from summjax.models.transformer import Transformer, TransformerConfig
 
@@ -14,9 +17,15 @@ __all__ = [
     "MODELS",
     "Model",
     "ModelConfig",
+    "NeuSum",
+    "NeuSumConfig",
     "PointerGenerator",
     "PointerGeneratorConfig",
     "Prediction",
+    "SentenceRanker",
+    "SentenceRankerConfig",
+    "SummaRuNNer",
+    "SummaRuNNerConfig",
     "Totals",
     "Transformer",
     "TransformerConfig",
@@ -30,6 +39,9 @@ MODELS: dict[str, tuple[type[ModelConfig], type[Model]]] = {
     "lopyrev": (LopyrevConfig, Lopyrev),
     "copynet": (CopyNetConfig, CopyNet),
     "bucketed_lstm": (BucketedLSTMConfig, BucketedLSTM),
+    "summarunner": (SummaRuNNerConfig, SummaRuNNer),
+    "sentence_ranker": (SentenceRankerConfig, SentenceRanker),
+    "neusum": (NeuSumConfig, NeuSum),
 }
 
 

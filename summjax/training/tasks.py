@@ -2,6 +2,7 @@
 
 from summjax.training.finetuning import FINETUNING
 from summjax.training.generation import GENERATION
+from summjax.training.selection import SELECTION
 from summjax.training.task import Task
 
-TASKS: dict[str, Task] = {"finetune": FINETUNING, "generate": GENERATION}
+TASKS: dict[str, Task] = {"finetune": FINETUNING, "generate": GENERATION, "select": SELECTION}

@@ -89,30 +89,40 @@ def test_the_hmm_counts_along_the_paths_that_the_labels_fix():
     tables[0][:2, 0] += [-1, 1]
     weights = learner.estimate(tables, labels)
     counted = np.array([[2, 2, 0, 0, 0], [0, 0, 2, 2, 0], [0, 0, 1, 2, 0], [0, 0, 0, 2, 3], [0, 0, 0, 2, 1]])
-    np.testing.assert_allclose(weights["transitions"], counted / counted.sum(1, keepdims=True))
-    np.testing.assert_allclose(weights["start"], [0.5, 0.5, 0, 0, 0])
+    np.testing.assert_allclose(weights["moves"][0, :-1], counted / counted.sum(1, keepdims=True))
+    np.testing.assert_allclose(weights["moves"][0, -1], [0.5, 0.5, 0, 0, 0])
     np.testing.assert_allclose(weights["means"][:, 0], [0, 10, 20, 30, 40])
     assert weights["covariance"].item() == pytest.approx(2 / 11, abs=1e-5)
 
 
-def fitted_hmm(seed):
-    random, learner = np.random.default_rng(seed), HiddenMarkovModel(features=THREE, summary_states=2)
+def test_the_hmm_counts_the_moves_of_each_position_apart():
+    learner = HiddenMarkovModel(features=("position",), summary_states=1)
+    weights = learner.estimate([np.arange(3.0)[:, None]] * 1000, [np.array([False, False, True])] * 1000)
+    np.testing.assert_allclose(weights["moves"][:4, 0, 1], [0.5, 0.01, 0.99, 0.5], atol=1e-3)
+    np.testing.assert_allclose(learner.predict(weights, np.arange(3.0)[:, None]), [0, 0, 1], atol=0.03)
+
+
+def fitted_hmm(seed, **options):
+    random = np.random.default_rng(seed)
+    learner = HiddenMarkovModel(**{"features": THREE, "summary_states": 2} | options)
     labels = [random.random(8) < 0.3 for _ in range(20)]
     tables = [random.normal(size=(8, 3)) @ np.tri(3) + picked[:, None] for picked in labels]
+    tables = [np.c_[table, np.arange(8)][:, : len(learner.features)] for table in tables]
     return learner, learner.estimate(tables, labels), tables
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_hmm_posterior_is_the_sum_over_all_paths(seed):
-    learner, weights, tables = fitted_hmm(seed)
+@pytest.mark.parametrize("options", [{}, {"emission_weight": 0.25, "features": (*THREE, "position")}])
+@pytest.mark.parametrize("seed", range(2))
+def test_the_hmm_posterior_is_the_sum_over_all_paths(seed, options):
+    learner, weights, tables = fitted_hmm(seed, **options)
     table, precision = tables[0][:5], np.linalg.inv(weights["covariance"])
-    density = [
-        [math.exp(-(row - mean) @ precision @ (row - mean) / 2) for mean in weights["means"]] for row in table
-    ]
     mass, total = np.zeros(5), 0.0
     for path in itertools.product(range(5), repeat=5):
-        chance = weights["start"][path[0]] * math.prod(row[at] for row, at in zip(density, path, strict=True))
-        chance *= math.prod(weights["transitions"][move] for move in itertools.pairwise(path))
+        chance = 1.0
+        for place, (before, state) in enumerate(itertools.pairwise([-1, *path])):
+            offset = table[place, :3] - weights["means"][state]
+            chance *= math.exp(-offset @ precision @ offset / 2) ** learner.emission_weight
+            chance *= weights["moves"][place if options else 0, before, state]
         mass, total = mass + chance * (np.array(path) % 2), total + chance
     np.testing.assert_allclose(learner.predict(weights, table), mass / total)
 

@@ -1,5 +1,6 @@
 """A decision tree (Lin 1999) that splits as C4.5 does, by gain ratio, which scikit-learn's can't."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
@@ -20,19 +21,21 @@ class DecisionTree(Learner):
         "number", "entities", "pronoun", "date", "quotation",
     )  # fmt: skip
     bins: Annotated[int, Field(ge=2, le=256)] = 64
-    min_leaf: PositiveInt = 200
+    min_leaf: PositiveInt | None = None
+    """The fewest sentences in a leaf, in place of pruning. By default it grows with the corpus."""
 
     def estimate(self, tables: Sequence[Floats], labels: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
         """A node's children are `left` and the node after it."""
         table, picked = np.concatenate(tables), np.concatenate(labels)
         edges = [quantile_edges(values, self.bins) for values in table.T]
         binned = np.stack(list(map(np.searchsorted, edges, table.T)), axis=1, dtype=np.int16)
+        min_leaf = self.min_leaf or math.isqrt(2 * len(table))
         nodes, waiting = [], [np.arange(len(table))]
         while waiting:
             level, waiting = waiting, []
             next_level = len(nodes) + len(level)
             for rows in level:
-                if (split := self._best_split(binned[rows], picked[rows])) is None:
+                if (split := self._best_split(binned[rows], picked[rows], min_leaf)) is None:
                     nodes.append((_LEAF, 0.0, _LEAF, picked[rows].mean()))
                     continue
                 column, edge = split
@@ -51,7 +54,7 @@ class DecisionTree(Learner):
             )
         return weights["share"][nodes]
 
-    def _best_split(self, binned: np.ndarray, picked: np.ndarray) -> tuple[int, int] | None:
+    def _best_split(self, binned: np.ndarray, picked: np.ndarray, min_leaf: int) -> tuple[int, int] | None:
         """Each feature offers its threshold of most gain. Of those with average gain, the best ratio wins."""
 
         def up_to_each_edge(rows: np.ndarray) -> np.ndarray:
@@ -61,7 +64,7 @@ class DecisionTree(Learner):
         below, hits = up_to_each_edge(binned), up_to_each_edge(binned[picked])
         above = count - below
         left = below * _entropy(ratio(hits, below)) + above * _entropy(ratio(positives - hits, above))
-        gains = (_entropy(positives / count) - left / count) * (np.minimum(below, above) >= self.min_leaf)
+        gains = (_entropy(positives / count) - left / count) * (np.minimum(below, above) >= min_leaf)
         edges, gain = gains.argmax(axis=1), gains.max(axis=1)
         if not (useful := gain > _LEAST_GAIN).any():
             return None

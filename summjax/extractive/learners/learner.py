@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt
 
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Split
@@ -22,8 +22,13 @@ from summjax.summarizer import Summarizer
 
 logger = logging.getLogger(__name__)
 
+
+def _each_once(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))
+
+
 Weights = Mapping[str, np.ndarray]
-FeatureNames = Annotated[tuple[Feature, ...], Field(min_length=1)]
+FeatureNames = Annotated[tuple[Feature, ...], Field(min_length=1), AfterValidator(_each_once)]
 
 _NEED_BACKGROUND = frozenset({"tf_idf", "salient", "background_likelihood"})
 

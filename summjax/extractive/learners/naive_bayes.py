@@ -6,17 +6,16 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from summjax.extractive.features import POSITION_EDGES
+from summjax.extractive.features import STEPPED_FEATURES, STEPS
 from summjax.extractive.learners.learner import FeatureNames, Learner, Weights, quantile_edges
 from summjax.metrics.texts import Floats
-
-_OWN_BINS = {"position": len(POSITION_EDGES) + 1, "paragraph_position": 4}
 
 
 class NaiveBayes(Learner):
     name: Literal["naive_bayes"] = "naive_bayes"
     features: FeatureNames = (
-        "long", "cue", "position", "paragraph_position", "thematic", "repeated_entities", "tf_idf", "entities",
+        "long", "cue", "position", "paragraph_position", "thematic", "repeated_entities",
+        "tf_idf", "entities",
     )  # fmt: skip
     bins: Annotated[int, Field(ge=2, le=256)] = 4
 
@@ -25,7 +24,7 @@ class NaiveBayes(Learner):
         table, picked = np.concatenate(tables), np.concatenate(labels)
         weights = {"prior": np.log([(picked.sum() + 1) / ((~picked).sum() + 1)])}
         for name, values in zip(self.features, table.T, strict=True):
-            edges = quantile_edges(values, _OWN_BINS.get(name, self.bins))
+            edges = quantile_edges(values, STEPS if name in STEPPED_FEATURES else self.bins)
             bins = edges.searchsorted(values)
             inside, outside = (
                 np.bincount(bins[rows], minlength=len(edges) + 1) + 1 for rows in (picked, ~picked)

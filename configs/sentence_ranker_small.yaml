@@ -1,0 +1,29 @@
+# A sentence ranker for news, from three minutes on two CPU cores.
+model:
+  name: sentence_ranker
+  max_sentences: 40
+  max_words: 28
+  embedding_size: 32
+  word_size: 16
+  sentence_size: 32
+  features: true
+  word_dropout: 0.2
+  sentence_dropout: 0.1
+  block_trigrams: true
+data:
+  vocabulary_size: 5000
+training:
+  batch_size: 32
+  steps: 1500
+  validate_every: 500
+  checkpoint_every: 500
+optimizer:
+  name: adamw
+  learning_rate: 0.005
+  weight_decay: 0.1
+  beta2: 0.99
+  schedule: linear
+  warmup_steps: 50
+  decay_steps: 1450
+  decay_within_minutes: true
+precision: float32

@@ -1,0 +1,122 @@
+"""What the models that pick sentences share: a GRU over each sentence's words, and one over the sentences.
+
+Axes: B examples, N sentences, W words of a sentence, K picks, D width.
+"""
+
+from typing import Annotated, ClassVar
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int, PyTree
+from pydantic import Field, PositiveInt
+
+from summjax.data.batches import Batch
+from summjax.data.sentence_examples import PICKS, SENTENCE_FEATURES, WORD_MARKS, Oracle, Sentences
+from summjax.models.dropout import dropout
+from summjax.models.gru import GRU, bidirectional_gru
+from summjax.models.interface import Totals
+from summjax.models.reader import Reader, ReaderConfig
+from summjax.settings import Fraction
+from summjax.text.vocabulary import PAD
+
+
+class SelectorConfig(ReaderConfig):
+    """The GRUs' sizes are for each direction."""
+
+    task: ClassVar[str] = "select"
+    adjustable: ClassVar = ReaderConfig.adjustable | {
+        "sentence_dropout",
+        "document_dropout",
+        "block_trigrams",
+    }
+
+    max_sentences: Annotated[int, Field(ge=1, le=1024)] = 100
+    max_words: Annotated[int, Field(ge=1, le=1024)] = 50
+    embedding_size: PositiveInt = 100
+    word_size: PositiveInt = 200
+    sentence_size: PositiveInt = 200
+    features: bool = False
+    sentence_dropout: Fraction = 0.0
+    document_dropout: Fraction = 0.0
+    block_trigrams: bool = False
+
+
+class Selector(Reader):
+    """A subclass gives `losses` and `scores`. Both get the outputs of the sentences' GRU."""
+
+    config: SelectorConfig
+    mean_pooling: ClassVar[bool] = True
+    """Otherwise a sentence is the final states of its words' GRU."""
+
+    def setup(self) -> None:
+        config, normal = self.config, nn.initializers.normal
+        width, features = config.embedding_size, SENTENCE_FEATURES * config.features
+        self.embedding = self.param("embedding", normal(0.1), (self.vocabulary_size, width))
+        if config.features:
+            self.marks = self.param("marks", normal(0.3), (WORD_MARKS, width))
+        self.words = GRU(width, config.word_size, self.dtype, bidirectional=True)
+        self.sentences = GRU(
+            2 * config.word_size + features, config.sentence_size, self.dtype, bidirectional=True
+        )
+
+    def __call__(
+        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
+    ) -> tuple[Float[Array, ""], Totals]:
+        encoded, real = self.read(batch.source, batch.example if train else None)
+        loss = self.losses(encoded, real, batch.target).sum()
+        words = jnp.sum(batch.source.words != PAD)
+        return loss, Totals(real.any(1).sum(), words, real.sum(), None, {"loss": loss})
+
+    def rank(self, source: Sentences) -> Float[Array, "B N"]:
+        """The higher a sentence's score, the sooner it is picked. Padding gets minus infinity."""
+        encoded, real = self.read(source)
+        return jnp.where(real, self.scores(encoded, real), -jnp.inf)
+
+    def losses(
+        self, encoded: Float[Array, "B N D"], real: Bool[Array, "B N"], oracle: Oracle
+    ) -> Float[Array, " B"]:
+        raise NotImplementedError
+
+    def scores(self, encoded: Float[Array, "B N D"], real: Bool[Array, "B N"]) -> Float[Array, "B N"]:
+        raise NotImplementedError
+
+    def read(
+        self, source: Sentences, examples: Int[Array, " B"] | None = None
+    ) -> tuple[Float[Array, "B N D"], Bool[Array, "B N"]]:
+        """Each sentence in its context, and whether it exists. `examples` are given only in training."""
+        config, (batch, height, width) = self.config, source.words.shape
+        present = (source.words != PAD).reshape(-1, width)
+        embedded = self._embed(source, examples).reshape(batch * height, width, -1)
+        outputs, final = bidirectional_gru(self.words(), embedded, present)
+        vectors = (masked_mean(outputs, present) if self.mean_pooling else final).reshape(batch, height, -1)
+        vectors = self._drop(vectors, config.sentence_dropout, examples)
+        if config.features:
+            vectors = jnp.concatenate([vectors, source.features], axis=-1)
+        real = source.words[..., 0] != PAD
+        encoded, _ = bidirectional_gru(self.sentences(), vectors, real)
+        return self._drop(encoded, config.document_dropout, examples), real
+
+    @nn.nowrap
+    def initial_params(self, seed: int = 0) -> PyTree:
+        ids = jnp.ones((1, 1, 1), jnp.int32)
+        source = Sentences(ids, ids, jnp.zeros((1, 1, SENTENCE_FEATURES)))
+        oracle = Oracle(jnp.zeros((1, PICKS), jnp.int32), jnp.zeros((1, 1, PICKS, 2)))
+        return self.init(jax.random.key(seed, impl="rbg"), Batch(source, oracle, ids[0, 0]))["params"]
+
+    def _embed(self, source: Sentences, examples: Array | None) -> Float[Array, "B N W D"]:
+        embedded = self.embed(self.embedding, source.words, examples)
+        if not self.config.features:
+            return embedded
+        return embedded + jnp.take(self.marks, source.marks.astype(jnp.int32), axis=0, mode="clip")
+
+    def _drop(self, values: Array, rate: float, examples: Array | None) -> Array:
+        if examples is None or not rate:
+            return values
+        return dropout(self.make_rng("dropout"), examples, rate, values)
+
+
+def masked_mean(values: Float[Array, "B N *D"], real: Bool[Array, "B N"]) -> Float[Array, "B *D"]:
+    """Over the second axis. Zero for a row of padding."""
+    weights = real / jnp.maximum(real.sum(1, keepdims=True), 1)
+    return jnp.sum(values * jnp.expand_dims(weights, range(2, values.ndim)), axis=1)
