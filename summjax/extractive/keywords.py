@@ -62,7 +62,9 @@ def word_ranks(sentences: list[list[str]]) -> dict[str, float]:
     pairs = {(numbers[a], numbers[b]) for each in sentences for a, b in itertools.pairwise(each) if a != b}
     starts, ends = np.array(list(pairs | {(b, a) for a, b in pairs}), np.int64).reshape(-1, 2).T
     ranks = pagerank(
-        lambda ranks: np.bincount(ends, ranks[starts], len(terms)), len(terms), SelectionConfig().damping
+        lambda ranks: np.bincount(ends, ranks[starts], len(terms)).astype(float),
+        len(terms),
+        SelectionConfig().damping,
     )
     return dict(zip(terms, ranks.round(12).tolist(), strict=True))
 
