@@ -24,7 +24,6 @@ decoding:
   beam_size: 50
   max_length: 14
   fixed_length: true
-  max_bytes: 75
   length_penalty: none
   block_ngrams: 1
   unknown: forbid
