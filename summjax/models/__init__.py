@@ -2,6 +2,7 @@
 
 from jax.typing import DTypeLike
 
+from summjax.models.abs import Abs, AbsConfig
 from summjax.models.bucketed_lstm import BucketedLSTM, BucketedLSTMConfig
 from summjax.models.copynet import CopyNet, CopyNetConfig
 from summjax.models.interface import Model, ModelConfig, Prediction, Totals
@@ -15,6 +16,8 @@ from summjax.models.transformer import Transformer, TransformerConfig
 
 __all__ = [
     "MODELS",
+    "Abs",
+    "AbsConfig",
     "Model",
     "ModelConfig",
     "NeuSum",
@@ -33,6 +36,7 @@ __all__ = [
 ]
 
 MODELS: dict[str, tuple[type[ModelConfig], type[Model]]] = {
+    "abs": (AbsConfig, Abs),
     "pointer_generator": (PointerGeneratorConfig, PointerGenerator),
     "transformer": (TransformerConfig, Transformer),
     "textsum": (TextsumConfig, Textsum),

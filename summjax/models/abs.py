@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+from jax.nn.initializers import Initializer
 from jaxtyping import Array, Bool, Float, Int, PyTree
 from pydantic import NonNegativeInt, PositiveInt
 
@@ -20,6 +21,7 @@ from summjax.models.linear import Dense, Linear, matmul
 from summjax.text.vocabulary import PAD, START
 
 _TABLES = ("embedding", "source_embedding", "query_embedding")
+_CENTRE_GAIN = 0.4  # Keeps the largest of a sentence's entries from saturating tanh.
 
 
 class AbsConfig(GeneratorConfig):
@@ -59,16 +61,19 @@ class Abs(Generator):
             self.source_embedding = self.embedding if tied else table("source_embedding", encoded)  # F
         if config.encoder == "conv":
             shape = ((2 * config.half_window + 1) * encoded, encoded)
-            self.convolutions = [dense(shape) for _ in range(config.layers)]
+            # Max-pooling over random filters loses the words that a tied projection could give back.
+            centre = _passing_on(config.half_window * encoded, _CENTRE_GAIN, nn.initializers.zeros)
+            start = centre if tied else nn.initializers.glorot_uniform()
+            self.convolutions = [dense(shape, kernel_init=start) for _ in range(config.layers)]
         if config.encoder == "attention":
             self.query_embedding = self.embedding if tied else table("query_embedding", embedded)  # G
             self.query = dense((config.context * embedded, encoded), bias_init=None)  # P
         if tied:
-            start = functools.partial(_passing_on, slice(hidden, None))
+            start = _passing_on(hidden, 1.0, nn.initializers.glorot_uniform())
             self.output = dense((hidden + encoded, embedded), kernel_init=start, bias_init=None)
             self.word_bias = self.param("word_bias", nn.initializers.zeros, (self.vocabulary_size,))
         else:
-            self.words = dense((hidden + encoded, self.vocabulary_size))  # V and W
+            self.words = dense((hidden + encoded, self.vocabulary_size))  # [W_h; W_e]
 
     def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[Encoded, Array]:
         """The state is the words before the last that the next prediction reads."""
@@ -160,7 +165,11 @@ def _windows(rows: Float[Array, "B N D"], size: int) -> Float[Array, "B M size D
     return jnp.stack([rows[:, start : start + count] for start in range(size)], axis=2)
 
 
-def _passing_on(rows: slice, key: Array, shape: tuple[int, int]) -> Array:
-    """A random kernel, but for `rows`, which pass their inputs on unchanged."""
-    kernel = nn.initializers.glorot_uniform()(key, shape)
-    return kernel.at[rows].set(jnp.eye(*kernel[rows].shape))
+def _passing_on(first: int, gain: float, rest: Initializer) -> Callable[[Array, tuple[int, int]], Array]:
+    """A kernel whose outputs start as `gain` times the inputs from `first` on, plus `rest` of the others."""
+
+    def initialize(key: Array, shape: tuple[int, int]) -> Array:
+        identity = jnp.eye(*shape, k=-first)
+        return jnp.where(identity.any(1, keepdims=True), gain * identity, rest(key, shape))
+
+    return initialize
