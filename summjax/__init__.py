@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from summjax.metrics import score
     from summjax.summarizer import Together
     from summjax.training.export import export
+    from summjax.tuning import tune
 
 __all__ = [
     "Columns",
@@ -28,6 +29,7 @@ __all__ = [
     "load",
     "score",
     "train",
+    "tune",
 ]
 
 _HOMES = {
@@ -41,6 +43,7 @@ _HOMES = {
     "load": "loading",
     "score": "metrics",
     "train": "api",
+    "tune": "tuning",
 }
 
 

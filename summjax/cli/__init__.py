@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from summjax.cli import bench, demo, evaluate, export, keywords, score, summarize, train
+from summjax.cli import bench, demo, evaluate, export, keywords, score, summarize, train, tune
 from summjax.errors import explain
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     keywords.keywords,
     score.score,
     evaluate.evaluate,
+    tune.tune,
     bench.bench,
     export.export,
 ):

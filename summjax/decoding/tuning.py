@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from summjax.decoding.mert import Lists, best_weights
 from summjax.decoding.neural import NeuralSummarizer, NeuralSummary
 from summjax.metrics.bootstrap import Samples
 from summjax.search_config import FEATURES, LARGEST_WEIGHT, WEIGHT_KEYS
+from summjax.summarizer import Summary
 
 logger = logging.getLogger(__name__)
 
@@ -37,12 +38,12 @@ class _Pool:
         self._references, self._metric = references, metric
         self._kept: list[dict[tuple[float, ...], _Candidate]] = [{} for _ in references]
 
-    def add(self, results: list[NeuralSummary], weights: np.ndarray) -> int:
+    def add(self, results: list[Summary], weights: np.ndarray) -> int:
         """Returns how many candidates were new."""
         new: dict[tuple[int, tuple[float, ...]], tuple[float, str]] = {}
         for example, best in enumerate(results):
-            for found in [best, *cast(list[NeuralSummary], best.alternatives or [])]:
-                features = tuple(found.features.values()) if found.features else (0.0,) * len(FEATURES)
+            for found in [best, *(best.alternatives or [])]:
+                features = _features(found)
                 base, rival = (found.score or 0.0) - weights @ features, self._kept[example].get(features)
                 if rival is None or base > rival.base + 10**-_DECIMALS:
                     new.setdefault((example, features), (base, found.summary))
@@ -80,10 +81,11 @@ def tuning_rounds(
     while True:
         named = dict(zip(WEIGHT_KEYS, weights.tolist(), strict=True))
         chosen = options | named | {"n_best": config.beam_size, "inspect": False}
-        results = cast(list[NeuralSummary], list(summarizer.stream(sources, tokenized=tokenized, **chosen)))
+        results = list(summarizer.stream(sources, tokenized=tokenized, **chosen))
         samples = metric([result.summary for result in results], references)
         rounds.append(Round(named, samples.mean()))
-        logger.info("Round %d: %.2f with %s", len(rounds), samples.mean(), describe(named))
+        described = ", ".join(f"{name} {weight:g}" for name, weight in zip(FEATURES, weights, strict=True))
+        logger.info("Round %d: %.2f with %s", len(rounds), samples.mean(), described)
         if len(rounds) == most_rounds or not pool.add(results, weights):
             return rounds
         weights = best_weights(pool.lists(samples), weights, _BOUNDS, random).round(_DECIMALS)
@@ -91,5 +93,7 @@ def tuning_rounds(
             return rounds
 
 
-def describe(weights: dict[str, float]) -> str:
-    return ", ".join(f"{key}={weight:g}" for key, weight in weights.items())
+def _features(found: Summary) -> tuple[float, ...]:
+    if isinstance(found, NeuralSummary) and found.features:
+        return tuple(found.features.values())
+    return (0.0,) * len(FEATURES)  # An empty source is never searched.
