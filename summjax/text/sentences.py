@@ -21,6 +21,8 @@ _BREAK_IN_CHINESE = regex.compile(rf"(?<=(?:[。！？]|{IDEOGRAPH}[.!?])[{chine
 _WIDE_SPACE_BEFORE_STOP = regex.compile(r"[^\S ](?=\.)")  # sentencex panics at one after an initial.
 _WIDEST_WRAPPING = 120
 _FULL_LINE = 0.8  # Of the widest.
+_PLAIN_END = regex.compile(r"""(?<=\s\p{Ll}{3,}[.!?]["”’']?)\s+(?=["“‘']?\p{Lu})""")
+_LONGEST_QUOTATION = 500  # In characters.
 
 
 def split_sentences(text: str, tokenized: bool | None = None) -> list[str]:
@@ -52,7 +54,9 @@ def sentence_spans(tokens: Sequence[str]) -> Iterator[tuple[int, int]]:
 
 
 def _in_spaced_text(lines: list[str]) -> Iterable[str]:
-    return sentencex.segment("en", _WIDE_SPACE_BEFORE_STOP.sub(" ", " ".join(lines)))
+    for segment in sentencex.segment("en", _WIDE_SPACE_BEFORE_STOP.sub(" ", " ".join(lines))):
+        # sentencex divides no quotation, and after an unclosed one it takes the text between two for one.
+        yield from _PLAIN_END.split(segment) if len(segment) > _LONGEST_QUOTATION else [segment]
 
 
 def _in_chinese_text(lines: list[str]) -> Iterable[str]:

@@ -28,3 +28,8 @@ def test_splitting_changes_only_white_space():
         sentences = split_sentences(text)
         assert "".join("".join(sentences).split()) == "".join(text.split())
         assert all(len(sentence.splitlines()) == 1 for sentence in sentences)
+
+
+def test_an_unclosed_quote_does_not_swallow_the_sentences_after_it():
+    sentences = ['He said "it was over.', *["Nobody in the whole town believed him."] * 20, 'She said "no".']
+    assert split_sentences(" ".join(sentences)) == sentences
