@@ -9,7 +9,7 @@ from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike, as_path
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.errors import InputError
-from summjax.loading import find_stored
+from summjax.loading import find_stored, load
 from summjax.metrics import names
 from summjax.metrics.bleu import bleu
 from summjax.metrics.bootstrap import Samples
@@ -61,7 +61,7 @@ def tune(
     from summjax.decoding.neural import NeuralSummarizer
     from summjax.decoding.tuning import tuning_rounds
 
-    summarizer = stored.summarizer(devices)
+    summarizer = load(model, devices=devices)
     if not isinstance(summarizer, NeuralSummarizer):
         raise InputError(f"{model}: selects sentences, so it has no search to tune")
     tokenized = Conventions.detect(sources).tokenized if tokenized is None else tokenized
