@@ -108,7 +108,8 @@ def kernel_gradient(inputs: Array, cotangent: Array, dtype: DTypeLike, stacked: 
     )
     # Unless the left operand is really laid out anew, the product leaves the fast bfloat16 kernels.
     transposed = jax.lax.optimization_barrier(inputs.mT.ravel()).reshape(inputs.mT.shape)
-    return matmul(transposed, cotangent, dtype)
+    # A transpose of the result, as for tied embeddings, must not fold into the product either.
+    return jax.lax.optimization_barrier(matmul(transposed, cotangent, dtype))
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))

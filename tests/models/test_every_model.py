@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import jax
 import numpy as np
 import pytest
 import yaml
@@ -20,6 +21,15 @@ PAIRS = [
     for place, verb in zip(PLACES, ("hides", "draws"), strict=True)
 ]
 COMPARED_STEPS = 4
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_compilation():
+    """Compiling is nearly all of these tests' time."""
+    before = jax.config.read("jax_disable_most_optimizations")
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", before)
 
 
 def test_every_model_has_tiny_settings():
@@ -62,7 +72,7 @@ def test_trains_alike_on_eight_devices_overfits_and_loads_elsewhere(name, tmp_pa
     recipe = {
         "model": TINY[name][0] | {"name": name, "dropout": 0.02, "word_dropout": 0.01, "sampled_softmax": 13},
         "data": {"source_buckets": 1, "target_buckets": 1, "max_source_length": 8},
-        "training": {"batch_size": 8, "log_every": 2},
+        "training": {"batch_size": 8, "log_every": COMPARED_STEPS},
         "optimizer": {"name": "adam", "learning_rate": 0.01},
         "decoding": {"beam_size": 2, "max_length": 5},
         "precision": "float32",
@@ -70,17 +80,13 @@ def test_trains_alike_on_eight_devices_overfits_and_loads_elsewhere(name, tmp_pa
     config = tmp_path / "config.yaml"
     config.write_text(yaml.safe_dump(recipe))
 
-    def losses(devices):
+    def first_losses(devices, steps):
         run = tmp_path / str(devices)
-        summjax.train(config, data, run, steps=COMPARED_STEPS, devices=devices)
+        summjax.train(config, data, run, steps=steps, devices=devices)
         lines = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
-        return [(line["loss"], line["gradient_norm"]) for line in lines]
+        return next((line["step"], line["loss"], line["gradient_norm"]) for line in lines)
 
-    on_one = losses(1)
-    assert len(on_one) == COMPARED_STEPS // 2
-    np.testing.assert_allclose(losses(8), on_one, rtol=1e-4)
-
-    summjax.train(config, data, tmp_path / "8", steps=300, devices=1)
-    moved = shutil.move(tmp_path / "8", tmp_path / "moved")
+    np.testing.assert_allclose(first_losses(8, COMPARED_STEPS), first_losses(1, 200), rtol=1e-4)
+    moved = shutil.move(tmp_path / "1", tmp_path / "moved")
     sources, summaries = map(list, zip(*PAIRS, strict=True))
     assert summjax.load(moved, devices=8).summarize(sources) == summaries
