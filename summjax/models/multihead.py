@@ -1,6 +1,6 @@
 """Scaled dot-product attention with several heads (Vaswani et al. 2017). H heads of size D.
 
-Queries arrive scaled. A query that may see nothing attends evenly, so that padding stays finite.
+Queries arrive scaled. The mask is finite, so that a row of pure padding stays finite too.
 """
 
 import jax
@@ -51,9 +51,12 @@ def read(
     bias: Float[Array, "H #T S"] | None,
 ) -> tuple[Float[Array, "B T H D"], Float[Array, "B H T S"]]:
     """The context and the weights. In a search, the queries are an example's beams."""
-    scores = matmul(queries.swapaxes(1, 2), stored.keys, stored.keys.dtype)
-    scores = scores if bias is None else scores + bias
-    weights = jax.nn.softmax(jnp.where(visible[:, None], scores, MASKED))
+    queries = queries.swapaxes(1, 2)
+    if stored.keys.dtype == jnp.bfloat16 and jax.default_backend() == "cpu":  # See `kernel_gradient`.
+        queries = jax.lax.optimization_barrier(queries.ravel()).reshape(queries.shape)
+    # Added and not selected, which XLA's CPU code can fuse with the softmax.
+    scores = matmul(queries, stored.keys, stored.keys.dtype) + jnp.where(visible[:, None], 0, MASKED)
+    weights = jax.nn.softmax(scores if bias is None else scores + bias)
     return matmul(weights, stored.values, stored.values.dtype).swapaxes(1, 2), weights
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, PyTree
+from jaxtyping import Array, Float, Int
 from pydantic import NonNegativeInt, PositiveInt
 
 from summjax.data.batches import Batch
@@ -83,10 +83,6 @@ class Transformer(Generator):
         """The generator's teacher-forced scores for each token of `target`."""
         return self._projection()(self._scaled(self._features(source, target, None)[0]))
 
-    @nn.nowrap
-    def for_decoding(self, params: PyTree) -> PyTree:
-        return super().for_decoding(params) | {"embedding": params["embedding"].astype(self.dtype)}
-
     def _features(self, source: Array, target: Array, examples: Array | None) -> tuple[Array, Array]:
         def drop(values: Array) -> Array:
             return self.drop(values, examples)
@@ -104,8 +100,8 @@ class Transformer(Generator):
         return nn.log_sigmoid(logit), nn.log_sigmoid(-logit), log_attention
 
     def _embed(self, ids: Array, examples: Array | None = None) -> Array:
-        embedded = self.embed(self.embedding, ids, examples).astype(jnp.float32)
-        return embedded * self.config.width**0.5 if self.config.scale_embedding else embedded
+        scale = self.config.width**0.5 if self.config.scale_embedding else 1.0
+        return self.embed(self.embedding, ids, examples, scale)
 
     def _scaled(self, features: Array) -> Array:
         return features * self.config.width**-0.5 if self.config.scale_output else features
