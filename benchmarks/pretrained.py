@@ -81,7 +81,7 @@ class Comparison:
             summarizer = pretrained.load_summarizer(model, precision=precision)
             return (summarizer.summarize(texts, beam_size=beams, in_parts=False) for texts in batches)
 
-        return self.stored(f"{Path(model).name}-{beams}-summjax-{precision}", count, 64, run)
+        return self.stored(f"{Path(model).name}-{beams}-summjax-{precision}", count, 16, run)
 
     def logit_gap(self, model: str) -> float:
         """The largest difference over the first article's reference summary."""

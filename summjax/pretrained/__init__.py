@@ -31,7 +31,8 @@ def load_summarizer(
     found = open_checkpoint(name)
     model = Transformer(found.model, found.codec.vocabulary_size, dtype)
     params, window = found.read_params(dtype), found.model.max_positions
-    return PretrainedSummarizer(model, params, found.codec, window, found.decoding, mesh)
+    summarizer = PretrainedSummarizer(model, params, found.codec, window, found.decoding, mesh)
+    return summarizer.identified_by(f"{found.identity} {dtype.name}")
 
 
 def load_encoder(name: PathLike, *, precision: "Precision" = "auto") -> "PretrainedEncoder":

@@ -1,5 +1,6 @@
 """A model's files, in a folder or on the Hugging Face hub."""
 
+import hashlib
 import importlib.util
 import json
 import re
@@ -13,6 +14,7 @@ CONFIG = "config.json"
 WEIGHTS = WHOLE, INDEX = "model.safetensors", "model.safetensors.index.json"
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_STAMPED_BYTES = 1 << 20
 _PACKAGES = ("huggingface_hub", "safetensors", "tokenizers")
 
 
@@ -42,6 +44,19 @@ class ModelFiles:
         config = self.path(CONFIG)
         self._revision = config.parent.name  # The commit, so that all files are of one version.
         self.config = self.json(CONFIG)
+
+    def identity(self) -> str:
+        """Changes with the model, and is the same on every host. Of a folder's files it reads the ends."""
+        if self._folder is None:
+            return f"{self.name}@{self._revision}"
+        digest = hashlib.sha256()
+        for path in sorted(self._folder.iterdir()):
+            if path.suffix in (".json", ".safetensors") and path.is_file():
+                with path.open("rb") as file:
+                    digest.update(
+                        b"%d" % file.seek(max(path.stat().st_size - _STAMPED_BYTES, 0)) + file.read()
+                    )
+        return digest.hexdigest()
 
     def path(self, file: str, hint: str = "") -> Path:
         if (found := self.find(file, needed=True)) is None:

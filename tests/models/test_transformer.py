@@ -1,0 +1,80 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from summjax.errors import InputError
+from summjax.models import Transformer, TransformerConfig
+from summjax.models.beams import KeysValues, follow, widen
+from summjax.models.multihead import attend_fused, read
+from summjax.models.positions import sinusoids
+
+WORDS = 12
+
+
+def tiny(**options):
+    sizes = {"width": 8, "heads": 2, "hidden_size": 12, "encoder_layers": 1, "decoder_layers": 1}
+    model, random = Transformer(TransformerConfig(**sizes | options), WORDS), np.random.default_rng(0)
+    shapes = jax.eval_shape(model.initial_params)
+    return model, {
+        "params": jax.tree.map(lambda leaf: random.normal(0, 0.5, leaf.shape).astype("f4"), shapes)
+    }
+
+
+def test_beams_that_change_parents_read_their_own_history():
+    model, variables = tiny(decoder_layers=2)
+    random, (examples, beams, steps) = np.random.default_rng(1), (2, 3, 5)
+    source = np.array([[4, 5, 6, 7], [8, 9, 0, 0]])
+
+    @jax.jit
+    def advance(memory, state, tokens, parents):
+        prediction, state = model.apply(variables, memory, state, tokens, method="step")
+        return follow((prediction.logits, state), parents)
+
+    memory, state = jax.jit(lambda: model.apply(variables, source, method="encode"))()
+    state, history = widen(state, beams, steps), np.zeros((examples, beams, 1), int)
+    for _ in range(steps):
+        parents = random.integers(0, beams, (examples, beams))
+        logits, state = advance(memory, state, history[..., -1], parents)
+        history = np.take_along_axis(history, parents[..., None], 1)
+        history = np.concatenate([history, random.integers(4, WORDS, (examples, beams, 1))], -1)
+    targets = history[..., 1:].reshape(-1, steps)
+    expected = jax.jit(lambda: model.apply(variables, source.repeat(beams, 0), targets, method="logits"))()
+    np.testing.assert_allclose(logits.reshape(-1, WORDS), expected[:, -1], atol=1e-5)
+
+
+def test_long_sources_are_encoded_in_groups_with_the_same_result():
+    model, variables = tiny(positions="relative")
+    source = np.random.default_rng(0).integers(4, WORDS, (3, 520)) * (np.arange(520) < [[520], [0], [9]])
+
+    def both(model):
+        inputs = model.embedding[source], source > 0
+        return model.encoder().encode_for_inference(*inputs), model.encoder().encode(*inputs)
+
+    grouped, whole = jax.jit(lambda variables: model.apply(variables, method=both))(variables)
+    np.testing.assert_allclose(grouped[source > 0], whole[source > 0], atol=1e-5)
+    assert np.isfinite(grouped).all()
+
+
+def test_the_accelerators_attention_and_the_cpus_equal_the_formula():
+    random = np.random.default_rng(0)
+    queries, keys, values = random.normal(size=(3, 2, 5, 3, 4)).astype("f4")
+    bias, visible = random.normal(size=(3, 5, 5)).astype("f4"), np.arange(5) < np.array([[[5]], [[2]]])
+    weights = np.exp(np.einsum("bthd,bshd->bhts", queries, keys) + bias) * visible[:, None]
+    expected = np.einsum("bhts,bshd->bthd", weights / weights.sum(-1, keepdims=True), values)
+    fused = jax.jit(attend_fused, static_argnums=5)(queries, keys, values, visible, bias, jnp.float32)
+    np.testing.assert_allclose(fused, expected, atol=1e-5)
+    np.testing.assert_allclose(
+        jax.jit(read)(queries, KeysValues.of(keys, values), visible, bias)[0], expected, atol=1e-5
+    )
+
+
+def test_sinusoids_follow_the_paper():
+    expected = [np.sin(3), np.cos(3), np.sin(3 / 100), np.cos(3 / 100)]
+    np.testing.assert_allclose(sinusoids(jnp.array([3]), 4)[0], expected, atol=1e-6)
+
+
+def test_a_source_longer_than_the_learned_positions_is_refused():
+    model, variables = tiny(positions="learned", max_positions=3)
+    with pytest.raises(InputError, match="learned 3 positions, too few for 4 tokens"):
+        jax.eval_shape(lambda: model.apply(variables, jnp.ones((1, 4), int), method="encode"))
