@@ -3,7 +3,9 @@
 import contextlib
 import dataclasses
 import logging
+import os
 import re
+import sys
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -180,22 +182,30 @@ def _root_cause(error: BaseException) -> str:
     if error.__cause__ is not None:
         return _root_cause(error.__cause__)
     text = str(error) or type(error).__name__
-    system_error = re.search(r"\[OS error \d+: \w+ ([^\]]+)\]", text)  # As TensorStore writes it.
-    return system_error[1] if system_error else text.splitlines()[0].split(" [source locations")[0][:200]
+    if code := re.search(r"os_error_code='(\d+)'", text):  # As TensorStore writes it.
+        return os.strerror(int(code[1]))
+    return text.splitlines()[0].split(" [source locations")[0][:200]
 
 
 @contextlib.contextmanager
 def _libraries_silenced() -> Iterator[None]:
-    """They log a traceback for every array that fails, beside the one error that they raise."""
-    loggers = [logging.getLogger(name) for name in ("absl", "asyncio")]
-    were_disabled = [each.disabled for each in loggers]
+    """They print a traceback for every array that fails, beside the one error that they raise."""
+    loggers, report = [logging.getLogger(name) for name in ("absl", "asyncio")], sys.unraisablehook
+
+    def drop(record: logging.LogRecord) -> bool:
+        return record.exc_info is None
+
+    def unless_abandoned(failure: Any) -> None:
+        if str(failure.exc_value) != "Event loop is closed":
+            report(failure)
+
+    sys.unraisablehook = unless_abandoned
     for each in loggers:
-        each.disabled = True
-    try:
-        yield
-    finally:
-        for each, was_disabled in zip(loggers, were_disabled, strict=True):
-            each.disabled = was_disabled
+        each.addFilter(drop)
+    yield  # After an error the filters stay, because the other arrays' reads and writes are still ending.
+    sys.unraisablehook = report
+    for each in loggers:
+        each.removeFilter(drop)
 
 
 @jax.jit
