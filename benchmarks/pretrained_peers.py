@@ -50,12 +50,12 @@ class Peer:
         float32 products are twice as fast as MKL's on AMD processors.
         """
         packed = functools.cache(lambda linear: torch.ops.mkldnn._reorder_linear_weight(linear.weight, 16))
-        torch.nn.Linear.forward = lambda linear, inputs: torch.ops.mkldnn._linear_pointwise(
+        layers: Any = torch.nn.Linear
+        caches: Any = transformers.EncoderDecoderCache
+        layers.forward = lambda linear, inputs: torch.ops.mkldnn._linear_pointwise(
             inputs, packed(linear), linear.bias, "none", [], ""
         )
-        transformers.EncoderDecoderCache.reorder_cache = lambda cache, beams: (
-            cache.self_attention_cache.reorder_cache(beams)
-        )
+        caches.reorder_cache = lambda cache, beams: cache.self_attention_cache.reorder_cache(beams)
         return self.transformers()
 
     def logits(self) -> Decoder:

@@ -74,10 +74,11 @@ class BatchedSearch:
         order = sorted(range(len(rows)), key=lambda index: -len(rows[index].ids))
         groups = [order[start : start + size] for start in range(0, len(order), size)]
         running = (run(self._batch([rows[index] for index in group], size)) for group in groups)
-        results = {}
+        results: dict[int, Hypotheses] = {}
         for group, found in zip(groups, fetched(running), strict=True):
             leaves, structure = jax.tree.flatten(found)
-            results.update(zip(group, map(structure.unflatten, zip(*leaves, strict=True)), strict=False))
+            for place, index in enumerate(group):
+                results[index] = jax.tree.unflatten(structure, [leaf[place] for leaf in leaves])
         return [results[index] for index in range(len(rows))]
 
     def _batch(self, rows: list[Row], size: int) -> PyTree:

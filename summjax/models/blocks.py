@@ -136,7 +136,8 @@ class Layers(flax.struct.PyTreeNode):
         length = embedded.shape[1]
 
         def cross(sublayer: Sublayer, queries: Array) -> Array:
-            return self._attend(queries, *self._remember(sublayer, encoded), real[:, None], None)
+            keys, values = self._remember(sublayer, encoded)
+            return self._attend(self._heads(queries)[0], keys, values, real[:, None], None)
 
         earlier = jnp.tri(length, dtype=bool)[None]
         return self._whole(embedded, earlier, self._square_bias(length, True), drop, cross)
@@ -190,8 +191,8 @@ class Layers(flax.struct.PyTreeNode):
         cross: Callable | None = None,
     ) -> Array:
         def own(projected: Array) -> Array:
-            queries, keys, values = jnp.split(projected, 3, axis=-1)
-            return self._attend(queries, *self._heads(keys), *self._heads(values), visible, bias)
+            queries, keys, values = self._heads(projected)
+            return self._attend(queries, keys, values, visible, bias)
 
         self._check_length(embedded.shape[1])
         states = self._enter(embedded, jnp.arange(embedded.shape[1]))
@@ -213,10 +214,9 @@ class Layers(flax.struct.PyTreeNode):
         return states
 
     def _attend(
-        self, projected: Array, keys: Array, values: Array, visible: Array, bias: Array | None
+        self, queries: Array, keys: Array, values: Array, visible: Array, bias: Array | None
     ) -> Array:
-        queries = self._scaled(*self._heads(projected))
-        return _join_heads(attend(queries, keys, values, visible, bias, self.dtype))
+        return _join_heads(attend(self._scaled(queries), keys, values, visible, bias, self.dtype))
 
     def _remember(self, sublayer: Sublayer | None, encoded: Array) -> list[Array]:
         assert sublayer is not None and sublayer.memory is not None, "only a decoder reads a source"
@@ -241,7 +241,7 @@ class Layers(flax.struct.PyTreeNode):
         if self.config.positions == "sinusoidal":
             embedded += sinusoids(positions, self.config.width)
         elif self.config.positions == "learned":
-            embedded += jnp.take(self.positions, positions, axis=0, mode="clip")
+            embedded += jnp.take(jnp.asarray(self.positions), positions, axis=0, mode="clip")
         return self._normalize(self.embedding_norm, embedded)
 
     def _square_bias(self, length: int, causal: bool) -> Array | None:

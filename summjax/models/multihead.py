@@ -36,7 +36,9 @@ def attend_fused(
     suits_cudnn = size % 8 == 0 and size <= _LARGEST_FUSED_HEAD and targets % 2 == sources % 2 == 0
     with jax.default_matmul_precision("highest" if dtype == jnp.float32 else "default"):
         return jax.nn.dot_product_attention(
-            *(part.astype(dtype) for part in (queries, keys, values)),
+            queries.astype(dtype),
+            keys.astype(dtype),
+            values.astype(dtype),
             bias=None if bias is None else bias[None],
             mask=jnp.broadcast_to(visible[:, None], (examples, 1, targets, sources)),
             scale=1.0,
