@@ -3,4 +3,4 @@ model:
   name: decision_tree
   features: [position, first, title_overlap, frequency, tf_idf, salient, length, connectivity, number, entities,
     pronoun, date, quotation, thematic, centrality, novelty, lexrank]
-  block_trigrams: true
+  redundancy: mmr

@@ -3,4 +3,4 @@ model:
   name: naive_bayes
   features: [long, cue, position, relative_position, lexrank_place, centrality, tf_idf, entities, number, quotation]
   bins: 6
-  block_trigrams: true
+  redundancy: mmr

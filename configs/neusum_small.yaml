@@ -4,4 +4,3 @@ model:
   name: neusum
   extractor_size: 32
   scorer_size: 64
-  rouge1_share: 0.5

@@ -9,12 +9,12 @@ model:
   features: true
   word_dropout: 0.2
   sentence_dropout: 0.1
-  block_trigrams: true
+  redundancy: mmr
 data:
   vocabulary_size: 5000
 training:
   batch_size: 32
-  steps: 1500
+  steps: 1000
   validate_every: 500
   checkpoint_every: 500
 optimizer:
@@ -24,6 +24,5 @@ optimizer:
   beta2: 0.99
   schedule: linear
   warmup_steps: 50
-  decay_steps: 1450
+  decay_steps: 950
   decay_within_minutes: true
-precision: float32

@@ -10,7 +10,7 @@ import numpy as np
 
 from summjax.data.records import Record
 from summjax.extractive.budget import Budget
-from summjax.extractive.config import SelectionConfig
+from summjax.extractive.config import Redundancy, SelectionConfig
 from summjax.extractive.document import Document
 from summjax.extractive.extractor import Extractor
 from summjax.metrics.texts import Floats
@@ -20,8 +20,8 @@ NOTHING_TO_LEARN = "no source shares a word with its summary, so there is nothin
 
 
 class TrainedExtractor(Extractor):
-    def __init__(self, block_trigrams: bool) -> None:
-        self.redundancy = "trigrams" if block_trigrams else "duplicates"
+    def __init__(self, redundancy: Redundancy) -> None:
+        self.redundancy = redundancy
 
     @abc.abstractmethod
     def score_texts(self, texts: Sequence[Document]) -> Iterable[Floats]:

@@ -3,13 +3,13 @@
 Axes: B examples, N sentences, W words of a sentence, K picks, D width.
 """
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from summjax.data.batches import Batch
 from summjax.data.sentence_examples import PICKS, SENTENCE_FEATURES, WORD_MARKS, Oracle, Sentences
@@ -28,7 +28,8 @@ class SelectorConfig(ReaderConfig):
     adjustable: ClassVar = ReaderConfig.adjustable | {
         "sentence_dropout",
         "document_dropout",
-        "block_trigrams",
+        "word_cost",
+        "redundancy",
     }
 
     max_sentences: Annotated[int, Field(ge=1, le=1024)] = 100
@@ -39,7 +40,9 @@ class SelectorConfig(ReaderConfig):
     features: bool = False
     sentence_dropout: Fraction = 0.0
     document_dropout: Fraction = 0.0
-    block_trigrams: bool = False
+    word_cost: NonNegativeFloat = 0.0
+    """Taken off a sentence's score for each of its words when summarizing."""
+    redundancy: Literal["none", "duplicates", "trigrams", "mmr"] = "duplicates"
 
 
 class Selector(Reader):

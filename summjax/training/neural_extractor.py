@@ -27,7 +27,7 @@ class NeuralExtractor(TrainedExtractor):
     def __init__(
         self, model: Selector, params: PyTree, vocabulary: Vocabulary, batch_size: int, mesh: Mesh
     ) -> None:
-        super().__init__(model.config.block_trigrams)
+        super().__init__(model.config.redundancy)
         self.model, self.vocabulary, self.mesh = model, vocabulary, mesh
         self.params = replicate(model.for_decoding(params), mesh)
         self._batch_size, self._rows = batch_size, 1
@@ -49,7 +49,10 @@ class NeuralExtractor(TrainedExtractor):
             for group in groups.reshape(-1, rows)
         )
         scored = np.concatenate(list(fetched(running)), dtype=float)
-        return (scores[: len(text)] for scores, text in zip(scored, texts, strict=False))
+        return (
+            scores[: len(own.lengths)] - config.word_cost * own.lengths
+            for scores, own in zip(scored, inputs, strict=False)
+        )
 
 
 @functools.lru_cache(maxsize=8)

@@ -90,4 +90,4 @@ def test_bfloat16_stays_near_float32():
 def test_the_papers_sizes_leave_the_extras_off(name):
     paper, small = (load_config(config).model for config in (name, f"{name}_small"))
     assert paper.name == small.name == name
-    assert not paper.features and not paper.block_trigrams
+    assert not paper.features and paper.redundancy == "duplicates"

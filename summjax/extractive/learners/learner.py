@@ -12,6 +12,7 @@ from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Split
 from summjax.errors import InputError
 from summjax.extractive.background import Background
+from summjax.extractive.config import Redundancy
 from summjax.extractive.document import Document, stem, words_of
 from summjax.extractive.features import Feature, Features
 from summjax.extractive.labels import greedy_labels
@@ -40,7 +41,7 @@ class Learner(Settings):
     features: FeatureNames
     documents: PositiveInt = 5000
     picks: Annotated[int, Field(ge=1, le=100)] = 3
-    block_trigrams: bool = False
+    redundancy: Redundancy = "duplicates"
 
     @abc.abstractmethod
     def estimate(self, tables: Sequence[Floats], labels: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
@@ -81,7 +82,7 @@ class Learner(Settings):
 
 class _Fitted(TrainedExtractor):
     def __init__(self, learner: Learner, weights: Weights) -> None:
-        super().__init__(learner.block_trigrams)
+        super().__init__(learner.redundancy)
         self._learner, self._weights, self._background = learner, weights, Background.from_arrays(weights)
 
     def score_texts(self, texts: Sequence[Document]) -> Iterable[Floats]:
