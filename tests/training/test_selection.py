@@ -4,6 +4,7 @@ import json
 import math
 import random
 
+import jax
 import numpy as np
 import pytest
 
@@ -14,9 +15,12 @@ from summjax.errors import InputError
 from summjax.extractive.document import Document
 from summjax.extractive.labels import greedy_labels
 from summjax.extractive.learners import LEARNERS
-from summjax.models import MODELS
+from summjax.mesh import device_mesh
+from summjax.models import MODELS, build_model
 from summjax.summarizer import Together
+from summjax.text.vocabulary import Vocabulary
 from summjax.training.config import load_config
+from summjax.training.neural_extractor import NeuralExtractor
 from summjax.training.selection import SELECTION
 from tests.helpers import write_pairs
 
@@ -30,6 +34,7 @@ TINY = {
     "data.source_buckets": 1,
     "training.batch_size": 16,
     "training.rouge_examples": 0,
+    "model.word_cost": 0,
     "precision": "float32",
     "optimizer.warmup_steps": 0,
     "optimizer.learning_rate": 0.02,
@@ -130,6 +135,18 @@ def test_eight_devices_summarize_as_one_does(run, model):
         for loaded in (model, summjax.load(run, devices=8))
     ]
     np.testing.assert_allclose(*scores, rtol=1e-4, atol=1e-6)
+
+
+def test_a_cost_for_words_lowers_each_score_by_its_length():
+    scores = []
+    for cost in (0, 0.5):
+        selector = build_model(
+            load_config("sentence_ranker_small", TINY | {"model.word_cost": cost}).model, 5, "float32"
+        )
+        params = jax.tree.map(lambda leaf: np.zeros(leaf.shape), jax.eval_shape(selector.initial_params))
+        extractor = NeuralExtractor(selector, params, Vocabulary(["river"]), 1, device_mesh(1))
+        scores += extractor.score_texts([Document.read("A wide river. Stone. " + "Far " * 11 + "away.")])
+    np.testing.assert_allclose(scores, [[0, 0, 0], [-1.5, -0.5, -6]])
 
 
 def test_one_device_trains_as_eight_do(corpus, tmp_path):
