@@ -18,7 +18,7 @@ from summjax.errors import InputError, explain
 from summjax.hosts import messages
 
 _FAILURE = "summjax/failure"
-_LONGEST_SILENCE = 60  # Seconds without a heartbeat, after which JAX ends every process.
+_LONGEST_SILENCE = 30  # Seconds without a heartbeat, after which JAX ends every process.
 _FAREWELL_SECONDS = 5
 _LOST_CONNECTION = ("gloo", "nccl", "coordinationservice", "coordination service")
 

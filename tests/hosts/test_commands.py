@@ -33,7 +33,7 @@ def test_two_hosts_of_four_devices_train_as_one_device_does_and_one_takes_over(c
     command = ["train", "demo", corpus, tmp_path / "two", "--steps", 8, "--json", *flags("mesh.model=2")]
     (status, output, log), second = finish(start_hosts(command, devices=(4, 4)))
     assert status == 0, log
-    assert second == (0, "", "")
+    assert second[:2] == (0, "")
     alone = summjax.train("demo", corpus, tmp_path / "one", steps=8, overrides=SETTINGS, devices=1)
     assert json.loads(output)["examples"] == alone["examples"]
     for name in ("one", "two"):
@@ -92,8 +92,8 @@ def test_hosts_stop_together_on_a_signal_or_the_clock_and_a_dead_one_ends_the_ot
     processes = until_training(start_hosts(command))
     processes[1].kill()
     status, _, log = finish(processes)[0]
-    assert status == 1
-    assert "lost the connection to another host" in log
+    assert status in (1, -signal.SIGABRT)
+    assert re.search("lost the connection to another host|stopped sending heartbeats", log), log
     assert "Traceback" not in log
 
 

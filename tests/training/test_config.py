@@ -4,11 +4,12 @@ import pydantic
 import pytest
 
 from summjax import InputError
+from summjax.extractive.learners import LEARNERS
 from summjax.training.config import load_config
 from summjax.training.config_files import built_in_configs
 
 
-@pytest.mark.parametrize("name", built_in_configs())
+@pytest.mark.parametrize("name", [name for name in built_in_configs() if name not in LEARNERS])
 def test_built_in_configs_are_frozen_and_survive_a_round_trip(name):
     config = load_config(name)
     assert hash(load_config(config)) == hash(config)

@@ -1,0 +1,60 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import summjax
+from summjax import InputError
+from tests.helpers import write_pairs
+from tests.pretrained.tiny import write_t5
+from tests.training.runs import logged
+
+pytest.importorskip("tokenizers")
+
+PAIRS = [("a b c d", "j i"), ("e f g", "h h a"), ("j " * 30, "b")]
+QUICK = {
+    "precision": "float32",
+    "model.dropout": 0,
+    "data.max_source_length": 12,
+    "data.source_buckets": 1,
+    "data.target_buckets": 1,
+    "training.log_every": 1,
+    "training.rouge_examples": 0,
+    "optimizer.learning_rate": 0.03,
+    "optimizer.warmup_steps": 0,
+    "decoding.max_length": 6,
+}
+
+
+@pytest.fixture
+def train(tmp_path):
+    (tmp_path / "t5").mkdir()
+    write_t5(tmp_path / "t5")
+    write_pairs(tmp_path / "data/train.jsonl", PAIRS)
+
+    def train(steps, changes=None):
+        places = (tmp_path / name for name in ("t5", "data", "run"))
+        return summjax.train(*places, steps=steps, overrides=QUICK | (changes or {}), devices=1)
+
+    return train
+
+
+def test_training_starts_from_the_pretrained_weights_and_its_export_stands_alone(train, tmp_path, caplog):
+    caplog.set_level("INFO", "summjax")
+    train(1, {"optimizer.learning_rate": 1e-9})
+    assert "1 sources cut to 12 tokens" in caplog.text
+    before, after = (summjax.load(tmp_path / name, devices=1, precision="float32") for name in ("t5", "run"))
+    np.testing.assert_allclose(after.params["embedding"], before.params["embedding"], atol=1e-6)
+
+    train(250)
+    assert logged(tmp_path / "run", "train")[-1][1] < 0.1
+    summjax.export(tmp_path / "run", tmp_path / "export")
+    for name in ("t5", "run"):
+        shutil.rmtree(tmp_path / name)
+    assert summjax.load(tmp_path / "export", devices=1).summarize(dict(PAIRS)) == list(dict(PAIRS).values())
+
+
+def test_the_shape_of_a_pretrained_model_cannot_change(train, tmp_path):
+    with pytest.raises(InputError, match=r"don't allow model.encoder_layers: 1 -> 2"):
+        train(1, {"model.encoder_layers": 2})
+    assert not (tmp_path / "run").exists()
