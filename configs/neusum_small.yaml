@@ -1,6 +1,7 @@
-# NeuSum for news, from three minutes on two CPU cores.
+# NeuSum for news, from about two minutes on two CPU cores.
 extends: sentence_ranker_small
 model:
   name: neusum
+  word_cost: 0
   extractor_size: 32
   scorer_size: 64

@@ -1,4 +1,4 @@
-# A sentence ranker for news, from three minutes on two CPU cores.
+# A sentence ranker for news, from about two minutes on two CPU cores.
 model:
   name: sentence_ranker
   max_sentences: 40
@@ -9,6 +9,7 @@ model:
   features: true
   word_dropout: 0.2
   sentence_dropout: 0.1
+  word_cost: 0.0025
   redundancy: mmr
 data:
   vocabulary_size: 5000

@@ -6,6 +6,7 @@ data:
   source_buckets: 4
 training:
   batch_size: 64
+  accumulate: 4 # A batch has up to 320,000 padded words. With the memory of an accelerator, 1 is faster.
   steps: 45000
   patience: 5
 optimizer:
