@@ -23,6 +23,7 @@ import numpy as np
 from summjax.data.batches import Batches
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
+from summjax.data.pair_examples import PairExamples
 from summjax.data.store import TokenStore
 
 # Gigaword has 120,000 words once the rare ones are hidden. Raw text keeps them.
@@ -88,7 +89,7 @@ def stream(folder: Path, config: DataConfig, size: int) -> float:
     """Examples a second, with the shuffling of each epoch counted."""
     pairs = TokenStore.prepare(Corpus.open(folder), config).pairs("train")
     assert pairs is not None
-    batches = Batches(pairs, config, size)
+    batches = Batches(PairExamples(pairs, config), size)
     list(batches.stream(batches.per_epoch, batches.per_epoch + 1))  # Imports, in another epoch.
     steps, start = -(-min(STREAMED_EXAMPLES, len(pairs)) // size), time.perf_counter()
     examples = sum(int((batch.example >= 0).sum()) for batch in batches.stream(0, steps))
@@ -102,12 +103,20 @@ def in_new_process(function: Any, *arguments: Any) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
-def measure(pairs: int, style: str) -> str:
+def kept_corpus(root: Path, pairs: int, style: str) -> Path:
+    """Generating takes longer than preparing, so it is done once."""
+    folder = root / f"{'raw' if style == 'raw' else 'tokenized'}-{pairs}"
+    if not folder.exists():
+        root.mkdir(parents=True, exist_ok=True)
+        write_corpus(partial := Path(tempfile.mkdtemp(dir=root)), pairs, style)
+        partial.rename(folder)
+    return folder
+
+
+def measure(folder: Path, pairs: int, style: str) -> str:
     config = DataConfig(tokens="subwords", vocabulary_size=32_000) if style == "subwords" else DataConfig()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SUMMJAX_CACHE"] = str(Path(scratch, "cache"))
-        (folder := Path(scratch, "data")).mkdir()
-        write_corpus(folder, pairs, style)
         first, memory = in_new_process(prepare, folder, config)
         second, _ = in_new_process(prepare, folder, config)
         rates = " | ".join(f"{in_new_process(stream, folder, config, size)[1]:,.0f}" for size in BATCH_SIZES)
@@ -116,6 +125,7 @@ def measure(pairs: int, style: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path, help="where the generated corpora are kept")
     parser.add_argument("--pairs", type=int, default=3_800_000, help="a tenth of it is measured too")
     parser.add_argument("--styles", nargs="+", choices=WORDS, default=list(WORDS))
     arguments = parser.parse_args()
@@ -124,7 +134,7 @@ def main() -> None:
     print("|---" * (5 + len(BATCH_SIZES)) + "|")
     for style in arguments.styles:
         for pairs in (arguments.pairs // 10, arguments.pairs):
-            print(measure(pairs, style), flush=True)
+            print(measure(kept_corpus(arguments.folder, pairs, style), pairs, style), flush=True)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ class Journal(contextlib.ExitStack):
             raise InputError(f"{self._output}: another process is writing this file") from None
         self.callback(lock.unlink, missing_ok=True)
         self._path.touch(mode=0o600)
-        self.callback(lambda: self._path.stat().st_size or self._path.unlink())
+        self.callback(self._remove_if_empty)
         self._file = self.enter_context(self._path.open("a+b"))
         return self
 
@@ -70,6 +70,10 @@ class Journal(contextlib.ExitStack):
         with whole_file(self._output, binary=True) as file:
             file.writelines(entry.partition(b" ")[2] for entry in self._file)
         self._file.truncate(0)
+
+    def _remove_if_empty(self) -> None:
+        if not self._path.stat().st_size:
+            self._path.unlink()
 
     def _key(self, text: str) -> bytes:
         content = json.dumps([self._job, text]).encode()

@@ -24,7 +24,7 @@ class PairExamples:
             self._shapes = np.minimum(config.buckets, limits)
         else:
             edges = list(map(bucket_edges, self._lengths, (config.source_buckets, config.target_buckets)))
-            row, column = map(np.searchsorted, edges, self._lengths)
+            row, column = (np.searchsorted(edges[side], self._lengths[side]) for side in (0, 1))
             self.buckets = (row * len(edges[1]) + column).astype(np.uint8)
             self._shapes = np.array([(source, target) for source in edges[0] for target in edges[1]])
 

@@ -53,10 +53,12 @@ def train_run(
                 name.replace("_", " ") for name, holds in vars(data.conventions).items() if holds is True
             ]
             logger.info("Conventions of the text: %s", ", ".join(found) or "raw, cased")
+            validator = None
             if data.validation is None:
                 message = "%s has no validation pairs: the latest checkpoint will stand for the best"
                 logger.warning(message, corpus.path)
-            validator = data.validation and Validator(run, data.validation, corpus.split("validation"), mesh)
+            else:
+                validator = Validator(run, data.validation, corpus.split("validation"), mesh)
             return Trainer(run, data, validator, saved_steps, mesh, budget).train(interrupts, check_lock)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):

@@ -11,7 +11,7 @@ from tests.training.runs import logged
 
 pytest.importorskip("tokenizers")
 
-PAIRS = [("a b c d", "j i"), ("e f g", "h h a"), ("j " * 30, "b")]
+PAIRS = [("a b c d", "j i"), ("e f g", "h c a"), ("j " * 30, "b")]
 QUICK = {
     "precision": "float32",
     "model.dropout": 0,
