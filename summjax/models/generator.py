@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -18,8 +18,12 @@ from summjax.models.sampled_softmax import draw_words, gold_logits, sampled_scor
 from summjax.models.softmax import WordScores, word_scores
 from summjax.text.vocabulary import PAD, START
 
-Mixture = Callable[[WordScores], Array]
-"""The gold token's log-probability, from the generator's scores. A pytree whose leaves start with [B, T]."""
+
+class Mixture(Protocol):
+    """A pytree whose leaves start with [B, T]."""
+
+    def __call__(self, scores: WordScores) -> Array:
+        """The gold token's log-probability, from the generator's scores."""
 
 
 class NoCopying(NamedTuple):

@@ -1,7 +1,6 @@
 """The LSTM cell and the layers made of it."""
 
 import functools
-import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -60,10 +59,11 @@ def stacked_lstm_step(
 ) -> tuple[LSTMState, ...]:
     """`dropout_factors` scale what each layer above the first reads."""
     updated = [lstm_step(layers[0], states[0], inputs)]
-    for gates, state, factors in zip(
-        layers[1:], states[1:], dropout_factors or itertools.repeat(1), strict=False
-    ):
-        updated.append(lstm_step(gates, state, factors * updated[-1].hidden))
+    for below, (gates, state) in enumerate(zip(layers[1:], states[1:], strict=True)):
+        inputs = updated[below].hidden
+        updated.append(
+            lstm_step(gates, state, inputs * dropout_factors[below] if dropout_factors else inputs)
+        )
     return tuple(updated)
 
 
