@@ -11,7 +11,8 @@ from summjax.pretrained.tokenizer import FILE, Tokenizer
 from summjax.settings import Settings
 from summjax.text.vocabulary import CONTROL_TOKENS, PAD, START, STOP, UNKNOWN
 
-_LOOSE_SPACES = re.compile(r" (?=[.?!,]|n't|'(?:m|s|ve|re))| (') ")  # What transformers' clean-up removes.
+# transformers' clean-up of spaces, in its order.
+_LOOSE_SPACES = (r" ([.?!,])", r" (') ", r" (n't|'m|'s|'ve|'re)")
 
 
 class CodecConfig(Settings):
@@ -85,8 +86,10 @@ class Codec:
     def text(self, ids: Sequence[int], tokenized: bool | None = None) -> str:
         """A `tokenized` text keeps the spaces before its punctuation."""
         text = self._tokenizer.decode(self.order[list(ids)].tolist())
-        clean = self.config.clean_spaces and not self._tokenizer.merges_bytes and not tokenized
-        return (_LOOSE_SPACES.sub(r"\1", text) if clean else text).strip()
+        if self.config.clean_spaces and not self._tokenizer.merges_bytes and not tokenized:
+            for pattern in _LOOSE_SPACES:
+                text = re.sub(pattern, r"\1", text)
+        return text.strip()
 
     def tokens(self, ids: Sequence[int]) -> list[str]:
         return [self._tokenizer.token(index) for index in self.order[list(ids)].tolist()]

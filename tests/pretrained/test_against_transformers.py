@@ -182,3 +182,8 @@ def test_t5_small_agrees():
     assert [summary.replace("\n", " ") for summary in summaries] == expected
     assert "\n" in summaries[0]
     assert summarizer.codec.sources(["the end </s> <pad> of it"], 99)[0].count(STOP) == 1
+    loose = "he said ' no ' , and it 's ' over ' . do n't go !"
+    ids = tokenizer(loose).input_ids
+    assert summarizer.codec.text(summarizer.codec.ours(ids)) == tokenizer.decode(
+        ids, skip_special_tokens=True
+    )
