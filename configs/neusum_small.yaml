@@ -5,3 +5,5 @@ model:
   word_cost: 0
   extractor_size: 32
   scorer_size: 64
+  rouge1_share: 0.5
+  own_share: 0.5

@@ -22,6 +22,7 @@ class NeuSumConfig(SelectorConfig):
     scorer_size: PositiveInt = 256
     sharpness: PositiveFloat = 20.0
     rouge1_share: Fraction = 0.0
+    own_share: Fraction = 0.0
 
 
 class _Extractor(NamedTuple):
@@ -57,8 +58,7 @@ class NeuSum(Selector):
         fed = jnp.pad(fed, ((0, 0), (1, 0), (0, 0))).swapaxes(0, 1)
         _, logits = jax.lax.scan(extractor.advance, state, fed)  # [K, B, N]
 
-        share = self.config.rouge1_share
-        gains = jnp.moveaxis(share * oracle.gains[..., 0] + (1 - share) * oracle.gains[..., 1], -1, 0)
+        gains = self._gains(oracle)
         least = jnp.min(gains, -1, keepdims=True, where=real, initial=1)
         spread = jnp.max(gains, -1, keepdims=True, where=real, initial=-1) - least
         scaled = self.config.sharpness * (gains - least) / jnp.where(spread > 0, spread, 1)
@@ -80,6 +80,17 @@ class NeuSum(Selector):
 
         first = varying_like((state, jnp.zeros_like(encoded[:, 0]), jnp.zeros(real.shape)), encoded)
         return jax.lax.scan(pick, first, 1 / jnp.arange(1, real.shape[1] + 1))[0][-1]
+
+    def _gains(self, oracle: Oracle) -> Float[Array, "K B N"]:
+        """The oracle's picks are so good that only short sentences add to them, and a model's are not.
+
+        `own_share` offsets that with what each sentence that is still free would score alone.
+        """
+        share, own = self.config.rouge1_share, self.config.own_share
+        gains = jnp.moveaxis(share * oracle.gains[..., 0] + (1 - share) * oracle.gains[..., 1], -1, 0)
+        picked = oracle.picks.T[..., None] == jnp.arange(gains.shape[-1])
+        free = jnp.cumsum(picked, axis=0) == picked
+        return (1 - own) * gains + own * free * gains[0]
 
     def _begin(self, encoded: Array) -> tuple[_Extractor, Array]:
         extractor = _Extractor(self.extractor(), self.query(), self.keys()(encoded), self.score[:, 0])

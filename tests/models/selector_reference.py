@@ -82,7 +82,9 @@ def neusum(config, params, encoded, picks, gains):
 
     loss = 0.0
     for step in range(len(picks)):
-        gain = gains[:, step] @ [config.rouge1_share, 1 - config.rouge1_share]
+        alone, added = (gains[:, each] @ [config.rouge1_share, 1 - config.rouge1_share] for each in (0, step))
+        alone[picks[:step]] = 0
+        gain = config.own_share * alone + (1 - config.own_share) * added
         if gain.max() > gain.min():
             wanted = softmax(config.sharpness * (gain - gain.min()) / (gain.max() - gain.min()))
             loss += np.sum(wanted * np.log(wanted / softmax(logits_after(picks[:step]))))

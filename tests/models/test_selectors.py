@@ -68,7 +68,8 @@ def outputs(model, params, batch):
 @pytest.mark.parametrize(("features", "shape"), [(False, (3, 5, 4)), (True, (5, 8, 7))])
 @pytest.mark.parametrize("name", NAMES)
 def test_loss_and_scores_follow_the_equations_whatever_the_padding(name, features, shape):
-    model, params = tiny_selector(name, features=features)
+    mixed = {"own_share": 0.25} if features and name == "neusum" else {}
+    model, params = tiny_selector(name, features=features, **mixed)
     (loss, totals), scores = outputs(model, params, padded(*shape))
     expected = [loss_and_scores(model.config, params, *example) for example in examples()]
     assert loss == pytest.approx(sum(each for each, _ in expected), rel=1e-4)
