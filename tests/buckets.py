@@ -11,6 +11,8 @@ import pytest
 
 PRIVATE_BUCKET = "private"
 """Refuses everybody, as a real bucket does a caller without credentials."""
+OBJECTS_ONLY_BUCKET = "objects-only"
+"""Hides its own description, as a real bucket does from the role Storage Object Admin."""
 
 
 def _handler_class():
@@ -63,6 +65,8 @@ def _handler_class():
         def refusal(self, request, bucket):
             if bucket == PRIVATE_BUCKET:
                 return HTTPStatus.UNAUTHORIZED
+            if request.path.rstrip("/").endswith(f"/b/{OBJECTS_ONLY_BUCKET}"):
+                return HTTPStatus.FORBIDDEN
             if self.command == "GET" and self.generation == "0":
                 return None
             if request.query.get("ifGenerationMatch", [self.generation]) != [self.generation]:

@@ -1,5 +1,6 @@
 """Bucket URLs. The libraries behind them are slow to import, so only a URL brings them in."""
 
+import contextlib
 import functools
 import importlib.util
 import os
@@ -91,7 +92,10 @@ def _check_bucket(scheme: str, bucket: str) -> None:
     """Without this, a missing bucket or login looks like a missing file, and `mkdir` creates buckets."""
     url = f"{scheme}://{bucket}"
     try:
-        _file_system(scheme).info(bucket)
+        with contextlib.suppress(FileNotFoundError):
+            _file_system(scheme).info(bucket)
+            return
+        _file_system(scheme).ls(bucket)  # To a login with rights on objects only, an empty one looks missing.
     except InputError:
         raise
     except FileNotFoundError as error:

@@ -13,7 +13,7 @@ from pyarrow import parquet
 from summjax.data import buckets
 from summjax.data.files import as_path, local_copy, read_lines, whole_file
 from summjax.errors import InputError
-from tests.buckets import PRIVATE_BUCKET
+from tests.buckets import OBJECTS_ONLY_BUCKET, PRIVATE_BUCKET
 
 
 def test_a_local_path_becomes_absolute_and_imports_nothing_slow(tmp_path):
@@ -70,6 +70,15 @@ def test_a_listing_shows_what_another_host_has_written_since(bucket, bucket_serv
 def test_errors_name_their_cause(bucket, url, message):
     with pytest.raises(InputError, match=message):
         list(read_lines(url.format(bucket)))
+
+
+def test_rights_on_objects_are_enough_for_an_empty_bucket(bucket_service):
+    from gcp_storage_emulator.handlers.buckets import create_bucket
+
+    create_bucket(OBJECTS_ONLY_BUCKET, bucket_service)
+    with whole_file(f"gs://{OBJECTS_ONLY_BUCKET}/a.txt") as file:
+        file.write("first")
+    assert list(read_lines(f"gs://{OBJECTS_ONLY_BUCKET}/a.txt")) == ["first"]
 
 
 def test_a_missing_package_names_its_install_command(monkeypatch):
