@@ -19,7 +19,7 @@ training:
   batch_size: 512
   label_smoothing: 0.05
   log_every: 50
-  checkpoint_every: 250
+  checkpoint_every: 500
   keep_checkpoints: 3
   validate_every: 500
   validation_examples: 4096
@@ -35,4 +35,4 @@ optimizer:
   decay_steps: 17000
   final_fraction: 0.1 # The coverage weight is new at step 16,000, and must still be able to learn.
 decoding:
-  batch_size: 512
+  batch_size: 64 # On each chip.

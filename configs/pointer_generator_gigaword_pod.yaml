@@ -15,7 +15,7 @@ training:
   steps: 18600
   batch_size: 4096
   log_every: 50
-  checkpoint_every: 250
+  checkpoint_every: 1000
   keep_checkpoints: 3
   validate_every: 1000
   validation_examples: 16384
@@ -27,5 +27,3 @@ optimizer:
   clip_norm: 1.0
   warmup_steps: 1000
   decay_steps: 17600
-decoding:
-  batch_size: 1024
