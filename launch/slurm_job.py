@@ -30,7 +30,7 @@ def run_job(job: str, max_requeues: int, srun: list[str]) -> int:
         subprocess.call(["scancel", "--signal=TERM", job])
 
     signal.signal(signal.SIGUSR1, save_now)
-    signal.signal(signal.SIGTERM, lambda *_: None)  # The tasks get it too; the job must outlast their save.
+    signal.signal(signal.SIGTERM, lambda *_: None)  # The job must outlast any save of its tasks.
     status = subprocess.call(srun)
     if status != SAVED_AND_STOPPED:
         return status if status >= 0 else 128 - status

@@ -53,11 +53,14 @@ def require_lasting_results(summjax: list[str]) -> None:
             results.append(written[1] or next(words, ""))
         elif not word.startswith("-"):
             positional.append(word)
-        elif summjax[1] == "train" and word != "--json" and "=" not in word:
+        elif summjax[1] in ("train", "export") and word != "--json" and "=" not in word:
             next(words, None)  # The option's value.
-    for place in results + (positional[2:3] if summjax[1] == "train" else []):
+    results += {"train": positional[2:3], "export": positional[1:2]}.get(summjax[1], [])
+    for place in results:
         if "://" not in place:
             raise LaunchError(f"{place} would be deleted with the pod; give a gs:// URL")
+        if summjax[1] == "train" and not place.lower().startswith("gs://"):
+            raise LaunchError(f"{place} can't hold a run; give a gs:// URL")
 
 
 def perform(steps: list[Command], purpose: str, dry_run: bool) -> int:

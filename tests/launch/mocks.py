@@ -199,6 +199,7 @@ def srun(arguments):
     options = parse(arguments, "kill-on-bad-exit wait cpus-per-task", "label", command=argparse.REMAINDER)
     log("srun", pid=os.getpid(), batch=os.getppid())
     ranks = range(int(os.environ["SLURM_NTASKS"]))
+    signal.signal(signal.SIGTERM, lambda *_: signal_tasks(signal.SIGKILL))
     tasks = [subprocess.Popen(options.command, env={**os.environ, "RANK": str(rank)}) for rank in ranks]
     while all(task.poll() is None for task in tasks):
         time.sleep(0.02)
@@ -210,10 +211,14 @@ def srun(arguments):
     return max(status if status >= 0 else 128 - status for status in (task.wait() for task in tasks))
 
 
+def signal_tasks(number):
+    for task in events("started")[-int(os.environ["SLURM_NTASKS"]) :]:
+        os.kill(task["pid"], number)
+
+
 def scancel(arguments):
     assert arguments == ["--signal=TERM", "42"]
-    for task in events("started")[-int(os.environ["SLURM_NTASKS"]) :]:
-        os.kill(task["pid"], signal.SIGTERM)
+    signal_tasks(signal.SIGTERM)
 
 
 def scontrol(arguments):

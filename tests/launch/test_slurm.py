@@ -61,6 +61,16 @@ def test_a_job_that_slurm_is_ending_saves_and_leaves_the_rest_to_slurm(world, re
     assert (ends(world), len(world.events("saved")), world.events("requeued")) == ([143], 2, [])
 
 
+def test_a_job_ended_without_a_grace_time_gets_no_save_and_is_left_to_slurm(world):
+    world.plan(["wait"], ["wait"])
+    launcher = world.start("slurm", *JOB, "--", "train")
+    world.wait_for("started", 2)
+    for process in ("batch", "pid"):  # Slurm signals everything in the batch step, and so srun too.
+        os.kill(world.events("srun")[0][process], signal.SIGTERM)
+    world.finish(launcher)
+    assert (ends(world), world.events("saved"), world.events("requeued")) == ([137], [], [])
+
+
 @pytest.mark.parametrize(("other", "status"), [(1, 1), ("wait", 143)])
 def test_a_failed_job_is_not_requeued_even_if_srun_ends_its_other_tasks(world, other, status):
     world.plan([1], [other])

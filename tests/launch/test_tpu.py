@@ -180,6 +180,8 @@ def test_someone_elses_pod_is_left_alone(world):
             "runs/a would be deleted",
         ),
         (["--", "summarize", "gs://b/run", "--lines", "-o", "out.txt"], "out.txt would be deleted"),
+        (["--", "export", "--set", "precision=float32", "gs://b/run", "model"], "model would be deleted"),
+        (["--", "train", "demo", "gs://b/data", "s3://b/run"], "s3://b/run can't hold a run"),
         (["--copy", "absent.yaml", *TRAIN], "no such file"),
         (["--accelerator-type", "v99-8", *TRAIN], "name a runtime with --version"),
         (["--git", "me@host:a.git", *TRAIN], "expected an https:// or ssh:// URL"),
