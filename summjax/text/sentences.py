@@ -23,6 +23,13 @@ _WIDEST_WRAPPING = 120
 _FULL_LINE = 0.8  # Of the widest.
 _PLAIN_END = regex.compile(r"""(?<=\s\p{Ll}{3,}[.!?]["”’']?)\s+(?=["“‘']?\p{Lu})""")
 _LONGEST_QUOTATION = 500  # In characters.
+_LIST_NUMBER = regex.compile(r"\s*\d{1,3}\.\s*")
+_NO_END = regex.compile(
+    r"(?<=\b[ap]\.m\. )(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[A-Z]{1,3}T|UTC|Eastern|Pacific)\b"
+    r"|(?<=\b(?:approx|vol|pp)\. )\d"
+)
+_AFTER_OPENING_QUOTE = regex.compile(r"""(?<=\s["“‘'])\S""")
+_MARKED_HEADING = regex.compile(r"#{1,6} \p{Lu}")
 
 
 def split_sentences(text: str, tokenized: bool | None = None) -> list[str]:
@@ -30,8 +37,7 @@ def split_sentences(text: str, tokenized: bool | None = None) -> list[str]:
     if chinese.is_chinese(text):
         found = (each for lines in _paragraphs(text) for each in _in_chinese_text(lines))
     elif tokenized_evidence(text) > 0 if tokenized is None else tokenized:
-        tokens = text.split()  # Its tokenizer has already told full stops from abbreviations.
-        found = (" ".join(tokens[start:end]) for start, end in sentence_spans(tokens))
+        found = (each for lines in _paragraphs(text, cased=False) for each in _in_tokens(lines))
     else:
         found = (each for lines in _paragraphs(text) for each in _in_spaced_text(lines))
     return list(filter(None, map(str.strip, found)))
@@ -53,10 +59,26 @@ def sentence_spans(tokens: Sequence[str]) -> Iterator[tuple[int, int]]:
     return itertools.pairwise([*edges, len(tokens)])
 
 
+def _in_tokens(lines: list[str]) -> Iterable[str]:
+    tokens = " ".join(lines).split()  # The tokenizer has already told full stops from abbreviations.
+    return (" ".join(tokens[start:end]) for start, end in sentence_spans(tokens))
+
+
 def _in_spaced_text(lines: list[str]) -> Iterable[str]:
-    for segment in sentencex.segment("en", _WIDE_SPACE_BEFORE_STOP.sub(" ", " ".join(lines))):
+    for segment in _mended(sentencex.segment("en", _WIDE_SPACE_BEFORE_STOP.sub(" ", " ".join(lines)))):
         # sentencex divides no quotation, and after an unclosed one it takes the text between two for one.
         yield from _PLAIN_END.split(segment) if len(segment) > _LONGEST_QUOTATION else [segment]
+
+
+def _mended(segments: list[str]) -> Iterable[str]:
+    """sentencex cuts after a list's number, in "9 a.m. Monday", and after a quote that is never closed."""
+    text = "".join(segments)
+    edges = (
+        end - bool(_AFTER_OPENING_QUOTE.match(text, end))
+        for segment, end in zip(segments[:-1], itertools.accumulate(map(len, segments)), strict=False)
+        if not _LIST_NUMBER.fullmatch(segment) and not _NO_END.match(text, end)
+    )
+    return (text[start:end] for start, end in itertools.pairwise([0, *edges, len(text)]))
 
 
 def _in_chinese_text(lines: list[str]) -> Iterable[str]:
@@ -64,15 +86,17 @@ def _in_chinese_text(lines: list[str]) -> Iterable[str]:
     return _in_spaced_text(lines) if all(map(str.isascii, lines)) else chinese.sentences(chinese.join(lines))
 
 
-def _paragraphs(text: str) -> Iterator[list[str]]:
+def _paragraphs(text: str, *, cased: bool = True) -> Iterator[list[str]]:
     """Runs of lines whose breaks are only wrapping."""
     lines = [line.strip() for line in text.splitlines()]
     widest = max(map(_width, lines)) if len(lines) > 1 else 0
     wrapped = widest <= _WIDEST_WRAPPING and any(end in text for end in SENTENCE_ENDS)
 
     def runs_on(line: str, following: str) -> bool:
+        if cased and _MARKED_HEADING.match(line):
+            return False
         last = line.rsplit(maxsplit=1)[-1]
-        if following[0].islower() or line[-1] in ",;-，、" or FUNCTION_WORD.fullmatch(last):
+        if (cased and following[0].islower()) or line[-1] in ",;-，、" or FUNCTION_WORD.fullmatch(last):
             return True
         next_word = chinese.COUNTED_WORD.findall(following[:_WIDEST_WRAPPING])[0]
         return wrapped and _width(f"{line} {next_word}") > _FULL_LINE * widest
