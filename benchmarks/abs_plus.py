@@ -9,11 +9,12 @@ import argparse
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import summjax
 from benchmarks.corpora import data_root
 
-SEARCH = {"fixed_length": True, "max_length": 14}
+SEARCH: dict[str, Any] = {"fixed_length": True, "max_length": 14}
 METRICS = ("rouge1", "rouge2", "rougeL")
 
 

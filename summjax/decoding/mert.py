@@ -37,7 +37,8 @@ def best_weights(
     random: np.random.Generator,
 ) -> Float[np.ndarray, " F"]:
     """The best end of a climb from `start` and from random points. Among equals, the earliest."""
-    others = random.uniform(*np.clip(bounds, -_START_RANGE, _START_RANGE).T, (_RANDOM_STARTS, len(start)))
+    lowest, highest = np.clip(bounds, -_START_RANGE, _START_RANGE).T
+    others = random.uniform(lowest, highest, (_RANDOM_STARTS, len(start)))
     ends = [_climb(lists, point, bounds) for point in (np.clip(start, *bounds.T), *others)]
     return max(ends, key=lambda end: end[0])[1]
 

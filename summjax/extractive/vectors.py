@@ -53,10 +53,10 @@ class Vectors:
         count = table.shape[0]
         sentences_with = np.bincount(table.terms, minlength=table.shape[1])
         frequencies = sentences_with[table.terms]
-        values = table.counts * np.log(count / frequencies)
-        values = ratio(values, np.sqrt(np.bincount(table.sentences, values**2, count))[table.sentences])
+        weights = table.counts * np.log(count / frequencies)
+        values = ratio(weights, np.sqrt(np.bincount(table.sentences, weights**2, count))[table.sentences])
         common = frequencies > 1
-        private = np.bincount(table.sentences, values**2 * ~common, count)
+        private = np.bincount(table.sentences, values**2 * ~common, count).astype(float)
         columns = np.cumsum(sentences_with > 1)
         entries, shape = (table.sentences[common], columns[table.terms[common]] - 1), (count, columns[-1])
         if count * columns[-1] > _LARGEST_DENSE:

@@ -135,7 +135,8 @@ class Abs(Generator):
         """Spreading the weights over each window equals smoothing the embeddings, and is less work."""
         half, width = self.config.half_window, attention.shape[-1]
         padded = jnp.pad(attention, ((0, 0), (0, 0), (half, half)))
-        return sum(padded[..., start : start + width] for start in range(2 * half + 1)) / max(half, 1)
+        shifted = (padded[..., start : start + width] for start in range(2 * half + 1))
+        return functools.reduce(jnp.add, shifted) / max(half, 1)
 
     def _convolve(self, words: Float[Array, "B S H"], real: Bool[Array, "B S"]) -> Float[Array, "B H"]:
         half = self.config.half_window
