@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from summjax.extractive.budget import Size
 from summjax.extractive.stop_words import STOP_WORDS
@@ -24,6 +25,10 @@ from summjax.text.tokens import tokenized_evidence
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 _CLAUSE_MARK = re.compile("[,;:，；：、]")
 _LONGEST_CLAUSE, _PASSAGE = 100, 30  # In words.
+_ENDING = re.compile(rf"[.!?;…。！？；．｡](?:[\s\"'*)\]{chinese.CLOSERS}]|-rrb-|\[\d+\])*$")
+_BULLETS = ("- ", "* ", "•")
+_LONGEST_HEADING = 120  # In bytes, so that it is 40 Chinese characters.
+_MOST_HEADINGS = 2 / 3  # With more, the text is a list, or is written without stops.
 _CACHED_WORDS = 2**18
 
 
@@ -73,6 +78,14 @@ class Document:
     def positions(self) -> Ints:
         """From 0, within the sentence's own text."""
         return places(self.sentence_counts)
+
+    @functools.cached_property
+    def headings(self) -> NDArray[np.bool_]:
+        """Titles, bylines and the like: short lines without a stop, other than the last of a text."""
+        found = np.array(list(map(_like_heading, self.sentences)), bool)
+        if not 0 < found.sum() <= _MOST_HEADINGS * len(self):
+            return np.zeros_like(found)
+        return found & (np.roll(self.positions, -1) > 0)
 
     @functools.cached_property
     def paragraphs(self) -> Ints:
@@ -127,6 +140,12 @@ def _passages(sentence: str) -> list[str]:
         word.start() for word in itertools.islice(chinese.COUNTED_WORD.finditer(sentence), 0, None, step)
     ]
     return [sentence[start:end].strip() for start, end in itertools.pairwise([*starts, len(sentence)])]
+
+
+def _like_heading(sentence: str) -> bool:
+    if sentence[-1] == "." or sentence.startswith(_BULLETS):
+        return False
+    return len(sentence.encode(errors="replace")) <= _LONGEST_HEADING and not _ENDING.search(sentence)
 
 
 def _visible(text: str) -> int:

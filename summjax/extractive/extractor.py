@@ -31,6 +31,7 @@ class Extractor(Summarizer):
     """How many documents `scores` gets at a time."""
     redundancy: Redundancy = "duplicates"
     divides_run_ons = True
+    skips_headings = True
 
     @abc.abstractmethod
     def scores(
@@ -51,7 +52,7 @@ class Extractor(Summarizer):
         # All options of the search are accepted, so that one command can compare this with any model.
         config, search = split_options(options)
         checked = SearchConfig.check(search)
-        limits = {key: getattr(checked, key) for key in ("max_length", "max_bytes") if key in search}
+        limits: dict[str, int] = checked.model_dump(include={"max_length", "max_bytes"} & search.keys())
         budget = Budget(
             sentences or self._default_sentences(limits),
             limits.get("max_length", math.inf),
@@ -102,6 +103,8 @@ class Extractor(Summarizer):
             redundancy = "duplicates"
         unread = len(document) - len(scores)
         scores = np.concatenate([scores, np.full(unread, -np.inf)])
+        if self.skips_headings and not config.plain and scores[~document.headings].max() > -np.inf:
+            scores[document.headings] = -np.inf
         picks: list[int] = []
         offered = candidates(document, scores, picks, redundancy, config.mmr_lambda)
         lines, limited = self._fill(document, offered, picks, budget)

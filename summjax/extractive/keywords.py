@@ -3,6 +3,7 @@
 import collections
 import itertools
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,6 +19,7 @@ from summjax.text.tokens import tokenize
 
 _LONGEST_PHRASE = 4
 _KEPT_SHARE = 1 / 3
+_SHORT_FORM = re.compile(r"(?:\w|[ap]\.m|e\.g|i\.e|mrs?|ms|dr|prof)\.")
 _NUMBERS = frozenset(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"])
 
 
@@ -88,7 +90,13 @@ def _tokens(sentence: str, tokenized: bool) -> list[str]:
 def _term(token: str) -> str:
     """Empty for a token that can't be a keyword."""
     word = token.lower().replace("’", "'")
-    if len(word) < 2 or not word[0].isalpha() or word in STOP_WORDS or word in _NUMBERS:
+    if (
+        len(word) < 2
+        or not word[0].isalpha()
+        or word in _NUMBERS
+        or word in STOP_WORDS
+        or _SHORT_FORM.fullmatch(word)
+    ):
         return ""
     return "" if STOP_WORDS.issuperset(unicode_words(word)) and word.isascii() else stem(word)
 

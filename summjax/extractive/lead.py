@@ -14,7 +14,7 @@ class Lead(Extractor):
     """Of several texts, it takes each one's first sentence, then each one's second."""
 
     redundancy = "none"
-    divides_run_ons = False
+    divides_run_ons = skips_headings = False
 
     def scores(
         self, documents: Sequence[Document], config: SelectionConfig, budget: Budget

@@ -3,6 +3,8 @@
 import abc
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from summjax.extractive.budget import Budget
 from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document
@@ -28,7 +30,13 @@ class Unsupervised(Extractor):
     ) -> Iterable[Floats]:
         default = 0.0 if config.plain else self.position_bias
         bias = default if config.position_bias is None else config.position_bias
-        return [self.score(each, (each.positions + 1.0) ** -bias, config, budget) for each in documents]
+        return [self.score(each, _places(each) ** -bias, config, budget) for each in documents]
 
     def max_sentences(self, config: SelectionConfig) -> float:
         return MAX_SENTENCES
+
+
+def _places(document: Document) -> Floats:
+    """From 1, within each text. Headings don't move the next sentence back."""
+    earlier = np.cumsum(~document.headings) - ~document.headings
+    return earlier - earlier[np.arange(len(document)) - document.positions] + 1.0

@@ -171,6 +171,36 @@ def test_lead_keeps_a_title_apart_and_counts_chinese_characters():
     assert lead.summarize("".join(CHINESE), max_length=9) == "今天天气晴朗。\n央行"
 
 
+@pytest.mark.parametrize("method", RANKING)
+@pytest.mark.parametrize(
+    ("title", "body"), [("The harbour storm\nBy Ann Lee", STORM), ("央行降低利率", CHINESE)]
+)
+def test_titles_and_bylines_are_not_picked(method, title, body):
+    summarizer, text = summjax.load(method), f"{title}\n\n{' '.join(body)}"
+    assert summarizer.summarize(text, sentences=9).splitlines() == body
+    assert summarizer.summarize(text, sentences=9, plain=True).splitlines() == [*title.splitlines(), *body]
+
+
+@pytest.mark.parametrize(
+    ("text", "headings"),
+    [
+        ('Title\n\nHe said "no."\n\n- An item\n\nIt rose.[1]\n\nThe end', [0]),
+        ("Buy milk\n\nCall the bank", []),
+        (summjax.Together(["One. No stop", "Title\n\nTwo. Three."]), [2]),
+    ],
+)
+def test_headings(text, headings):
+    assert np.flatnonzero(Document.read(text).headings).tolist() == headings
+
+
+def test_headings_take_no_position():
+    texts = [" ".join(STORM), f"Zebras\n\nYaks\n\n{' '.join(STORM)}"]
+    lexrank = summjax.load("lexrank")
+    biased, even = (details(lexrank, summjax.Together(texts), position_bias=bias) for bias in (1, 0))
+    pairs = zip(even.sentence_scores, biased.sentence_scores, strict=True)
+    assert [round(a / b) for a, b in pairs if a is not None] == [1, 2, 3, 4, 5, 6] * 2
+
+
 def test_several_documents_get_one_summary():
     texts = ["Aa bb. Cc dd. Ee.", "", "fo gg . hh ii .", "Aa bb. Jj."]
     assert summjax.load("lead").summarize_together(texts) == "Aa bb.\nCc dd.\nfo gg ."
@@ -210,6 +240,7 @@ def test_keywords():
     assert (found[0], len(found)) == ("Solar panels", 3)
     assert "贷款利率" in " ".join(summjax.keywords("".join(CHINESE), 4))
     assert [summjax.keywords(text) for text in ("", "It is so.", "cats cats cats")] == [[], [], ["cats"]]
+    assert summjax.keywords("At 3 p.m. we go, e.g. to Porto.") == ["Porto"]
 
 
 def test_the_commands(summjax_command, tmp_path):
