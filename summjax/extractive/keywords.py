@@ -19,6 +19,7 @@ from summjax.text.tokens import tokenize
 
 _LONGEST_PHRASE = 4
 _KEPT_SHARE = 1 / 3
+_CHANCE_SHARE = 1 / 10
 _SHORT_FORM = re.compile(r"(?:\w|[ap]\.m|e\.g|i\.e|mrs?|ms|dr|prof)\.")
 _NUMBERS = frozenset(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"])
 
@@ -46,8 +47,14 @@ def keywords(text: str, count: int = 10, *, tokenized: bool | None = None) -> li
         """Words that met once by chance count as one word, and a recurring phrase as all of its own."""
         return sum(ranks[term] for term in terms) / (len(terms) if occurrences[terms] == 1 else 1)
 
+    uses = collections.Counter(term_of[token] for tokens in sentences for token in tokens)
+
+    def is_fixed(terms: tuple[str, ...]) -> bool:
+        """In a long text, any common words meet now and then."""
+        return len(terms) == 1 or occurrences[terms] >= _CHANCE_SHARE * max(uses[term] for term in terms)
+
     found, covered = list[str](), set[str]()
-    for terms in sorted(written, key=weight, reverse=True):
+    for terms in sorted(filter(is_fixed, written), key=weight, reverse=True):
         new = len(set(terms) - covered)
         if len(found) < count and (new > len(terms) / 2 or (new and occurrences[terms] > 1)):
             found.append(_join(written[terms]))

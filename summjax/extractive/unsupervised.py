@@ -38,5 +38,5 @@ class Unsupervised(Extractor):
 
 def _places(document: Document) -> Floats:
     """From 1, within each text. Headings don't move the next sentence back."""
-    earlier = np.cumsum(~document.headings) - ~document.headings
-    return earlier - earlier[np.arange(len(document)) - document.positions] + 1.0
+    earlier: Floats = np.cumsum(~document.headings, dtype=float) - ~document.headings
+    return earlier - earlier[np.arange(len(document)) - document.positions] + 1

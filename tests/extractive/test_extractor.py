@@ -241,6 +241,8 @@ def test_keywords():
     assert "贷款利率" in " ".join(summjax.keywords("".join(CHINESE), 4))
     assert [summjax.keywords(text) for text in ("", "It is so.", "cats cats cats")] == [[], [], ["cats"]]
     assert summjax.keywords("At 3 p.m. we go, e.g. to Porto.") == ["Porto"]
+    rare_meetings = "The cats are with the dogs. " * 30 + "We saw cats dogs. " * 2
+    assert {"cats", "dogs"} <= set(summjax.keywords(rare_meetings, 3))
 
 
 def test_the_commands(summjax_command, tmp_path):
