@@ -6,4 +6,4 @@ model:
   extractor_size: 32
   scorer_size: 64
   rouge1_share: 0.5
-  own_share: 0.5
+  own_share: 0.3
