@@ -1,9 +1,9 @@
 """Preparing a Gigaword-sized corpus, finding it again, and the speed of one host's input pipeline.
 
-    uv run python -m benchmarks.preparation [--pairs 3800000] [--styles tokenized raw subwords]
+    uv run python -m benchmarks.preparation FOLDER [--pairs 3800000] [--styles tokenized raw subwords]
 
 The corpus is generated: random words with Zipf frequencies, 31 to a source and 8 to a summary on average.
-It and its store take about 2 GB in the temporary folder. Each start is a process of its own.
+FOLDER keeps it, and it and its store take about 2 GB. Each start is a process of its own.
 """
 
 import argparse
