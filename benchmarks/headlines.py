@@ -1,6 +1,6 @@
 """Quality from a fixed budget: a small config trained for ten minutes, and scored beside its baseline.
 
-    SUMMJAX_DATA=... uv run python -m benchmarks.headlines FOLDER [--task gigaword|lcsts]
+    SUMMJAX_DATA=... uv run python -m benchmarks.headlines FOLDER [--task gigaword|lcsts|t5]
 
 The run stays in FOLDER. Caches start empty, so tokenizing and compiling come out of the ten minutes.
 """
@@ -14,21 +14,40 @@ from typing import Any, NamedTuple
 import summjax
 from benchmarks.corpora import data_root, headline_corpus
 from summjax.data.corpus import Corpus
+from summjax.training.config_files import read_config
 
 
 class Task(NamedTuple):
     config: str
+    protocol: str
     corpus: Callable[[Path], Path]
     baseline: str
-    opening: Callable[[str], str]
+    summarize: Callable[[list[str]], list[str]]
 
 
-TASKS = {  # By protocol.
+def before_fine_tuning(sources: list[str]) -> list[str]:
+    """With the search settings for headlines: its own ask for 29 tokens or more."""
+    options = read_config("t5_headlines_small").values["decoding"]
+    return summjax.load("google-t5/t5-small").summarize(sources, tokenized=True, **options)
+
+
+TASKS = {
     "gigaword": Task(
-        "headlines_small", headline_corpus, "the first twelve words", lambda text: " ".join(text.split()[:12])
+        "headlines_small",
+        "gigaword",
+        headline_corpus,
+        "the first twelve words",
+        lambda sources: [" ".join(text.split()[:12]) for text in sources],
     ),
     "lcsts": Task(
-        "lcsts_small", lambda _: data_root() / "lcsts", "the first 20 characters", lambda text: text[:20]
+        "lcsts_small",
+        "lcsts",
+        lambda _: data_root() / "lcsts",
+        "the first 20 characters",
+        lambda sources: [text[:20] for text in sources],
+    ),
+    "t5": Task(
+        "t5_headlines_small", "gigaword", lambda _: data_root() / "gigaword", "t5-small", before_fine_tuning
     ),
 }
 
@@ -46,7 +65,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--split", choices=("test", "validation"), default="test")
     arguments = parser.parse_args()
-    folder, protocol, task = arguments.folder, arguments.task, TASKS[arguments.task]
+    folder, task = arguments.folder, TASKS[arguments.task]
     if folder.exists():
         parser.error("name a folder that does not exist yet")
     folder.mkdir(parents=True)
@@ -54,10 +73,10 @@ def main() -> None:
 
     data, run = task.corpus(folder / "data"), folder / "run"
     trained = summjax.train(task.config, data, run, minutes=arguments.minutes)
-    [scores] = summjax.evaluate(run, data, split=arguments.split, protocol=protocol)
+    [scores] = summjax.evaluate(run, data, split=arguments.split, protocol=task.protocol)
     records = list(Corpus.open(data).split(arguments.split))
-    openings = [task.opening(record.source) for record in records]
-    baseline = summjax.score(openings, [record.summaries for record in records], protocol=protocol)
+    summaries = task.summarize([record.source for record in records])
+    baseline = summjax.score(summaries, [record.summaries for record in records], protocol=task.protocol)
     print("| | ROUGE-1 | ROUGE-2 | ROUGE-L |\n|---|---|---|---|")
     print(row(task.baseline, baseline))
     print(row(f"`{task.config}`, {trained['steps']:,} steps", scores))

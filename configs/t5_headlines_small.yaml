@@ -11,7 +11,7 @@ training:
   checkpoint_every: 5000
   validation_examples: 500
 optimizer:
-  learning_rate: 0.001
+  learning_rate: 0.0007
   beta2: 0.98
   warmup_steps: 20
 decoding:
