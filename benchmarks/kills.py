@@ -16,7 +16,7 @@ from summjax.data.generated import write_generated_corpus
 from summjax.training.checkpoints import Checkpoints
 
 MOMENTS = ("during a save", "between saves", "during a save", "at start-up")
-_STEPS_A_SAVE, _SAVES_A_KILL = 20, 4
+_STEPS_A_SAVE, _SAVES_A_KILL = 20, 2
 _SETTINGS = (
     "model.dropout=0.1",
     "data.source_buckets=1",

@@ -95,7 +95,9 @@ def evaluate(
         for name, stream in zip(names, streams, strict=True)
     ]
     return hosts.on_first(
-        lambda: compare(systems, references, protocol=protocol, metrics=metrics, sources=sources), "scoring"
+        lambda: compare(systems, references, protocol=protocol, metrics=metrics, sources=sources),
+        "scoring",
+        lengthy=True,
     )
 
 

@@ -53,8 +53,9 @@ def _first(devices: int | None, host: int) -> list[Any]:
 
 def host_share(mesh: Mesh) -> tuple[int, int, int]:
     """This host feeds the parts from `start` up to `stop` of a batch that is cut into `parts`."""
-    hosts = np.array([device.process_index for device in mesh.devices.flat])
-    return int((hosts < jax.process_index()).sum()), int((hosts <= jax.process_index()).sum()), mesh.size
+    own = len(mesh.local_devices)
+    start = own * jax.process_index() if mesh.is_multi_process else 0
+    return start, start + own, mesh.size
 
 
 def replicate(tree: Any, mesh: Mesh) -> Any:
@@ -90,6 +91,15 @@ def _same(tree: Any) -> Any:
 def storage(tree: Any, mesh: Mesh) -> Any:
     """Where weights and optimizer state stay between steps: cut along their longest axis that divides."""
     return jax.tree.map(lambda leaf: NamedSharding(mesh, _stored(leaf.shape, mesh.shape[MODEL_AXIS])), tree)
+
+
+def put_in_storage(tree: Any, mesh: Mesh) -> Any:
+    """From arrays that every host has. `device_put` would first gather all hosts' copies, to compare them."""
+
+    def place(leaf: Any, sharding: NamedSharding) -> jax.Array:
+        return jax.make_array_from_callback(leaf.shape, sharding, np.asarray(leaf).__getitem__)
+
+    return jax.tree.map(place, tree, storage(tree, mesh))
 
 
 def _stored(shape: tuple[int, ...], parts: int) -> PartitionSpec:

@@ -17,8 +17,11 @@ from typing import Any, NoReturn
 from summjax.errors import InputError, explain
 from summjax.hosts import messages
 
+logger = logging.getLogger(__name__)
+
 _FAILURE = "summjax/failure"
 _LONGEST_SILENCE = 30  # Seconds without a heartbeat, after which JAX ends every process.
+_SECONDS_TO_JOIN_QUIETLY = 15
 _FAREWELL_SECONDS = 5
 _LOST_CONNECTION = ("gloo", "nccl", "coordinationservice", "coordination service")
 
@@ -39,10 +42,10 @@ def join_hosts(
     if timeout < 1:
         raise InputError(f"--host-timeout must be at least 1, not {timeout}")
     arguments = _arguments(coordinator, processes, process_id)
+    messages.set_patience(timeout)
     if arguments is None:
         yield
         return
-    messages.set_patience(timeout)
     _connect(arguments, timeout)
     if not messages.is_first():
         logging.getLogger("summjax").setLevel(logging.WARNING)
@@ -70,7 +73,7 @@ def _arguments(
         in_slurm_step = int(os.environ.get("SLURM_STEP_NUM_TASKS", os.environ.get("SLURM_NTASKS", 1))) > 1
         if in_slurm_step and "SLURM_STEP_NODELIST" in os.environ:
             return {"cluster_detection_method": "slurm"}
-        return {} if _on_tpu_machine() else None
+        return {"cluster_detection_method": kind} if (kind := _pod_kind()) else None
     if coordinator is None or processes is None or process_id is None:
         raise InputError("--coordinator, --processes and --process-id go together")
     host, _, port = coordinator.rpartition(":")
@@ -90,12 +93,17 @@ def _arguments(
     }
 
 
-def _on_tpu_machine() -> bool:
+def _pod_kind() -> str | None:
+    """JAX's name for the kind of TPU pod that this machine belongs to. A single TPU machine is none."""
     if importlib.util.find_spec("libtpu") is None or "tpu" not in (os.environ.get("JAX_PLATFORMS") or "tpu"):
-        return False
+        return None
     from jax._src.clusters import GceTpuCluster, GkeTpuCluster
 
-    return GkeTpuCluster.is_env_present() or GceTpuCluster.is_env_present()
+    for cluster in (GkeTpuCluster, GceTpuCluster):
+        if cluster.is_env_present():
+            several = len(cluster._get_worker_list_in_slice()) > 1 or "MEGASCALE_NUM_SLICES" in os.environ
+            return cluster.name if several else None
+    return None
 
 
 def _connect(arguments: dict[str, Any], timeout: int) -> None:
@@ -105,19 +113,26 @@ def _connect(arguments: dict[str, Any], timeout: int) -> None:
 
     prepare_process()
     jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
-    message = f"error: not every host joined within {timeout} s; start the same command on all of them"
-    alarm = threading.Timer(timeout, _exit, (message, 1))  # JAX's own limit aborts with a stack dump.
-    alarm.daemon = True
-    alarm.start()
-    try:
-        jax.distributed.initialize(
-            **arguments,
-            initialization_timeout=2 * timeout + _LONGEST_SILENCE,
-            heartbeat_timeout_seconds=min(timeout, _LONGEST_SILENCE),
-        )
+    # GPUs that share the tuning of kernels wait for ever for a host that found the program in its cache.
+    os.environ["XLA_FLAGS"] = f"--xla_gpu_shard_autotuning=false {os.environ.get('XLA_FLAGS', '')}"
+    advice = "start the same command on all of them, or add --processes 1 to run alone"
+    with (
+        messages.after(_SECONDS_TO_JOIN_QUIETLY, logger.warning, f"Waiting for the other hosts; {advice}"),
+        # JAX's own limit aborts with a stack dump.
+        messages.after(timeout, _exit, f"error: not every host joined within {timeout} s; {advice}", 1),
+    ):
+        try:
+            jax.distributed.initialize(
+                **arguments,
+                initialization_timeout=2 * timeout + _LONGEST_SILENCE,
+                heartbeat_timeout_seconds=min(timeout, _LONGEST_SILENCE),
+            )
+        except RuntimeError as error:
+            if "Failed to start RPC server" not in str(error):
+                raise
+            address = arguments.get("coordinator_address", "the coordinator's port")
+            raise InputError(f"can't listen at {address}; is the port in use?") from error
         jax.devices()
-    finally:
-        alarm.cancel()
 
 
 @contextlib.contextmanager

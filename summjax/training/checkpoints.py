@@ -54,6 +54,12 @@ class Progress:
     checksums: dict[str, int] = dataclasses.field(default_factory=dict)
     """Of each part of the state. The array files have none, so changed bytes could pass for weights."""
 
+    def verify(self, parts: dict[str, PyTree]) -> None:
+        if any(
+            int(_checksum(parts[name])) != self.checksums[name] for name in parts if name in self.checksums
+        ):
+            raise ValueError("its arrays are not those that were saved")
+
 
 class Checkpoints:
     def __init__(self, run_folder: Path) -> None:
@@ -105,11 +111,6 @@ class Checkpoints:
                 )
                 for name, layout in layouts.items()
             }
-
-    def verify(self, step: int, parts: dict[str, PyTree]) -> None:
-        expected = self.progress(step).checksums
-        if any(int(_checksum(parts[name])) != expected[name] for name in parts if name in expected):
-            raise ValueError("its arrays are not those that were saved")
 
     def first_readable(self, steps: list[int], read: Callable[[int], T]) -> T:
         """`read` of the first of `steps` that is not damaged."""
@@ -172,8 +173,12 @@ class Checkpoints:
 
 def is_damage(error: BaseException) -> bool:
     """False for a lack of memory, rights or network, which says nothing about the checkpoint."""
-    passing = (MemoryError, PermissionError, ConnectionError, TimeoutError)
-    if isinstance(error, passing) or _NOT_THE_FILES_FAULT.search(str(error)):
+    missing = isinstance(error, FileNotFoundError | NotADirectoryError | IsADirectoryError)
+    if (
+        (isinstance(error, MemoryError | OSError) and not missing)
+        or type(error).__module__.startswith(("gcsfs", "aiohttp", "requests", "google"))
+        or _NOT_THE_FILES_FAULT.search(str(error))
+    ):
         return False
     return error.__cause__ is None or is_damage(error.__cause__)
 

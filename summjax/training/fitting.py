@@ -45,7 +45,7 @@ def fit_run(config: ConfigValues, corpus: Corpus, folder: Path) -> dict[str, Any
     recipe = LearnerRecipe.parse(*config)
     check_usable_as_run(folder)
     with exclusive(folder):
-        return hosts.on_first(lambda: _fit(recipe, corpus, folder), "fitting")
+        return hosts.on_first(lambda: _fit(recipe, corpus, folder), "fitting", lengthy=True)
 
 
 def _fit(recipe: LearnerRecipe, corpus: Corpus, folder: Path) -> dict[str, Any]:

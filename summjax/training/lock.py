@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 _LOCK, _PROBE = ".lock", ".shared"
 _RENEWAL_SECONDS = 10.0
 _RENEWALS_A_LEASE = 5
-_SECONDS_TO_SEE_A_FILE = 10
+_SECONDS_TO_SEE_A_FILE = 90  # NFS remembers for a minute that a folder was missing.
 
 Check = Callable[[], None]
 
@@ -115,7 +115,7 @@ def _changes(path: Path, content: str | None, seconds: float) -> bool:
     while _content(path) == content:
         if time.monotonic() > deadline:
             return False
-        time.sleep(seconds / 50)
+        time.sleep(min(seconds / 50, 0.5))
     return True
 
 

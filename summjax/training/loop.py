@@ -10,7 +10,7 @@ from jax.sharding import Mesh
 
 from summjax import hosts
 from summjax.data.batches import Batch
-from summjax.mesh import storage
+from summjax.mesh import put_in_storage
 from summjax.runtime import calls_in_flight, release_freed_memory
 from summjax.training.budget import Agreement, Budget
 from summjax.training.checkpoints import Checkpoints, Progress
@@ -58,8 +58,7 @@ class Trainer:
             first = model_of(run, self.config.model.at_step(0))
             self.state = initial_state(first, self.config.optimizer, self.options.seed, mesh)()
             if data.first_params:
-                params = jax.device_put(data.first_params(), storage(self.state.params, mesh))
-                self.state = self.state._replace(params=params)
+                self.state = self.state._replace(params=put_in_storage(data.first_params(), mesh))
             if data.word_counts is not None:
                 self.state = with_params(first.with_word_counts, mesh)(self.state, data.word_counts)
             self.progress = Progress(first.config.model_dump())
@@ -107,7 +106,7 @@ class Trainer:
             while reason is None:
                 self._update(next(batches))
                 agreement.update(progress.step)
-                reason = "interrupt" if agreement.interrupted else self._finished()
+                reason = self._finished() or ("interrupt" if agreement.interrupted else None)
                 reason = reason or ("minutes" if agreement.share_of_time >= 1 else None)
                 scheduled = progress.step % options.validate_every == 0
                 validating = self.validator and (scheduled or reason in ("steps", "minutes"))

@@ -6,6 +6,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+import jax
+
 from summjax import hosts
 from summjax.data.corpus import Corpus
 from summjax.errors import InputError
@@ -36,6 +38,7 @@ def train_run(
     budget = Budget(steps or config.training.steps, time.monotonic(), minutes and 60 * minutes)
     hosts.require_same({"config": config.model_dump(mode="json"), "limits": [budget.steps, minutes]})
     mesh = device_mesh(devices, config.mesh.model)
+    hosts.require_same({"number of devices": jax.local_device_count()})  # Orbax can't save otherwise.
     check_usable_as_run(folder)
     if is_run(folder) and Manifest.read(folder).weights_digest:
         raise InputError(f"{folder}: holds a finished model, which has no state to train on; name a new run")

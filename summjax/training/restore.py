@@ -42,9 +42,10 @@ def load_weights(run: Run, step: int | None, mesh: Mesh) -> Trained:
         return _exported(run, manifest)
 
     def read(step: int) -> Trained:
-        model, layout = _saved_layout(run, checkpoints.progress(step), mesh)
+        progress = checkpoints.progress(step)
+        model, layout = _saved_layout(run, progress, mesh)
         parts = checkpoints.restore(step, params=layout.params)
-        checkpoints.verify(step, parts)
+        progress.verify(parts)
         return Trained(model, parts["params"])
 
     if step is not None:
@@ -80,7 +81,7 @@ def resume(run: Run, checkpoints: Checkpoints, steps: list[int], mesh: Mesh) -> 
             failure = error
         if any(hosts.exchange(failure is not None, "reading the checkpoint")):
             raise failure or ValueError("another host's part is damaged")
-        checkpoints.verify(step, parts)
+        progress.verify(parts)
         return TrainState(**parts), progress
 
     return checkpoints.first_readable(steps[::-1], read)

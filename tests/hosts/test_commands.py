@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import socket
 
 import numpy as np
 import pytest
@@ -111,9 +112,10 @@ def test_a_mistake_on_one_host_ends_both_with_its_cause(corpus, tmp_path, mistak
         tmp_path / mistake,
         mistake == "seed",
     )
-    first = ["train", "demo", corpus, tmp_path / (mistake if mistake != "run" else "other"), *flags()]
+    shared = ["--host-timeout", 40, *flags()]
+    first = ["train", "demo", corpus, tmp_path / (mistake if mistake != "run" else "other"), *shared]
     for status, output, log in finish(
-        start_hosts(first, ["train", "demo", data, run, *flags(f"training.seed={seed:d}")])
+        start_hosts(first, ["train", "demo", data, run, *shared, "--set", f"training.seed={seed:d}"])
     ):
         assert (status, output) == (1, "")
         assert re.search(f"^error: .*{message}", log, re.MULTILINE), log
@@ -134,6 +136,14 @@ def test_a_host_left_alone_says_so(corpus):
     ((status, _, log),) = finish([start("-m", "summjax", "evaluate", "lead", "--data", corpus, *job)])
     assert status == 1
     assert "not every host joined within 1 s" in log
+
+
+def test_a_port_in_use_is_named(corpus):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        job = ["--coordinator", f"127.0.0.1:{taken.getsockname()[1]}", "--processes", 2, "--process-id", 0]
+        ((status, _, log),) = finish([start("-m", "summjax", "evaluate", "lead", "--data", corpus, *job)])
+    assert status == 1
+    assert f"can't listen at {job[1]}" in log
 
 
 def test_a_stalled_host_makes_the_other_time_out():

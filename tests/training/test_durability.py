@@ -1,12 +1,14 @@
 """What a run survives: kills, damage, a full disk, and life in a bucket."""
 
 import contextlib
+import errno
 import resource
 import shutil
 
 import jax
 import numpy as np
 import pytest
+from gcsfs.retry import HttpError
 
 import summjax
 from benchmarks.kills import kill_repeatedly
@@ -73,14 +75,17 @@ def test_arrays_that_read_well_but_are_not_those_saved_count_as_damage(train, tm
     assert_trees_close(weights(tmp_path, 4), expected, 0)
 
 
-def test_a_lack_of_memory_is_not_taken_for_damage(train, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "error", [RuntimeError("RESOURCE_EXHAUSTED"), OSError(errno.ESTALE, "stale"), HttpError({"code": 503})]
+)
+def test_a_lack_of_memory_or_network_is_not_taken_for_damage(train, tmp_path, monkeypatch, error):
     train(tmp_path, 4)
 
     def fail(self, step, **layouts):
-        raise RuntimeError("RESOURCE_EXHAUSTED: Out of memory") if step == 4 else AssertionError
+        raise error if step == 4 else AssertionError
 
     monkeypatch.setattr(Checkpoints, "restore", fail)
-    with pytest.raises(InputError, match=r"checkpoints/4 can't be read \(RESOURCE_EXHAUSTED"):
+    with pytest.raises(InputError, match=r"checkpoints/4 can't be read"):
         train(tmp_path, 6)
     assert Checkpoints(tmp_path).steps() == [2, 4]
 
