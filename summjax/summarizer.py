@@ -76,6 +76,10 @@ class Summarizer(abc.ABC):
         """One summary of all the texts."""
         return self.summarize(Together(texts), **options)
 
+    def for_one_line(self, summary: str) -> str:
+        """`summary` with whatever keeps its lines apart once they are joined."""
+        return summary
+
     def with_references(self, references: Sequence[Sequence[str]]) -> "Summarizer":
         """What `evaluate` runs on the texts that have these references. Only an oracle looks at them."""
         return self

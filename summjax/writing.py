@@ -21,7 +21,11 @@ def write_summaries(
 
     def lines(share: Iterator[str]) -> Iterator[str]:
         for result in summarizer.stream(share, **options):
-            yield json.dumps(result.as_dict()) if as_json else on_one_line(result.summary)
+            yield (
+                json.dumps(result.as_dict())
+                if as_json
+                else on_one_line(summarizer.for_one_line(result.summary))
+            )
 
     job = repr((summarizer.identity, as_json, sorted(options.items())))
     hosts.require_same({"model or options": job})

@@ -30,9 +30,7 @@ def _documents(path: str, columns: Columns, lines: bool) -> Iterator[str]:
     if not count and path != STANDARD_INPUT:
         raise InputError(f"{path}: the file is empty")
     if blank:
-        logger.warning(
-            f"{display_name(path)}: {blank:,} of {count:,} texts are empty, and so are their summaries"
-        )
+        logger.warning(f"{display_name(path)}: {blank:,} of {count:,} texts are empty")
 
 
 def _check(path: str, output: str | None) -> None:

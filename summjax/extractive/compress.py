@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,6 +10,9 @@ from summjax.extractive.config import split_options
 from summjax.extractive.extractor import Extractor
 from summjax.search_config import SearchConfig
 from summjax.summarizer import Summarizer, Summary
+from summjax.text.chinese import is_chinese
+
+_OPEN_END = re.compile(r"[\w%](?=\n)")
 
 
 class ExtractThenCompress(Summarizer):
@@ -21,6 +25,10 @@ class ExtractThenCompress(Summarizer):
 
     def with_references(self, references: Sequence[Sequence[str]]) -> Summarizer:
         return ExtractThenCompress(self.extractor.with_references(references), self.compressor)
+
+    def for_one_line(self, summary: str) -> str:
+        """Headlines end in no full stop, and would run together."""
+        return _OPEN_END.sub(lambda last: last[0] + ("；" if is_chinese(summary) else ";"), summary)
 
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]

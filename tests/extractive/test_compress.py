@@ -37,6 +37,15 @@ def test_sentences_of_many_documents_share_batches_and_return_to_their_own():
     assert (compressor.batches, compressor.ended) == ([4, 2], True)
 
 
+def test_on_one_line_the_shortened_sentences_stay_apart():
+    both = ExtractThenCompress(summjax.load("lead"), FirstWords())
+    assert (
+        both.for_one_line("Pier sinks\nWho pays?\nFares up 5%\nPort shut")
+        == "Pier sinks;\nWho pays?\nFares up 5%;\nPort shut"
+    )
+    assert both.for_one_line("港口关闭\n票价上涨") == "港口关闭；\n票价上涨"
+
+
 def test_each_option_goes_to_its_stage():
     both, text = (
         ExtractThenCompress(summjax.load("lead"), FirstWords()),
