@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 from jax.sharding import Mesh
-from jaxtyping import Array, PyTree
+from jaxtyping import PyTree
 
 from summjax.data.batches import FILLER
 from summjax.data.sentence_examples import FlatDocuments, Padder, Sentences
@@ -57,7 +57,7 @@ class NeuralExtractor(TrainedExtractor):
 
 @functools.lru_cache(maxsize=8)
 def _sharded_rank(model: Selector, mesh: Mesh) -> Any:
-    def on_device(params: PyTree, source: Sentences) -> Array:
+    def on_device(params: PyTree, source: Sentences) -> Any:
         return model.apply({"params": params}, source, method="rank")
 
     return jax.jit(on_each_device(on_device, mesh, BY_EXAMPLE))

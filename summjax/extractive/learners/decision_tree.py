@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -30,7 +30,7 @@ class DecisionTree(Learner):
         edges = [quantile_edges(values, self.bins) for values in table.T]
         binned = np.stack(list(map(np.searchsorted, edges, table.T)), axis=1, dtype=np.int16)
         min_leaf = self.min_leaf or math.isqrt(2 * len(table))
-        nodes, waiting = [], [np.arange(len(table))]
+        nodes, waiting = list[Any](), [np.arange(len(table))]
         while waiting:
             level, waiting = waiting, []
             next_level = len(nodes) + len(level)
@@ -74,4 +74,4 @@ class DecisionTree(Learner):
 
 
 def _entropy(share: Floats) -> Floats:
-    return -sum(part * np.log(np.where(part > 0, part, 1)) for part in (share, 1 - share))
+    return -np.sum([part * np.log(np.where(part > 0, part, 1)) for part in (share, 1 - share)], axis=0)
