@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float
 
+from summjax.mesh import model_axis_size
 from summjax.models.attention import MASKED
 from summjax.models.beams import KeysValues
 from summjax.models.linear import matmul
@@ -34,6 +35,8 @@ def attend_fused(
 ) -> Array:
     (examples, targets, _, size), sources = queries.shape, keys.shape[1]
     suits_cudnn = size % 8 == 0 and size <= _LARGEST_FUSED_HEAD and targets % 2 == sources % 2 == 0
+    # JAX's rule for splitting the kernel fails where one axis is handled by hand and the other isn't.
+    suits_cudnn &= model_axis_size() == 1
     with jax.default_matmul_precision("highest" if dtype == jnp.float32 else "default"):
         return jax.nn.dot_product_attention(
             queries.astype(dtype),

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from summjax.errors import InputError
-from summjax.models import Transformer, TransformerConfig
+from summjax.mesh import BY_EXAMPLE, device_mesh, on_each_device
+from summjax.models import Transformer, TransformerConfig, multihead
 from summjax.models.beams import KeysValues, follow, widen
 from summjax.models.multihead import attend_fused, read
 from summjax.models.positions import sinusoids
@@ -67,6 +68,25 @@ def test_the_accelerators_attention_and_the_cpus_equal_the_formula():
     np.testing.assert_allclose(
         jax.jit(read)(queries, KeysValues.of(keys, values), visible, bias)[0], expected, atol=1e-5
     )
+
+
+@pytest.mark.parametrize(("model_axis", "expected"), [(1, "cudnn"), (2, "xla")])
+def test_cudnn_is_left_out_when_the_weights_are_split(model_axis, expected, monkeypatch):
+    chosen = []
+
+    def record(queries, *_, implementation, **options):
+        chosen.append(implementation)
+        return queries
+
+    def on_device(_, heads):
+        return attend_fused(heads, heads, heads, jnp.ones((1, 1, 2), bool), None, jnp.bfloat16)
+
+    monkeypatch.setattr(multihead, "_has_cudnn", lambda dtype: True)
+    monkeypatch.setattr(jax.nn, "dot_product_attention", record)
+    jax.eval_shape(
+        on_each_device(on_device, device_mesh(4, model_axis), BY_EXAMPLE), 0, jnp.ones((4, 2, 1, 8))
+    )
+    assert chosen == [expected]
 
 
 def test_sinusoids_follow_the_paper():
