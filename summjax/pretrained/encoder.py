@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 import jax
@@ -31,6 +31,8 @@ class PretrainedEncoder:
     params: PyTree
     """In float32, so that they can be trained."""
     tokenizer: tokenizer.Tokenizer
+    multi_label: bool = False
+    """Whether any number of the labels may hold at once."""
 
     @classmethod
     def read(cls, name: PathLike, dtype: DTypeLike) -> Self:
@@ -43,7 +45,8 @@ class PretrainedEncoder:
         ids = np.zeros((1, 1), np.int32)
         shapes = jax.eval_shape(model.init, jax.random.key(0), ids, ids == 0, ids)["params"]
         params = read_params(shapes, origins, Weights(files))
-        return cls(model, params, tokenizer.Tokenizer(saved, model.config.max_positions))
+        multi_label = files.config.get("problem_type") == "multi_label_classification"
+        return cls(model, params, tokenizer.Tokenizer(saved, model.config.max_positions), multi_label)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -60,26 +63,41 @@ class PretrainedEncoder:
             ids[place], real[place], segments[place] = each.ids, 1, each.type_ids
         return ids, real > 0, segments
 
-    def encode(self, texts: Sequence[Text]) -> list[Float[np.ndarray, "S D"]]:
-        """The last layer's state at each token of each text, from one batch."""
-        ids, real, segments = self.inputs(texts)
-        states = np.asarray(_apply(self.model, self.params, ids, real, segments).states)
-        return [row[kept] for row, kept in zip(states, real, strict=True)]
+    def encode(self, texts: Sequence[Text], batch_size: int = 16) -> list[Float[np.ndarray, "S D"]]:
+        """The last layer's state at each token of each text."""
+        states: dict[int, np.ndarray] = {}
+        for chosen, real, encoded in self._batches(texts, batch_size):
+            for index, row, kept in zip(chosen, np.asarray(encoded.states), real, strict=False):
+                states[index] = row[kept]
+        return [states[index] for index in range(len(texts))]
 
     def classify(self, texts: Sequence[Text], batch_size: int = 16) -> Float[np.ndarray, "N L"]:
-        """The probability of each of `labels`."""
+        """The probability of each of `labels`. They sum to 1, unless `multi_label` or there is only one."""
         if not self.labels:
             raise InputError(
                 "this model has no classifier; its architecture must end in ForSequenceClassification"
             )
-        order = np.argsort([len("".join(text)) for text in texts], kind="stable")
-        rows = min(batch_size, 1 << (len(texts) - 1).bit_length())
+        normalized = jax.nn.sigmoid if self.multi_label or len(self.labels) == 1 else jax.nn.softmax
         probabilities = np.zeros((len(texts), len(self.labels)), np.float32)
+        for chosen, _, encoded in self._batches(texts, batch_size):
+            assert encoded.logits is not None
+            probabilities[chosen] = np.asarray(normalized(encoded.logits))[: len(chosen)]
+        return probabilities
+
+    def _batches(
+        self, texts: Sequence[Text], batch_size: int
+    ) -> Iterator[tuple[list[int], np.ndarray, Encoded]]:
+        """Texts of like length together: their places in `texts`, the batch's `real`, and its results."""
+        if isinstance(texts, str):
+            raise InputError("give a list of texts, even for one: [text]")
+        if batch_size < 1:
+            raise InputError(f"batch_size must be at least 1, not {batch_size}")
+        order = sorted(range(len(texts)), key=lambda index: len("".join(texts[index])))
+        rows = min(batch_size, 1 << (len(texts) - 1).bit_length())
         for start in range(0, len(texts), rows):
             chosen = order[start : start + rows]
-            logits = _apply(self.model, self.params, *self.inputs([texts[i] for i in chosen], rows)).logits
-            probabilities[chosen] = np.asarray(jax.nn.softmax(logits))[: len(chosen)]
-        return probabilities
+            ids, real, segments = self.inputs([texts[index] for index in chosen], rows)
+            yield chosen, real, _apply(self.model, self.params, ids, real, segments)
 
 
 @functools.partial(jax.jit, static_argnums=0)

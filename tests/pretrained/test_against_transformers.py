@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from summjax import pretrained
+from summjax.errors import InputError
 from summjax.text.vocabulary import PAD, STOP
 from tests.pretrained.tiny import random_texts, write_t5_tokenizer, write_tokenizer
 
@@ -160,10 +161,31 @@ def test_encoders_and_classifiers_agree(family, tmp_path):
     np.testing.assert_allclose(ours.classify(pairs, batch_size=2), expected.logits.softmax(-1), atol=1e-5)
 
     theirs.base_model.save_pretrained(tmp_path)
-    states = pretrained.load_encoder(tmp_path, precision="float32").encode(pairs)
+    states = pretrained.load_encoder(tmp_path, precision="float32").encode(pairs, batch_size=2)
     np.testing.assert_allclose(
         np.concatenate(states), expected.hidden_states[-1][inputs.attention_mask > 0], atol=1e-4
     )
+
+
+@pytest.mark.parametrize(
+    "head", [{"num_labels": 1}, {"num_labels": 3, "problem_type": "multi_label_classification"}]
+)
+def test_labels_that_exclude_no_others_get_the_pipelines_probabilities(head, tmp_path):
+    write_tokenizer(tmp_path, ["[PAD]", "[CLS]", "[SEP]", "<unk>"], "[CLS] A [SEP]")
+    sizes = {"hidden_size": 8, "num_attention_heads": 2, "intermediate_size": 8, "num_hidden_layers": 1}
+    config = transformers.BertConfig(vocab_size=15, **sizes | head)
+    theirs = randomized(transformers.BertForSequenceClassification(config))
+    theirs.save_pretrained(tmp_path)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=str(tmp_path / "tokenizer.json"))
+    pipeline = transformers.TextClassificationPipeline(model=theirs, tokenizer=tokenizer, device="cpu")
+    expected = {each["label"]: each["score"] for each in pipeline("a b c", top_k=None)}
+
+    ours = pretrained.load_encoder(tmp_path, precision="float32")
+    (found,) = ours.classify(["a b c"])
+    np.testing.assert_allclose(found, [expected[label] for label in ours.labels], atol=1e-5)
+    assert ours.encode([]) == []
+    with pytest.raises(InputError, match="list of texts"):
+        ours.classify("a b c")
 
 
 def test_t5_small_agrees():
