@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from summjax.pretrained.summarizer import PretrainedSummarizer
     from summjax.runtime import Precision
 
-__all__ = ["is_pretrained", "load_encoder", "load_summarizer"]
+__all__ = ["OWN_OPTIONS", "is_pretrained", "load_encoder", "load_summarizer"]
+
+OWN_OPTIONS = frozenset({"in_parts", "prefix"})
+"""What a pretrained summarizer takes besides the options of the search."""
 
 
 def load_summarizer(
@@ -32,7 +35,7 @@ def load_summarizer(
     model = Transformer(found.model, found.codec.vocabulary_size, dtype)
     params, window = found.read_params(dtype), found.model.max_positions
     summarizer = PretrainedSummarizer(model, params, found.codec, window, found.decoding, mesh)
-    return summarizer.identified_by(f"{found.identity} {dtype.name}")
+    return summarizer.identified_by(f"{found.identity()} {dtype.name}")
 
 
 def load_encoder(name: PathLike, *, precision: "Precision" = "auto") -> "PretrainedEncoder":

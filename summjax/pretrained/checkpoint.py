@@ -26,7 +26,7 @@ class Checkpoint:
     codec: Codec
     read_params: Callable[[DTypeLike], PyTree]
     """With float32, parameters to train; with another type, those of the model's `for_decoding`."""
-    identity: str
+    identity: Callable[[], str]
 
 
 def open_checkpoint(name: PathLike) -> Checkpoint:
@@ -60,4 +60,4 @@ def open_checkpoint(name: PathLike) -> Checkpoint:
             jax.eval_shape(lambda: model.for_decoding(model.initial_params())), origins, weights
         )
 
-    return Checkpoint(config, decoding, codec, params, files.identity())
+    return Checkpoint(config, decoding, codec, params, files.identity)

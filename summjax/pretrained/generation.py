@@ -27,7 +27,9 @@ _UNSUPPORTED = {  # With the values that do nothing.
 def generation_settings(files: ModelFiles) -> dict[str, Any]:
     """Those for summarization overrule the general ones, which older models keep in their config."""
     task = (files.config.get("task_specific_params") or {}).get("summarization") or {}
-    layers = (files.config, files.json("generation_config.json"), {"prefix": ""}, task)
+    prefix = files.config.get("prefix") or ""  # BART's is a lone space, which names no task.
+    general = files.json("generation_config.json") | {"prefix": prefix if prefix.strip() else ""}
+    layers = (files.config, general, task)
     settings = {key: value for layer in layers for key, value in layer.items() if value is not None}
     if ignored := [key for key, idle in _UNSUPPORTED.items() if settings.get(key, idle) != idle]:
         logger.warning("%s: decoding without %s, which the search lacks", files.name, ", ".join(ignored))

@@ -14,7 +14,6 @@ CONFIG = "config.json"
 WEIGHTS = WHOLE, INDEX = "model.safetensors", "model.safetensors.index.json"
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-_STAMPED_BYTES = 1 << 20
 _PACKAGES = ("huggingface_hub", "safetensors", "tokenizers")
 
 
@@ -46,16 +45,14 @@ class ModelFiles:
         self.config = self.json(CONFIG)
 
     def identity(self) -> str:
-        """Changes with the model, and is the same on every host. Of a folder's files it reads the ends."""
+        """Changes with the model, and is the same on every host."""
         if self._folder is None:
             return f"{self.name}@{self._revision}"
         digest = hashlib.sha256()
         for path in sorted(self._folder.iterdir()):
             if path.suffix in (".json", ".safetensors") and path.is_file():
                 with path.open("rb") as file:
-                    digest.update(
-                        b"%d" % file.seek(max(path.stat().st_size - _STAMPED_BYTES, 0)) + file.read()
-                    )
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()
 
     def path(self, file: str, hint: str = "") -> Path:

@@ -14,6 +14,7 @@ from summjax.decoding.beam import Hypotheses, WordRules
 from summjax.errors import InputError
 from summjax.mesh import replicate
 from summjax.models import Model
+from summjax.pretrained import OWN_OPTIONS
 from summjax.pretrained.codec import Codec
 from summjax.pretrained.parts import even_parts
 from summjax.search_config import SearchConfig
@@ -24,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 class PretrainedSummarizer(Summarizer):
-    own_options = frozenset({"in_parts"})
+    own_options = OWN_OPTIONS
 
     def __init__(
         self,
@@ -53,16 +54,25 @@ class PretrainedSummarizer(Summarizer):
         in_parts = options.pop("in_parts", self.in_parts)
         if not isinstance(in_parts, bool):
             raise InputError(f"decoding: in_parts should be true or false, not {in_parts!r}")
+        codec = self._codec_with(options.pop("prefix")) if "prefix" in options else self.codec
         config = self.defaults.with_options(**options)
         self._check(config)
         if config.unknown == "replace":  # There is no word to copy: the tokenizer has dropped it.
             config = config.model_copy(update={"unknown": "keep"})
         search = BatchedSearch(self.model, self.params, self.max_source_length, self.mesh, tight=True)
-        sources = (self._rows(text, in_parts, tokenized) for text in texts)
+        sources = (self._rows(codec, text, in_parts, tokenized) for text in texts)
         found = search(
             ((rows, rows) for rows in sources), config, WordRules(copying=self.model.config.copying)
         )
         return self._summaries(found, config, sentences, tokenized)
+
+    def _codec_with(self, prefix: object) -> Codec:
+        if not isinstance(prefix, str):
+            raise InputError(
+                f"""decoding: prefix should be text, as in prefix='"summarize:"', not {prefix!r}"""
+            )
+        spaced = f"{prefix.strip()} ".lstrip()
+        return Codec(self.codec.saved_tokenizer, self.codec.config.model_copy(update={"prefix": spaced}))
 
     def _check(self, config: SearchConfig) -> None:
         if config.block_exempt or config.unknown == "source":
@@ -73,8 +83,7 @@ class PretrainedSummarizer(Summarizer):
         if self.model.config.positions == "learned" and config.max_length > most:
             raise InputError(f"decoding: this model writes at most {most} tokens, not {config.max_length}")
 
-    def _rows(self, text: str, in_parts: bool, tokenized: bool | None) -> list[Row]:
-        codec = self.codec
+    def _rows(self, codec: Codec, text: str, in_parts: bool, tokenized: bool | None) -> list[Row]:
         room, (ids,) = codec.room(self.max_source_length), codec.source_pieces([text])
         if len(ids) <= room or not in_parts:
             return [Row(codec.framed(ids[:room]), len(ids) > room)] if ids else []

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 
 from summjax import pretrained
@@ -88,11 +89,22 @@ def test_files_saved_on_windows_read_the_same(folder):
 
 
 def test_the_identity_follows_the_files_and_not_their_place(folder):
-    first = open_checkpoint(folder).identity
-    assert open_checkpoint(shutil.copytree(folder, folder.with_name("copy"))).identity == first
+    from safetensors.numpy import load_file, save_file
+
     weights = folder / "model.safetensors"
-    weights.write_bytes(weights.read_bytes()[:-4] + bytes(4))
-    assert open_checkpoint(folder).identity != first
+    tensors = load_file(weights) | {"unchanged": np.zeros(1 << 20, np.float32)}  # The end of the file.
+    save_file(tensors, weights)
+    first = open_checkpoint(folder).identity()
+    assert open_checkpoint(shutil.copytree(folder, folder.with_name("copy"))).identity() == first
+    tensors["encoder.final_layer_norm.weight"] += 1
+    save_file(tensors, weights)
+    assert open_checkpoint(folder).identity() != first
+
+
+@pytest.mark.parametrize(("general", "expected"), [("a b ", "a b "), (" ", ""), (None, "")])
+def test_without_a_task_the_general_prefix_holds_unless_it_is_blank(folder, general, expected):
+    change_config(folder, task_specific_params="gone", prefix=general)
+    assert open_checkpoint(folder).codec.config.prefix == expected
 
 
 def test_the_missing_extra_is_named(folder, monkeypatch):

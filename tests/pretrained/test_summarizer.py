@@ -41,13 +41,21 @@ def test_a_long_source_is_summarized_in_parts_but_cut_for_scoring(summarizer, ca
     assert "1 of 1 sources were cut" in caplog.text
 
 
+@pytest.mark.parametrize(("prefix", "read"), [("a b", ["a", "b"]), ("", [])])
+def test_a_prefix_replaces_the_models_own(summarizer, prefix, read):
+    (result,) = summarizer.stream("c d", prefix=prefix, inspect=True, batch_size=1)
+    assert result.source_tokens == [*read, "c", "d", "</s>"]
+
+
 def test_cutting_the_text_shortens_the_length(summarizer):
     (result,) = summarizer.stream(SENTENCES[0], max_bytes=3, batch_size=1)
     assert (len(result.summary), result.finish_reason) == (3, "max_length")
     assert result.length < next(summarizer.stream(SENTENCES[0], batch_size=1)).length
 
 
-@pytest.mark.parametrize("option", [{"in_parts": "no"}, {"block_exempt": ["a"]}, {"first_token": 16}])
+@pytest.mark.parametrize(
+    "option", [{"in_parts": "no"}, {"prefix": 1}, {"block_exempt": ["a"]}, {"first_token": 16}]
+)
 def test_options_that_cannot_work_are_refused_at_once(summarizer, option):
     with pytest.raises(InputError, match=next(iter(option))):
         summarizer.stream([], **option)
