@@ -13,7 +13,7 @@ from summjax.decoding.batching import BatchedSearch, Row
 from summjax.decoding.beam import Hypotheses, WordRules
 from summjax.errors import InputError
 from summjax.mesh import replicate
-from summjax.models import Model
+from summjax.models import Model, TransformerConfig
 from summjax.pretrained import OWN_OPTIONS
 from summjax.pretrained.codec import Codec
 from summjax.pretrained.parts import even_parts
@@ -56,7 +56,7 @@ class PretrainedSummarizer(Summarizer):
             raise InputError(f"decoding: in_parts should be true or false, not {in_parts!r}")
         codec = self._codec_with(options.pop("prefix")) if "prefix" in options else self.codec
         config = self.defaults.with_options(**options)
-        self._check(config)
+        check_search(config, self.model.config, codec)
         if config.unknown == "replace":  # There is no word to copy: the tokenizer has dropped it.
             config = config.model_copy(update={"unknown": "keep"})
         search = BatchedSearch(self.model, self.params, self.max_source_length, self.mesh, tight=True)
@@ -73,15 +73,6 @@ class PretrainedSummarizer(Summarizer):
             )
         spaced = f"{prefix.strip()} ".lstrip()
         return Codec(self.codec.saved_tokenizer, self.codec.config.model_copy(update={"prefix": spaced}))
-
-    def _check(self, config: SearchConfig) -> None:
-        if config.block_exempt or config.unknown == "source":
-            raise InputError("decoding: block_exempt and unknown=source need a model that reads whole words")
-        if (config.first_token or 0) >= self.codec.vocabulary_size:
-            raise InputError(f"decoding: first_token must be below {self.codec.vocabulary_size}")
-        most = self.model.config.max_positions - 2  # The start token, and a forced first one.
-        if self.model.config.positions == "learned" and config.max_length > most:
-            raise InputError(f"decoding: this model writes at most {most} tokens, not {config.max_length}")
 
     def _rows(self, codec: Codec, text: str, in_parts: bool, tokenized: bool | None) -> list[Row]:
         room, (ids,) = codec.room(self.max_source_length), codec.source_pieces([text])
@@ -143,6 +134,16 @@ class PretrainedSummarizer(Summarizer):
         return next(
             (start for start in starts if letters(self.codec.text(start, tokenized)) >= letters(text)), ids
         )
+
+
+def check_search(config: SearchConfig, model: TransformerConfig, codec: Codec) -> None:
+    if config.block_exempt or config.unknown == "source":
+        raise InputError("decoding: block_exempt and unknown=source need a model that reads whole words")
+    if (config.first_token or 0) >= codec.vocabulary_size:
+        raise InputError(f"decoding: first_token must be below {codec.vocabulary_size}")
+    most = model.max_positions - 2  # The start token, and a forced first one.
+    if model.positions == "learned" and config.max_length > most:
+        raise InputError(f"decoding: this model writes at most {most} tokens, not {config.max_length}")
 
 
 def summary_lines(text: str) -> list[str]:

@@ -14,7 +14,7 @@ from summjax.data.store import TokenStore
 from summjax.errors import InputError
 from summjax.models import Model
 from summjax.pretrained.checkpoint import open_checkpoint
-from summjax.pretrained.summarizer import PretrainedSummarizer
+from summjax.pretrained.summarizer import PretrainedSummarizer, check_search
 from summjax.text.conventions import RARE_WORD
 from summjax.text.vocabulary import Vocabulary
 from summjax.training.config import Config
@@ -45,6 +45,7 @@ def complete_config(recipe: ConfigValues) -> Config:
     longest = max(config.data.max_source_length, config.data.max_target_length)
     if found.model.positions == "learned" and longest > found.model.max_positions:
         raise InputError(f"{origin}: this model takes {found.model.max_positions} tokens, not {longest}")
+    check_search(config.decoding, found.model, found.codec)  # Or the first validation would end the run.
     return config
 
 

@@ -14,6 +14,8 @@ import pytest
 from summjax import pretrained
 from summjax.errors import InputError
 from summjax.pretrained.checkpoint import open_checkpoint
+from summjax.training.config_files import read_config
+from summjax.training.finetuning import complete_config
 from tests.pretrained.tiny import write_t5
 
 pytest.importorskip("tokenizers")
@@ -105,6 +107,11 @@ def test_the_identity_follows_the_files_and_not_their_place(folder):
 def test_without_a_task_the_general_prefix_holds_unless_it_is_blank(folder, general, expected):
     change_config(folder, task_specific_params="gone", prefix=general)
     assert open_checkpoint(folder).codec.config.prefix == expected
+
+
+def test_a_search_that_cannot_work_is_refused_before_fine_tuning(folder):
+    with pytest.raises(InputError, match="unknown=source need a model that reads whole words"):
+        complete_config(read_config(folder, ["decoding.unknown=source"]))
 
 
 def test_the_missing_extra_is_named(folder, monkeypatch):
