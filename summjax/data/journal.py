@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import json
 import logging
+import time
 from collections.abc import Iterable, Iterator
 from typing import Self
 
@@ -15,6 +16,8 @@ from summjax.data.files import PathLike, as_path, check_writable, is_bucket, who
 from summjax.errors import InputError
 
 logger = logging.getLogger(__name__)
+
+_SECONDS_WORTH_KEEPING = 10
 
 
 class Journal(contextlib.ExitStack):
@@ -44,6 +47,9 @@ class Journal(contextlib.ExitStack):
         self._path.touch(mode=0o600)
         self.callback(self._remove_if_empty)
         self._file = self.enter_context(self._path.open("a+b"))
+        self._worth_keeping_from = time.monotonic() + _SECONDS_WORTH_KEEPING
+        if not self._path.stat().st_size:
+            self.push(self._drop_quick_work)
         return self
 
     def skip_done(self, inputs: Iterable[str]) -> tuple[int, Iterator[str]]:
@@ -70,6 +76,11 @@ class Journal(contextlib.ExitStack):
         with whole_file(self._output, binary=True) as file:
             file.writelines(entry.partition(b" ")[2] for entry in self._file)
         self._file.truncate(0)
+
+    def _drop_quick_work(self, kind: type[BaseException] | None, *_: object) -> None:
+        """A mistake that shows at once leaves nothing behind."""
+        if kind and issubclass(kind, InputError) and time.monotonic() < self._worth_keeping_from:
+            self._file.truncate(0)
 
     def _remove_if_empty(self) -> None:
         if not self._path.stat().st_size:
