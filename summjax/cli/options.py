@@ -90,8 +90,9 @@ HostTimeout = Annotated[
 
 def decoding_options(overrides: list[str] | None, **flags: Any) -> dict[str, Any]:
     from summjax.extractive.config import split_options
+    from summjax.pretrained import OWN_OPTIONS
     from summjax.yaml_text import parse_assignment
 
     assigned = {key.removeprefix("decoding."): value for key, value in map(parse_assignment, overrides or ())}
-    split_options(assigned)
+    split_options({key: value for key, value in assigned.items() if key not in OWN_OPTIONS})
     return assigned | {name: value for name, value in flags.items() if value is not None}

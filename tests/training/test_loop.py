@@ -161,6 +161,7 @@ def test_a_non_finite_step_stops_the_run_and_is_never_saved(train, tmp_path, mon
 
 
 def test_an_interrupt_saves_first(train, tmp_path, monkeypatch):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs start without it.
     before_step(monkeypatch, 4, lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         train(20)
