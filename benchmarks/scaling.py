@@ -18,12 +18,16 @@ from summjax.training.updater import Updater
 PEAK_FLOPS = 197e12  # Of a v5e chip in bfloat16.
 SENT_BYTES_A_SECOND = 100e9  # Half of what its four links can send.
 SECONDS_A_HOP = 1e-6
-COLUMNS = ("chips", "weights", "state MB", "scratch MB", "sent MB", "collectives", "examples/s", "efficiency")
-LAYOUTS = {
-    "copies": [],
-    "FSDP": ["mesh.model=8", "mesh.split_vocabulary=false"],
-    "FSDP, split": ["mesh.model=8"],
-}
+COLUMNS = (
+    "chips",
+    "`mesh.model`",
+    "state MB",
+    "scratch MB",
+    "sent MB",
+    "collectives",
+    "examples/s",
+    "efficiency",
+)
 
 
 def traced_step(config: Config, devices: int, rows: int) -> jax.stages.Traced:
@@ -48,8 +52,8 @@ def main() -> None:
     flops = product_flops(traced_step(config, 1, rows).jaxpr)
     print(f"{rows:,} examples a step, at their longest; {flops / rows / 1e9:.2f} GFLOP each\n")
     print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
-    for devices, layout in itertools.product((8, 64), LAYOUTS):
-        step = traced_step(load_config(config, LAYOUTS[layout]), devices, rows).lower().compile()
+    for devices, model_axis in itertools.product((8, 64), (1, 8)):
+        step = traced_step(load_config(config, {"mesh.model": model_axis}), devices, rows).lower().compile()
         memory, found = step.memory_analysis(), collectives(step.as_text() or "")
         assert memory is not None
         sent = sum(each.sent_bytes for each in found)
@@ -57,7 +61,12 @@ def main() -> None:
         computing = flops / devices / (arguments.utilization * PEAK_FLOPS)
         seconds = computing + sent / SENT_BYTES_A_SECOND + hops * SECONDS_A_HOP
         sizes = (memory.argument_size_in_bytes, memory.temp_size_in_bytes, sent)
-        row = [devices, layout, *(f"{size / 1e6:,.0f}" for size in sizes), sum(each.times for each in found)]
+        row = [
+            devices,
+            model_axis,
+            *(f"{size / 1e6:,.0f}" for size in sizes),
+            sum(each.times for each in found),
+        ]
         row += [f"{round(rows / seconds, -3):,.0f}", f"{computing / seconds:.0%}"]
         print(f"| {' | '.join(map(str, row))} |", flush=True)
 

@@ -23,7 +23,6 @@ BY_EXAMPLE, REPLICATED = PartitionSpec(DATA_AXIS), PartitionSpec()
 
 class MeshConfig(Settings):
     model: PositiveInt = 1
-    split_vocabulary: bool = True
 
 
 def device_mesh(devices: int | None = None, model: int = 1) -> Mesh:
@@ -107,7 +106,7 @@ def _stored(shape: tuple[int, ...], parts: int) -> PartitionSpec:
     return _cut(shape, max(dividing)) if dividing and parts > 1 else REPLICATED
 
 
-def _cut(shape: tuple[int, ...], length: int | None) -> PartitionSpec:
+def _cut(shape: tuple[int, ...], length: int) -> PartitionSpec:
     return PartitionSpec(*[None] * shape.index(length), MODEL_AXIS) if length in shape else REPLICATED
 
 
@@ -123,7 +122,7 @@ def on_each_device(
 # The rest is for use inside `on_each_device`.
 
 
-def gathered(params: Any, kept_apart: int | None) -> Any:
+def gathered(params: Any, kept_apart: int) -> Any:
     """Whole weights, except that those with an axis of length `kept_apart` are split along it."""
     return _placed(params, lambda shape, _: _cut(shape, kept_apart))
 

@@ -1,3 +1,4 @@
+import importlib.metadata
 import logging
 import os
 import shutil
@@ -10,6 +11,12 @@ import pytest
 from tests.buckets import bucket, bucket_service  # noqa: F401
 
 os.environ["JAX_NUM_CPU_DEVICES"] = "8"
+# The tests' time is nearly all compilation, which these cut to a third. Set XLA_FLAGS to test without them.
+os.environ.setdefault(
+    "XLA_FLAGS",
+    "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
+    + " --xla_cpu_use_fusion_emitters=false" * importlib.metadata.version("jaxlib").startswith("0.10."),
+)
 
 
 def pytest_configure(config):

@@ -27,7 +27,6 @@ def start(*arguments, devices=1, environment=None, **options):
 def start_hosts(*commands, devices=(1, 1)):
     """One command for each of two hosts, or the same for both."""
     job = ("--coordinator", f"127.0.0.1:{free_port()}", "--processes", 2)
-    quickly = {"JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}  # These jobs are nearly all compilation.
     return [
         start(
             "-m",
@@ -37,7 +36,6 @@ def start_hosts(*commands, devices=(1, 1)):
             "--process-id",
             host,
             devices=devices[host],
-            environment=quickly,
         )
         for host in range(2)
     ]

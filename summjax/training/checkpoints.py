@@ -201,7 +201,8 @@ def _libraries_silenced() -> Iterator[None]:
         return record.exc_info is None
 
     def unless_abandoned(failure: Any) -> None:
-        if str(failure.exc_value) != "Event loop is closed":
+        ended_early = isinstance(failure.exc_value.__cause__, GeneratorExit)
+        if not ended_early and str(failure.exc_value) != "Event loop is closed":
             report(failure)
 
     sys.unraisablehook = unless_abandoned

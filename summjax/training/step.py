@@ -15,7 +15,6 @@ from jaxtyping import Array, PyTree
 from summjax.data.batches import Batch
 from summjax.mesh import (
     REPLICATED,
-    MeshConfig,
     by_example,
     gathered,
     on_each_device,
@@ -68,7 +67,6 @@ def training_step(
     model: Model,
     optimizer: OptimizerConfig,
     mesh: Mesh,
-    layout: MeshConfig,
     *,
     seed: int,
     accumulate: int,
@@ -81,7 +79,7 @@ def training_step(
 
         def objective(params: PyTree, part: Batch) -> Any:
             options: Any = {"train": True, "label_smoothing": label_smoothing, "rngs": {"dropout": key}}
-            return model.apply({"params": _in_use(params, model, layout)}, by_example(part), **options)
+            return model.apply({"params": _in_use(params, model)}, by_example(part), **options)
 
         gradients = functools.partial(jax.grad(objective, has_aux=True), params)
         sums, totals = _sum_over_parts(gradients, batch, accumulate)
@@ -110,16 +108,16 @@ def training_step(
 
 
 @functools.lru_cache(maxsize=8)
-def validation_step(model: Model, mesh: Mesh, layout: MeshConfig) -> Callable[[PyTree, Batch], Totals]:
+def validation_step(model: Model, mesh: Mesh) -> Callable[[PyTree, Batch], Totals]:
     def on_device(params: PyTree, batch: Batch) -> Totals:
-        return sum_over_copies(model.apply({"params": _in_use(params, model, layout)}, by_example(batch))[1])
+        return sum_over_copies(model.apply({"params": _in_use(params, model)}, by_example(batch))[1])
 
     return jax.jit(on_each_device(on_device, mesh, REPLICATED))
 
 
-def _in_use(params: PyTree, model: Model, layout: MeshConfig) -> PyTree:
+def _in_use(params: PyTree, model: Model) -> PyTree:
     """The few rows that meet a vocabulary matrix are cheaper to move than the matrix."""
-    return gathered(params, model.vocabulary_size if layout.split_vocabulary else None)
+    return gathered(params, model.vocabulary_size)
 
 
 def add_up(totals: Iterable[Totals]) -> Totals:

@@ -30,7 +30,6 @@ class Updater:
             model,
             config.optimizer,
             mesh,
-            config.mesh,
             seed=options.seed,
             accumulate=options.accumulate,
             label_smoothing=options.label_smoothing,

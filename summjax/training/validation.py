@@ -30,7 +30,7 @@ class Validator:
         self._records = [records[index] for index in evenly_spaced(len(records), training.rouge_examples)]
 
     def __call__(self, model: Model, params: PyTree) -> dict[str, float]:
-        step, batches = validation_step(model, self._mesh, self._run.config.mesh), self._batches
+        step, batches = validation_step(model, self._mesh), self._batches
         totals = add_up(
             step(params, shard_examples(batches[index], self._mesh)) for index in range(batches.per_epoch)
         )

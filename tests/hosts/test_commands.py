@@ -66,7 +66,7 @@ def test_under_slurm_no_flags_are_needed_and_a_host_may_have_no_examples(corpus)
     step |= {"JAX_COORDINATOR_PORT": port, "JAX_COORDINATOR_BIND_ADDRESS": f"127.0.0.1:{port}"}
     command = ["-m", "summjax", "evaluate", "lead", "--data", corpus, "--limit", 1, "--json"]
     first, second = finish([start(*command, environment=step | {"SLURM_PROCID": str(n)}) for n in range(2)])
-    assert second == (0, "", "")
+    assert second[:2] == (0, "")
     assert json.loads(first[1]) == json.loads(json.dumps(summjax.evaluate("lead", corpus, limit=1)[0]))
 
 

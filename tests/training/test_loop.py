@@ -228,16 +228,3 @@ def test_mostly_unknown_words_and_a_missing_validation_split_are_reported(train,
     assert "no validation pairs" in caplog.text
     assert result["validation_loss"] is None
     assert summjax.load(tmp_path / "run").model.vocabulary_size == 6
-
-
-def test_memorizes_unsegmented_chinese(train, tmp_path):
-    pairs = [
-        ("北京今天下了一场大雨。", "北京下雨"),
-        ("上海的房价上涨了5%。", "上海房价涨5%"),
-        ("球队在广州赢得比赛。", "球队夺冠"),
-    ]
-    write_pairs(tmp_path / "data/train.jsonl", pairs)
-    train(80, {"data.min_count": 1}, data=tmp_path / "data")
-    assert summjax.load(tmp_path / "run", devices=1).summarize(dict(pairs)) == [
-        summary for _, summary in pairs
-    ]

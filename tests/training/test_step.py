@@ -4,18 +4,17 @@ import optax
 import pytest
 
 from summjax.data.batches import FILLER, Batch
-from summjax.mesh import MeshConfig, device_mesh, shard_examples, storage
+from summjax.mesh import device_mesh, shard_examples, storage
 from summjax.training.optimizers import OptimizerConfig, learning_rate_schedule, update_direction
 from summjax.training.step import TrainState, training_step
 from tests.helpers import assert_trees_close, random_batch, tiny_model
 
 
-def three_steps(model, params, optimizer, batch, devices=1, accumulate=1, model_axis=1, split=True):
+def three_steps(model, params, optimizer, batch, devices=1, accumulate=1, model_axis=1):
     mesh = device_mesh(devices, model_axis)
     state = TrainState(params, update_direction(optimizer).init(params))
     state = jax.device_put(state, storage(state, mesh))
-    layout = MeshConfig(model=model_axis, split_vocabulary=split)
-    update = training_step(model, optimizer, mesh, layout, seed=0, accumulate=accumulate, label_smoothing=0.0)
+    update = training_step(model, optimizer, mesh, seed=0, accumulate=accumulate, label_smoothing=0.0)
     for step in range(3):
         state, report = update(
             state, shard_examples(batch, mesh), np.int32(step), np.float32(step), np.float32(1)
@@ -59,10 +58,10 @@ def test_steps_equal_a_plain_optax_loop(name, expected):
 
 
 @pytest.mark.parametrize(
-    ("devices", "accumulate", "model_axis", "split"),
-    [(8, 1, 1, True), (2, 4, 1, True), (8, 2, 4, True), (4, 1, 2, False)],
+    ("devices", "accumulate", "model_axis"),
+    [(8, 1, 1), (2, 4, 1), (8, 2, 4)],
 )
-def test_devices_accumulation_and_filler_change_nothing(devices, accumulate, model_axis, split):
+def test_devices_accumulation_and_filler_change_nothing(devices, accumulate, model_axis):
     (model, params), batch = tiny_model(coverage=True, dropout=0.2), random_batch(13, 4, 3)
     rows = ((0, 3), (0, 0))
     filled = Batch(
@@ -72,7 +71,7 @@ def test_devices_accumulation_and_filler_change_nothing(devices, accumulate, mod
     )
     expected = three_steps(model, params, OptimizerConfig(), batch)
     assert_trees_close(
-        three_steps(model, params, OptimizerConfig(), filled, devices, accumulate, model_axis, split),
+        three_steps(model, params, OptimizerConfig(), filled, devices, accumulate, model_axis),
         expected,
         1e-4,
     )
