@@ -16,7 +16,16 @@ def even_parts(sentences: Sequence[list[int]], room: int) -> list[list[int]]:
     capacity = least + bisect.bisect_left(
         range(least, room), True, key=lambda n: len(_pack(units, n)) <= fewest
     )
-    return [list(itertools.chain.from_iterable(part)) for part in _pack(units, capacity)]
+    parts = _pack(units, capacity)
+    if len(parts) > 1 and 2 * sum(map(len, parts[-1])) < sum(map(len, parts[-2])):
+        parts[-2:] = _halves(parts[-2] + parts[-1])
+    return [list(itertools.chain.from_iterable(part)) for part in parts]
+
+
+def _halves(units: list[list[int]]) -> list[list[list[int]]]:
+    ends = list(itertools.accumulate(map(len, units)))
+    cut = min(range(1, len(units)), key=lambda cut: abs(2 * ends[cut - 1] - ends[-1]))
+    return [units[:cut], units[cut:]]
 
 
 def _slices(ids: list[int], room: int) -> list[list[int]]:
