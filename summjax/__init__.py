@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from summjax.data.records import Columns
     from summjax.extractive.keywords import keywords
     from summjax.hosts import join_hosts
-    from summjax.loading import load
+    from summjax.loading import load, load_classifier
     from summjax.metrics import score
     from summjax.summarizer import Together
     from summjax.training.export import export
@@ -27,6 +27,7 @@ __all__ = [
     "join_hosts",
     "keywords",
     "load",
+    "load_classifier",
     "score",
     "train",
     "tune",
@@ -41,6 +42,7 @@ _HOMES = {
     "join_hosts": "hosts",
     "keywords": "extractive.keywords",
     "load": "loading",
+    "load_classifier": "loading",
     "score": "metrics",
     "train": "api",
     "tune": "tuning",

@@ -6,20 +6,18 @@ from summjax.data.files import PathLike, as_path
 from summjax.errors import InputError
 from summjax.extractive import METHODS, Extractor
 from summjax.extractive.compress import ExtractThenCompress
-from summjax.pretrained import is_pretrained, load_summarizer
+from summjax.pretrained import is_pretrained, load_encoder, load_summarizer
 from summjax.settings import Precision, suggestion
 from summjax.summarizer import Summarizer
 
 if TYPE_CHECKING:
+    from summjax.pretrained.encoder import PretrainedEncoder
     from summjax.training.stored import Stored
 
 
 def load(model: PathLike, *, devices: int | None = None, precision: Precision | None = None) -> Summarizer:
     """A method's name, a run, a checkpoint, an export, a Hugging Face id or folder, or two joined by +."""
-    if precision not in (None, *get_args(Precision)):
-        raise InputError(
-            f"unknown precision {precision!r}; {suggestion(str(precision), get_args(Precision))}"
-        )
+    _check_precision(precision)
     if _is_method(model):
         return METHODS[str(model)]().identified_by(str(model))
     if stored := find_stored(model):
@@ -29,6 +27,21 @@ def load(model: PathLike, *, devices: int | None = None, precision: Precision | 
     if "+" in str(model):
         return _load_pair(str(model), devices=devices, precision=precision)
     raise InputError(f"{model}: no such run or method; for a method, {suggestion(str(model), METHODS)}")
+
+
+def load_classifier(model: PathLike, *, precision: Precision | None = None) -> "PretrainedEncoder":
+    """A BERT or RoBERTa model from a run, a checkpoint, an export, or a Hugging Face id or folder."""
+    _check_precision(precision)
+    if stored := find_stored(model):
+        return stored.classifier(precision)
+    return load_encoder(model, precision=precision or "auto")
+
+
+def _check_precision(precision: Precision | None) -> None:
+    if precision not in (None, *get_args(Precision)):
+        raise InputError(
+            f"unknown precision {precision!r}; {suggestion(str(precision), get_args(Precision))}"
+        )
 
 
 def _is_method(model: PathLike) -> bool:

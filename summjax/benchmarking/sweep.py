@@ -101,6 +101,8 @@ def _devices(mesh: Mesh) -> str:
 def _bench_neural(
     config: Config, trained: tuple[Run, int | None] | None, corpus: Corpus, real: bool, sweep: _Sweep
 ) -> dict[str, Any]:
+    if config.task == "classify":
+        raise InputError("bench times summarizers, not classifiers")
     generates, mesh = config.task == "generate", host_mesh()
     if not generates:
         data = TASKS[config.task].prepare(corpus, config)

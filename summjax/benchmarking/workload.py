@@ -14,7 +14,7 @@ from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
 from summjax.data.store import Pairs, TokenStore
 from summjax.errors import InputError
-from summjax.pretrained.codec import Codec
+from summjax.pretrained.codec import PlainCodec
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import CONTROL_TOKENS, Vocabulary
 
@@ -29,7 +29,7 @@ class Workload:
     sources: list[str]
     vocabulary: Vocabulary
     conventions: Conventions
-    codec: Codec | None = None
+    codec: PlainCodec | None = None
 
     @classmethod
     def of_corpus(cls, corpus: Corpus, config: DataConfig) -> Self:

@@ -11,11 +11,11 @@ from typing import Protocol, Self
 
 from summjax.data import tfds
 from summjax.data.buckets import is_bucket
-from summjax.data.fields import USUAL_COLUMNS, Columns, Record
+from summjax.data.fields import USUAL_COLUMNS, Columns, Labelled, Record
 from summjax.data.files import PathLike, as_path
 from summjax.data.folders import Folder, records_part
 from summjax.data.part import SPLIT_NAMES, Part
-from summjax.data.records import has_records
+from summjax.data.records import has_records, read_labelled
 from summjax.errors import InputError
 
 SPLITS = tuple(SPLIT_NAMES)
@@ -42,6 +42,13 @@ class Split:
     def __iter__(self) -> Iterator[Record]:
         records, lots = itertools.chain.from_iterable(part.read() for part in self.parts), self.lots
         return records if lots is None else (record for record in records if _lot(record.source) in lots)
+
+    def labelled(self, columns: Columns) -> Iterator[tuple[str, Labelled]]:
+        """The records as a classifier reads them, each after the name of its file."""
+        for file in (file for part in self.parts for file in part.files):
+            for record in read_labelled(file, columns):
+                if self.lots is None or _lot(record.source) in self.lots:
+                    yield file, record
 
     def fingerprint(self) -> str:
         """Changes whenever the records may have, and is the same in every process and on every host."""
@@ -75,8 +82,10 @@ class _OneFile:
 
 
 class Corpus:
-    def __init__(self, path: str, layout: _Layout, other_splits: Sequence[str] = ()) -> None:
-        self.path = path
+    def __init__(
+        self, path: str, layout: _Layout, columns: Columns, other_splits: Sequence[str] = ()
+    ) -> None:
+        self.path, self.columns = path, columns
         self._own, self._undivided = functools.cache(layout.find), functools.cache(layout.undivided)
         self._names = list(dict.fromkeys([*SPLITS, *other_splits]))
 
@@ -84,7 +93,7 @@ class Corpus:
     def open(cls, path: PathLike, columns: Columns = USUAL_COLUMNS) -> Self:
         if (name := str(path)).startswith(tfds.PREFIX):
             prepared = tfds.Prepared.named(name.removeprefix(tfds.PREFIX), columns)
-            return cls(name, prepared, list(prepared.parts))
+            return cls(name, prepared, columns, list(prepared.parts))
         place = as_path(path)
         name = str(place if is_bucket(path) else pathlib.Path(path))
         if not place.exists():
@@ -95,12 +104,12 @@ class Corpus:
                     f"{name}: data is a .jsonl, .csv, .tsv or .parquet file, tfds:NAME, "
                     f"or a folder with {_LAYOUTS.format('train')}"
                 )
-            return cls(name, _OneFile(records_part([name], columns)))
+            return cls(name, _OneFile(records_part([name], columns)), columns)
         # Hugging Face's folders have a file of the first name too.
         if (place / tfds.INFO_FILE).exists() and (place / tfds.FEATURES_FILE).exists():
             prepared = tfds.Prepared.in_folder(name, columns)
-            return cls(name, prepared, list(prepared.parts))
-        return cls(name, Folder(name, columns))
+            return cls(name, prepared, columns, list(prepared.parts))
+        return cls(name, Folder(name, columns), columns)
 
     def split(self, name: str) -> Split:
         split = self.find(name)

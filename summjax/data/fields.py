@@ -1,11 +1,17 @@
 """A record, and which named fields fill it. Every format shares these rules."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 SOURCE_NAMES = ("source", "document", "article", "text")
 SUMMARY_NAMES = ("summary", "summaries", "highlights", "title", "headline", "abstract")
+# Of these, the first that a record has is taken.
+SECOND_TEXT_NAMES = ("claim", "summary")
+LABEL_NAMES = ("label", "consistent")
+
+_WHOLE_FLOAT = re.compile(r"(-?\d+)\.0")
 
 
 class Record(NamedTuple):
@@ -13,6 +19,14 @@ class Record(NamedTuple):
     summaries: tuple[str, ...]
     line: int
     """Where it starts. In a format without lines, its number, from 1."""
+
+
+class Labelled(NamedTuple):
+    source: str
+    second: str
+    """Empty if the source stands alone."""
+    label: str
+    line: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,12 +45,17 @@ class FieldError(ValueError):
 
 
 class Chosen(NamedTuple):
-    """The names of the two fields in one file. A side that is not wanted has None, and is read as empty."""
+    """The names of the fields in one file. A side that is not wanted has None, and is read as empty."""
 
     source: str | None
     summary: str | None
+    label: str | None = None
 
-    def record(self, source: Any, summary: Any, line: int) -> Record:
+    def record(self, source: Any, summary: Any, label: Any, line: int) -> Record:
+        """Where a label is wanted, the second text and the label take the place of the summaries."""
+        if self.label is not None:
+            second = _text(self.summary, summary)
+            return Record(_text(self.source, source), (second, _label(self.label, label)), line)
         if type(source) is str and type(summary) is str:
             return Record(source, (summary,), line)
         return Record(_text(self.source, source), self._summaries(summary), line)
@@ -59,6 +78,8 @@ class Wanted:
     columns: Columns = USUAL_COLUMNS
     source: bool = True
     summary: bool = True
+    label: bool = False
+    """With it, and without `summary`, a second text is read if there is one."""
 
     def choose(self, names: Sequence[str]) -> Chosen:
         source = summary = None
@@ -68,11 +89,18 @@ class Wanted:
             # "source" may well name a publisher, but a "summary" beside a "title" is the summary.
             named = self.columns.summary or ("summary" if _matching(names, ("summary",)) else None)
             summary = _find(names, named, SUMMARY_NAMES, "--summary-column")
-        return Chosen(source, summary)
+        if not self.label:
+            return Chosen(source, summary)
+        if second := self.columns.summary or _first_present(names, SECOND_TEXT_NAMES):
+            summary = _find(names, second, (), "--summary-column")
+        if not (label := _first_present(names, LABEL_NAMES)):
+            raise FieldError(f"no field {' or '.join(LABEL_NAMES)} (it has {_listed(names)})")
+        return Chosen(source, summary, _find(names, label, (), ""))
 
     def count_known(self, names: Sequence[str]) -> int:
         named = [name.lower() for name in (self.columns.source, self.columns.summary) if name]
-        return len(_matching(names, (*SOURCE_NAMES, *SUMMARY_NAMES, *named)))
+        others = (*SECOND_TEXT_NAMES, *LABEL_NAMES) if self.label else SUMMARY_NAMES
+        return len(_matching(names, (*SOURCE_NAMES, *others, *named)))
 
 
 def _find(names: Sequence[str], named: str | None, usual: tuple[str, ...], flag: str) -> str:
@@ -81,7 +109,7 @@ def _find(names: Sequence[str], named: str | None, usual: tuple[str, ...], flag:
     sought = (named.lower(),) if named else usual
     found = _matching(names, sought)
     if not found:
-        has = ", ".join(name[:40] for name in names[:30]) or "nothing"
+        has = _listed(names)
         raise FieldError(f"no field {' or '.join(sought)} (it has {has}); name the right one with {flag}")
     if len(set(found)) < len(found):
         raise FieldError(f"two fields are named {max(found, key=found.count)}; rename one")
@@ -90,8 +118,27 @@ def _find(names: Sequence[str], named: str | None, usual: tuple[str, ...], flag:
     return found[0]
 
 
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(name[:40] for name in names[:30]) or "nothing"
+
+
+def _first_present(names: Sequence[str], sought: Sequence[str]) -> str | None:
+    return next((name for name in sought if _matching(names, (name,))), None)
+
+
 def _matching(names: Sequence[str], sought: Sequence[str]) -> list[str]:
     return [name for name in names if name.strip().lower() in sought]
+
+
+def _label(name: str, value: Any) -> str:
+    """Spelled the same from every format: tables write true as TRUE, and data frames 1 as 1.0."""
+    if value is None or value != value or not (text := str(value).strip()):
+        raise FieldError(f"{name} is empty")
+    if whole := _WHOLE_FLOAT.fullmatch(text):
+        return whole[1]
+    if not isinstance(value, str | int):
+        raise FieldError(f"{name} must be text, an integer, true or false, not {text[:40]}")
+    return text.lower() if text.lower() in ("true", "false") else text
 
 
 def _text(name: str | None, value: Any) -> str:

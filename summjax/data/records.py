@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from summjax.data.fields import USUAL_COLUMNS, Columns, Record, Wanted
+from summjax.data.fields import USUAL_COLUMNS, Columns, Labelled, Record, Wanted
 from summjax.data.files import PathLike, plain_name, read_lines
 from summjax.data.formats.articles import read_story
 from summjax.data.formats.delimited import read_delimited
@@ -36,6 +36,14 @@ def has_records(path: PathLike) -> bool:
 
 def read_records(path: PathLike, columns: Columns = USUAL_COLUMNS) -> Iterator[Record]:
     return (_reader(path) or read_json_lines)(path, Wanted(columns))
+
+
+def read_labelled(path: PathLike, columns: Columns = USUAL_COLUMNS) -> Iterator[Labelled]:
+    reader = _reader(path)
+    if reader is None or reader not in (read_json_lines, read_delimited, read_parquet):
+        raise InputError(f"{path}: has no labels; give JSON Lines, CSV, TSV or Parquet with a field label")
+    for source, (second, label), line in reader(path, Wanted(columns, summary=False, label=True)):
+        yield Labelled(source, second, label, line)
 
 
 def read_parallel(sources: PathLike, references: Sequence[PathLike]) -> Iterator[Record]:

@@ -3,6 +3,7 @@
 from jax.typing import DTypeLike
 
 from summjax.models.abs import Abs, AbsConfig
+from summjax.models.bert import BertClassifier, BertConfig
 from summjax.models.bucketed_lstm import BucketedLSTM, BucketedLSTMConfig
 from summjax.models.copynet import CopyNet, CopyNetConfig
 from summjax.models.interface import Model, ModelConfig, Prediction, Totals
@@ -46,6 +47,7 @@ MODELS: dict[str, tuple[type[ModelConfig], type[Model]]] = {
     "summarunner": (SummaRuNNerConfig, SummaRuNNer),
     "sentence_ranker": (SentenceRankerConfig, SentenceRanker),
     "neusum": (NeuSumConfig, NeuSum),
+    "bert": (BertConfig, BertClassifier),
 }
 
 

@@ -1,22 +1,30 @@
 """BERT (Devlin et al. 2019) and RoBERTa (Liu et al. 2019): an encoder, with a classifier if it has labels."""
 
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jax.typing import DTypeLike
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, PyTree
 from pydantic import PositiveFloat, PositiveInt
 
+from summjax.data.batches import FILLER, Batch
+from summjax.data.labelled_examples import Tokens
 from summjax.models.blocks import BlockConfig, Stack
 from summjax.models.dropout import dropout
+from summjax.models.interface import Model, ModelConfig, Totals
 from summjax.models.linear import Dense
 from summjax.settings import Fraction
 
 
-class BertConfig(BlockConfig):
+class BertConfig(ModelConfig, BlockConfig):
     """The defaults are BERT-base's."""
 
+    task: ClassVar[str] = "classify"
+    adjustable: ClassVar = frozenset({"dropout"})
+
+    name: str = "bert"
     width: PositiveInt = 768
     heads: PositiveInt = 12
     hidden_size: PositiveInt = 3072
@@ -73,3 +81,32 @@ class Bert(nn.Module):
         return Encoded(
             states, Dense((width, len(config.labels)), self.dtype, name="classifier")()(drop(pooled))
         )
+
+
+class BertClassifier(Model):
+    """`Bert` as the trainer takes it. A batch's sources are `Tokens`, and its targets places in `labels`."""
+
+    config: BertConfig
+
+    @nn.compact
+    def __call__(
+        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
+    ) -> tuple[Float[Array, ""], Totals]:
+        bert, (ids, real, segments) = (
+            Bert(self.config, self.vocabulary_size, self.dtype, name="bert"),
+            batch.source,
+        )
+        logits = bert(ids, real, segments, batch.example if train else None).logits
+        assert logits is not None, "a classifier has labels"
+        present, losses = batch.example != FILLER, -jax.nn.log_softmax(logits)
+        loss = jnp.sum(jnp.take_along_axis(losses, batch.target[:, None], axis=1)[:, 0] * present)
+        uniform = jnp.sum(losses.mean(1) * present)
+        right = jnp.sum((logits.argmax(1) == batch.target) & present, dtype=jnp.float32)
+        totals = Totals(present.sum(), real.sum(), present.sum(), None, {"loss": loss, "accuracy": right})
+        return (1 - label_smoothing) * loss + label_smoothing * uniform, totals
+
+    @nn.nowrap
+    def initial_params(self, seed: int = 0) -> PyTree:
+        ids = jnp.zeros((1, 1), jnp.int32)
+        batch = Batch(Tokens(ids, ids == 0, ids), ids[0], ids[0])
+        return self.init(jax.random.key(seed, impl="rbg"), batch)["params"]

@@ -20,7 +20,7 @@ class ModelConfig(Settings):
     adjustable: ClassVar[frozenset[str]] = frozenset()
     """The keys that may change when a run resumes. They may add weights, but not remove any."""
     task: ClassVar[str] = "generate"
-    """It is "generate" for a model that writes words, "select" for one that picks sentences."""
+    """A model may "generate" words, "select" sentences or "classify" texts."""
 
     def at_step(self, step: int) -> Self:
         """The model to train after `step` updates, for recipes that have phases."""

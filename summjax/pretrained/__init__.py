@@ -35,11 +35,16 @@ def load_summarizer(
     model = Transformer(found.model, found.codec.vocabulary_size, dtype)
     params, window = found.read_params(dtype), found.model.max_positions
     summarizer = PretrainedSummarizer(model, params, found.codec, window, found.decoding, mesh)
+    if found.lacks_prefix:
+        summarizer.expect_prefix(str(name))
     return summarizer.identified_by(f"{found.identity()} {dtype.name}")
 
 
 def load_encoder(name: PathLike, *, precision: "Precision" = "auto") -> "PretrainedEncoder":
-    """A BERT or RoBERTa model from a hub id or a folder, with its classifier if it has one."""
+    """A BERT or RoBERTa model from a hub id or a folder, with its classifier if it has one.
+
+    For a run or an export, there is `summjax.load_classifier`.
+    """
     from summjax.pretrained.encoder import PretrainedEncoder
     from summjax.runtime import compute_type, prepare_process
 

@@ -140,6 +140,8 @@ def roberta(config: Mapping[str, Any]) -> Translation:
 
 
 GENERATORS = {"bart": bart, "t5": t5}
+PROMPTED = {"t5"}
+"""The generators that learnt several tasks, and are told which by a prefix."""
 ENCODERS: dict[str, Callable[[Mapping[str, Any]], Translation]] = {
     "bert": bert,
     "roberta": roberta,

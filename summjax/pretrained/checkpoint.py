@@ -11,7 +11,7 @@ from jaxtyping import PyTree
 from summjax.data.files import PathLike
 from summjax.models.transformer import Transformer, TransformerConfig
 from summjax.pretrained import tokenizer
-from summjax.pretrained.architectures import GENERATORS, architecture_of, reading_config
+from summjax.pretrained.architectures import GENERATORS, PROMPTED, architecture_of, reading_config
 from summjax.pretrained.codec import Codec, CodecConfig
 from summjax.pretrained.generation import generation_settings, search_config
 from summjax.pretrained.hub import CONFIG, ModelFiles
@@ -27,6 +27,7 @@ class Checkpoint:
     read_params: Callable[[DTypeLike], PyTree]
     """With float32, parameters to train; with another type, those of the model's `for_decoding`."""
     identity: Callable[[], str]
+    lacks_prefix: bool
 
 
 def open_checkpoint(name: PathLike) -> Checkpoint:
@@ -60,4 +61,5 @@ def open_checkpoint(name: PathLike) -> Checkpoint:
             jax.eval_shape(lambda: model.for_decoding(model.initial_params())), origins, weights
         )
 
-    return Checkpoint(config, decoding, codec, params, files.identity)
+    lacks_prefix = files.config["model_type"] in PROMPTED and not codec.config.prefix.strip()
+    return Checkpoint(config, decoding, codec, params, files.identity, lacks_prefix)

@@ -15,21 +15,33 @@ from summjax.text.vocabulary import CONTROL_TOKENS, PAD, START, STOP, UNKNOWN
 _LOOSE_SPACES = (r" ([.?!,])", r" (') ", r" (n't|'m|'s|'ve|'re)")
 
 
-class CodecConfig(Settings):
+class PlainCodecConfig(Settings):
+    vocabulary_size: PositiveInt
+
+
+class PlainCodec:
+    """What a run keeps of a tokenizer. An encoder needs no more: it reads the tokenizer's own ids."""
+
+    def __init__(self, tokenizer: bytes, config: PlainCodecConfig) -> None:
+        self.saved_tokenizer, self.config, self.vocabulary_size = tokenizer, config, config.vocabulary_size
+
+
+class CodecConfig(PlainCodecConfig):
     """All that a `Codec` needs besides tokenizer.json. The ids are the tokenizer's."""
 
-    vocabulary_size: PositiveInt
     pad: NonNegativeInt
     end: NonNegativeInt
     prefix: str = ""
     clean_spaces: bool = False
 
 
-class Codec:
+class Codec(PlainCodec):
     """Our ids are the tokenizer's, except that its control tokens trade places to get our control ids."""
 
+    config: CodecConfig
+
     def __init__(self, tokenizer: bytes, config: CodecConfig) -> None:
-        self.saved_tokenizer, self.config, self.vocabulary_size = tokenizer, config, config.vocabulary_size
+        super().__init__(tokenizer, config)
         self._tokenizer = Tokenizer(tokenizer)
         frame = self._tokenizer.encode([""], framed=True)[0].ids
         opening = [index for index in frame if index != config.end]

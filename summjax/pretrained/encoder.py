@@ -12,11 +12,9 @@ from jaxtyping import Array, Float, PyTree
 
 from summjax.data.files import PathLike
 from summjax.errors import InputError
-from summjax.models.bert import Bert, BertConfig, Encoded
+from summjax.models.bert import Bert, Encoded
 from summjax.pretrained import tokenizer
-from summjax.pretrained.architectures import ENCODERS, architecture_of, reading_config
-from summjax.pretrained.hub import CONFIG, ModelFiles
-from summjax.pretrained.weights import Weights, read_params
+from summjax.pretrained.encoder_checkpoint import open_encoder
 
 Text = str | tuple[str, str]
 
@@ -36,17 +34,10 @@ class PretrainedEncoder:
 
     @classmethod
     def read(cls, name: PathLike, dtype: DTypeLike) -> Self:
-        files = ModelFiles(name)
-        translate = architecture_of(files, ENCODERS, "encoding and classifying")
-        with reading_config(files):
-            values, origins = translate(files.config)
-            model = Bert(BertConfig.parse(values, f"{name}: {CONFIG}"), files.config["vocab_size"], dtype)
-        saved = files.read(tokenizer.FILE, tokenizer.HOW_TO_GET_ONE)
-        ids = np.zeros((1, 1), np.int32)
-        shapes = jax.eval_shape(model.init, jax.random.key(0), ids, ids == 0, ids)["params"]
-        params = read_params(shapes, origins, Weights(files))
-        multi_label = files.config.get("problem_type") == "multi_label_classification"
-        return cls(model, params, tokenizer.Tokenizer(saved, model.config.max_positions), multi_label)
+        found = open_encoder(name)
+        cutting = tokenizer.Tokenizer(found.codec.saved_tokenizer, found.model.max_positions)
+        model = Bert(found.model, found.codec.vocabulary_size, dtype)
+        return cls(model, found.read_params(), cutting, found.multi_label)
 
     @property
     def labels(self) -> tuple[str, ...]:

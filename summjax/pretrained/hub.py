@@ -3,6 +3,7 @@
 import hashlib
 import importlib.util
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,11 @@ _PACKAGES = ("huggingface_hub", "safetensors", "tokenizers")
 def is_pretrained(name: PathLike) -> bool:
     """Whether `name` is a folder that transformers saved, or reads as a hub id. It asks no server."""
     return (Path(name) / CONFIG).is_file() or _reads_as_hub_id(name)
+
+
+def located(name: str) -> str:
+    """A folder by a path that holds from anywhere, and a hub id as it is."""
+    return os.path.abspath(name) if Path(name).is_dir() else name  # noqa: PTH100  Links may differ by host.
 
 
 def _reads_as_hub_id(name: PathLike) -> bool:

@@ -1,8 +1,9 @@
 """Text in, summaries out, for the models that bring their own tokenizer."""
 
 import copy
+import functools
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -17,15 +18,18 @@ from summjax.models import Model, TransformerConfig
 from summjax.pretrained import OWN_OPTIONS
 from summjax.pretrained.codec import Codec
 from summjax.pretrained.parts import even_parts
+from summjax.pretrained.tokenizer import warn_of_unknown
 from summjax.search_config import SearchConfig
 from summjax.summarizer import Summarizer, Summary
 from summjax.text.sentences import split_sentences
+from summjax.text.vocabulary import UNKNOWN
 
 logger = logging.getLogger(__name__)
 
 
 class PretrainedSummarizer(Summarizer):
     own_options = OWN_OPTIONS
+    _warn_of_no_prefix: Callable[[], None] | None = None
 
     def __init__(
         self,
@@ -42,6 +46,11 @@ class PretrainedSummarizer(Summarizer):
         self.defaults, self.mesh, self.in_parts = defaults, mesh, in_parts
         self.params = replicate(model.for_decoding(params), mesh)
 
+    def expect_prefix(self, name: str) -> None:
+        """The first call that gives none is warned, whichever copy of this summarizer gets it."""
+        message = f"""{name} names no task; T5 needs --set prefix='"summarize:"' or the like"""
+        self._warn_of_no_prefix = functools.cache(lambda: logger.warning(message))
+
     def with_references(self, references: Sequence[Sequence[str]]) -> Self:
         """Published scores are those of cut sources."""
         cutting = copy.copy(self)
@@ -54,6 +63,8 @@ class PretrainedSummarizer(Summarizer):
         in_parts = options.pop("in_parts", self.in_parts)
         if not isinstance(in_parts, bool):
             raise InputError(f"decoding: in_parts should be true or false, not {in_parts!r}")
+        if self._warn_of_no_prefix and "prefix" not in options:
+            self._warn_of_no_prefix()
         codec = self._codec_with(options.pop("prefix")) if "prefix" in options else self.codec
         config = self.defaults.with_options(**options)
         check_search(config, self.model.config, codec)
@@ -107,9 +118,11 @@ class PretrainedSummarizer(Summarizer):
                 text, "end" if ended else "max_length", sum(map(len, written)), score=score, **extra
             )
 
-        count = divided = 0
+        count = divided = tokens = unknown = 0
         for rows, found in results:
             count, divided = count + 1, divided + (len(rows) > 1)
+            tokens += sum(len(row.ids) for row in rows)
+            unknown += sum(row.ids.count(UNKNOWN) for row in rows)
             if not rows:
                 yield Summary("", "empty_source")
                 continue
@@ -118,6 +131,7 @@ class PretrainedSummarizer(Summarizer):
             ]
             others = [summary(rows, found, rank) for rank in ranks] if config.n_best > 1 else None
             yield summary(rows, found, 0, source_truncated=rows[0].truncated, alternatives=others)
+        warn_of_unknown(unknown, tokens)
         if divided:
             logger.warning(
                 f"{divided:,} of {count:,} sources exceed the model's {self.max_source_length} tokens "

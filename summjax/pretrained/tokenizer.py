@@ -1,13 +1,18 @@
 """A tokenizer.json, through either API of the tokenizers library."""
 
 import json
+import logging
 from collections.abc import Sequence
 from typing import Any
 
 from summjax.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 FILE = "tokenizer.json"
 HOW_TO_GET_ONE = "; transformers writes one with AutoTokenizer.from_pretrained(...).save_pretrained(...)"
+
+_HIGH_UNKNOWN_SHARE = 0.1
 
 
 class Tokenizer:
@@ -27,7 +32,9 @@ class Tokenizer:
                 self._tokenizer, self._options, loaded.encode_special_tokens = loaded, {}, True
         except Exception as error:  # The library raises no narrower class.
             raise InputError(f"{FILE} is damaged: {error}") from None
-        self.merges_bytes = "merges" in definition["model"]
+        model = definition["model"]
+        self.merges_bytes = "merges" in model
+        self.unknown_id = self.id_of(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
 
     def __len__(self) -> int:
         return self._tokenizer.get_vocab_size()
@@ -47,6 +54,14 @@ class Tokenizer:
 
     def token(self, index: int) -> str:
         return self._tokenizer.id_to_token(index) or ""
+
+
+def warn_of_unknown(unknown: int, tokens: int) -> None:
+    if unknown > _HIGH_UNKNOWN_SHARE * tokens:
+        logger.warning(
+            f"{unknown / tokens:.0%} of the sources' tokens are unknown to the model's tokenizer; "
+            "it may be made for another language"
+        )
 
 
 def _valid(text: str) -> str:

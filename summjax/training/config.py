@@ -1,9 +1,9 @@
 """A whole recipe for the trainer."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, SerializeAsAny, field_validator
+from pydantic import Field, PositiveInt, SerializeAsAny, field_validator, model_validator
 
 from summjax.data.config import DataConfig
 from summjax.data.files import PathLike
@@ -27,13 +27,13 @@ class TrainingConfig(Settings):
     validate_every: PositiveInt = 1000
     validation_examples: PositiveInt = 2000
     rouge_examples: Annotated[int, Field(ge=0)] = 200
-    best_by: Literal["loss", "rouge1", "rouge2", "rougeLsum"] = "loss"
+    best_by: Literal["loss", "accuracy", "rouge1", "rouge2", "rougeLsum"] = "loss"
     patience: PositiveInt | None = None
 
     @field_validator("best_by")
     @classmethod
     def _needs_rouge(cls, metric: str, info: Any) -> str:
-        if metric != "loss" and info.data.get("rouge_examples") == 0:
+        if metric.startswith("rouge") and info.data.get("rouge_examples") == 0:
             raise ValueError(f"{metric} needs rouge_examples above 0")
         return metric
 
@@ -50,7 +50,17 @@ class Config(Settings):
 
     @property
     def task(self) -> str:
-        return "finetune" if self.pretrained else self.model.task
+        return "finetune" if self.pretrained and self.model.task == "generate" else self.model.task
+
+    @model_validator(mode="after")
+    def _suits_the_task(self) -> Self:
+        if self.task != "classify" and self.training.best_by == "accuracy":
+            raise ValueError("training.best_by: only a classifier has an accuracy")
+        if self.task == "classify" and (self.training.rouge_examples or not self.pretrained):
+            raise ValueError(
+                "a classifier needs pretrained, and training.rouge_examples 0, as in finetune_classifier"
+            )
+        return self
 
     @field_validator("model", mode="before")
     @classmethod

@@ -45,7 +45,11 @@ def read_config(config: PathLike | Settings, overrides: Overrides = ()) -> Confi
     if isinstance(config, Settings):
         values = config.model_dump()
     elif not is_config(config) and is_pretrained(config):
-        values = _read("finetune", Path(), ()) | {"pretrained": str(config)}
+        from summjax.pretrained.encoder_checkpoint import is_encoder  # Imports JAX, as the model will.
+
+        values = _read("finetune_classifier" if is_encoder(config) else "finetune", Path(), ()) | {
+            "pretrained": str(config)
+        }
     else:
         values = _read(str(config), Path(), ())
     pairs = list(overrides.items() if isinstance(overrides, Mapping) else map(parse_assignment, overrides))

@@ -3,26 +3,34 @@
 import dataclasses
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
+from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
 from summjax.data.store import TokenStore
 from summjax.errors import InputError
-from summjax.models import Model
+from summjax.models import Model, ModelConfig
 from summjax.pretrained.checkpoint import open_checkpoint
+from summjax.pretrained.codec import Codec
+from summjax.pretrained.encoder_checkpoint import is_encoder, open_encoder
+from summjax.pretrained.hub import located
 from summjax.pretrained.summarizer import PretrainedSummarizer, check_search
+from summjax.pretrained.tokenizer import warn_of_unknown
 from summjax.text.conventions import RARE_WORD
-from summjax.text.vocabulary import Vocabulary
+from summjax.text.vocabulary import PAD, UNKNOWN, Vocabulary
 from summjax.training.config import Config
 from summjax.training.config_files import ConfigValues
 from summjax.training.folder import differences, digest
 from summjax.training.generation import pair_examples
 from summjax.training.run import Run, codec_files
 from summjax.training.task import Task, TrainingData
+
+_SAMPLED_SOURCES = 2000
 
 
 def complete_config(recipe: ConfigValues) -> Config:
@@ -33,19 +41,30 @@ def complete_config(recipe: ConfigValues) -> Config:
     model, decoding = (values.get(section) or {} for section in ("model", "decoding"))
     if not (isinstance(model, dict) and isinstance(decoding, dict)):
         raise InputError(f"{origin}: model and decoding must be sections")
-    found = open_checkpoint(values["pretrained"])
-    sections = {
-        "model": found.model.model_dump() | model,
-        "decoding": found.decoding.with_options(**decoding),
-    }
-    config = Config.parse(values | sections, origin)
-    for key, change in differences(found.model, config.model).items():
-        if key not in found.model.adjustable:
-            raise InputError(f"{origin}: the pretrained weights don't allow model.{change}")
+    name = values["pretrained"]
+    values = values | {"pretrained": located(name)}
+    if is_encoder(name):
+        return _on_top_of(open_encoder(name).model, model, values, origin)
+    found = open_checkpoint(name)
+    config = _on_top_of(
+        found.model, model, values | {"decoding": found.decoding.with_options(**decoding)}, origin
+    )
     longest = max(config.data.max_source_length, config.data.max_target_length)
     if found.model.positions == "learned" and longest > found.model.max_positions:
         raise InputError(f"{origin}: this model takes {found.model.max_positions} tokens, not {longest}")
     check_search(config.decoding, found.model, found.codec)  # Or the first validation would end the run.
+    return config
+
+
+def _on_top_of(own: ModelConfig, changes: dict[str, Any], values: dict[str, Any], origin: str) -> Config:
+    if changes.get("name", own.name) != own.name:
+        raise InputError(
+            f"{origin}: is for a {changes['name']} model, but {values['pretrained']} is a {own.name}"
+        )
+    config = Config.parse(values | {"model": own.model_dump() | changes}, origin)
+    for key, change in differences(own, config.model).items():
+        if key not in own.adjustable | {"labels"}:  # Those are checked against the data.
+            raise InputError(f"{origin}: the pretrained weights don't allow model.{change}")
     return config
 
 
@@ -66,12 +85,15 @@ def _prepare(corpus: Corpus, config: Config) -> TrainingData:
         corpus, encode, f"{digest(b''.join(codec_files(codec).values()))} {limit}"
     )
     train, validation = pair_examples(store, config, codec.vocabulary_size)
+    sample = evenly_spaced(len(train), _SAMPLED_SOURCES)
+    sources, _ = train.gather(sample, sample)
+    warn_of_unknown(int(np.sum(sources == UNKNOWN)), int(np.sum(sources != PAD)))
     data = TrainingData(Vocabulary([]), store.conventions, store.digest, train, validation)
     return dataclasses.replace(data, codec=codec, first_params=lambda: found.read_params(jnp.float32))
 
 
 def _summarizer(run: Run, model: Model, params: PyTree, mesh: Mesh) -> PretrainedSummarizer:
-    assert run.codec is not None
+    assert isinstance(run.codec, Codec)
     limit, in_parts = run.config.data.max_source_length, run.conventions.several_sentences
     return PretrainedSummarizer(model, params, run.codec, limit, run.config.decoding, mesh, in_parts)
 

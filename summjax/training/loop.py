@@ -190,7 +190,9 @@ class Trainer:
     def _criterion(self) -> str:
         """Results are comparable only while this stays the same. So new weights start a new contest."""
         data, options = self.config.data, self.options
-        sample = options.validation_examples if options.best_by == "loss" else options.rouge_examples
+        sample = (
+            options.rouge_examples if options.best_by.startswith("rouge") else options.validation_examples
+        )
         limits = (data.max_source_length, data.max_target_length)
         return repr((options.best_by, sample, limits, sorted(named_weights(self.state.params))))
 

@@ -44,6 +44,7 @@ def train_run(
         raise InputError(f"{folder}: holds a finished model, which has no state to train on; name a new run")
     data = TASKS[config.task].prepare(corpus, config)
     hosts.require_same({"data": data.digest})
+    config = config.model_copy(update={"model": data.model or config.model})
     identity = DataIdentity(str(corpus.path), len(data.train), data.digest)
     run = Run(folder, config, data.vocabulary, data.conventions, identity, data.codec)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from summjax.errors import InputError
-from summjax.pretrained.codec import Codec, CodecConfig
+from summjax.pretrained.codec import Codec, CodecConfig, PlainCodec, PlainCodecConfig
+from summjax.pretrained.hub import located
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
 from summjax.training.config import Config
@@ -43,7 +44,7 @@ class Run:
     vocabulary: Vocabulary
     conventions: Conventions
     data: DataIdentity
-    codec: Codec | None = None
+    codec: PlainCodec | None = None
     """A pretrained model's tokenizer, in place of the vocabulary."""
 
     @property
@@ -53,12 +54,17 @@ class Run:
     @classmethod
     def open(cls, folder: Path) -> Self:
         manifest, config = Manifest.read(folder), Config.parse(*stored_config(folder))
-        vocabulary, codec = Vocabulary([]), None
+        vocabulary = Vocabulary([])
+        codec: PlainCodec | None = None
         if config.pretrained:
             tokenizer, settings = (read_file(folder / name) for name in (_TOKENIZER, _CODEC))
             if digest(tokenizer + settings) != manifest.vocabulary_digest:
                 raise InputError(f"{folder / _TOKENIZER}: not the tokenizer that this run was trained with")
-            codec = Codec(tokenizer, CodecConfig.parse(json.loads(settings), str(folder / _CODEC)))
+            values = json.loads(settings), str(folder / _CODEC)
+            if config.task == "classify":
+                codec = PlainCodec(tokenizer, PlainCodecConfig.parse(*values))
+            else:
+                codec = Codec(tokenizer, CodecConfig.parse(*values))
         elif _digest(vocabulary := _read_vocabulary(folder / _VOCABULARY)) != manifest.vocabulary_digest:
             raise InputError(f"{folder / _VOCABULARY}: not the vocabulary that this run was trained with")
         return cls(folder, config, vocabulary, manifest.conventions, manifest.data, codec)
@@ -78,6 +84,8 @@ class Run:
         """Refuses changes that would make the earlier weights mean something else, and logs the rest."""
         changed, model = differences(earlier.config, self.config), earlier.config.model
         fixed = _FIXED_KEYS | {f"model.{key}" for key, _ in model if key not in model.adjustable}
+        if _same_folder(earlier.config.pretrained, self.config.pretrained):
+            fixed.remove("pretrained")
         refuse_changes(
             self.folder, [changed[key] for key in changed if key in fixed], earlier.data, self.data
         )
@@ -85,7 +93,15 @@ class Run:
             logger.info("Changed since the run last trained: %s", "; ".join(changed.values()))
 
 
-def codec_files(codec: Codec) -> dict[str, bytes]:
+def _same_folder(before: str | None, now: str | None) -> bool:
+    """A run may hold a relative path, or the folder may have moved since."""
+    if not (before and now and Path(now).is_absolute()):
+        return False
+    moved = Path(before).is_absolute() and not Path(before).exists() and Path(before).name == Path(now).name
+    return moved or located(before) == now
+
+
+def codec_files(codec: PlainCodec) -> dict[str, bytes]:
     return {_TOKENIZER: codec.saved_tokenizer, _CODEC: codec.config.model_dump_json().encode()}
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from summjax.data.files import PathLike, as_path
+from summjax.errors import InputError
 from summjax.extractive.learners import LEARNERS
 from summjax.settings import Precision
 from summjax.summarizer import Summarizer
@@ -12,6 +13,7 @@ from summjax.training.fitting import load_fitted
 from summjax.training.folder import CONFIG, MANIFEST, Manifest, digest, is_run, stored_config
 
 if TYPE_CHECKING:
+    from summjax.pretrained.encoder import PretrainedEncoder
     from summjax.training.restore import Trained
     from summjax.training.run import Run
 
@@ -60,3 +62,12 @@ class Stored(NamedTuple):
 
         run, trained = self.neural(devices, precision)
         return summarizer_of(run, *trained, host_mesh(devices))
+
+    def classifier(self, precision: Precision | None) -> "PretrainedEncoder":
+        from summjax.training.classification import classifier_of
+        from summjax.training.config import Config
+
+        if not self.is_neural or Config.parse(*stored_config(self.folder)).task != "classify":
+            raise InputError(f"{self.folder}: is a summarizer, not a classifier; use summjax.load")
+        run, trained = self.neural(1, precision)
+        return classifier_of(run, *trained)

@@ -10,8 +10,8 @@ from jaxtyping import PyTree
 
 from summjax.data.batches import Examples
 from summjax.data.corpus import Corpus
-from summjax.models import Model
-from summjax.pretrained.codec import Codec
+from summjax.models import Model, ModelConfig
+from summjax.pretrained.codec import PlainCodec
 from summjax.summarizer import Summarizer
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
@@ -29,9 +29,11 @@ class TrainingData:
     validation: Examples | None
     """Already cut to `training.validation_examples`."""
     word_counts: np.ndarray | None = None
-    codec: Codec | None = None
+    codec: PlainCodec | None = None
     first_params: Callable[[], PyTree] | None = None
     """Of a pretrained model, whose `codec` takes the place of the vocabulary."""
+    model: ModelConfig | None = None
+    """The config's model, where the data completes it."""
 
 
 class Task(NamedTuple):

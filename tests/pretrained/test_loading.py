@@ -109,6 +109,17 @@ def test_without_a_task_the_general_prefix_holds_unless_it_is_blank(folder, gene
     assert open_checkpoint(folder).codec.config.prefix == expected
 
 
+def test_a_t5_without_a_prefix_warns_once(folder, caplog):
+    pretrained.load_summarizer(folder, devices=1).summarize([])
+    change_config(folder, task_specific_params="gone")
+    summarizer = pretrained.load_summarizer(folder, devices=1)
+    summarizer.summarize([], prefix="a")
+    assert "names no task" not in caplog.text
+    for each in (summarizer.with_references([]), summarizer):
+        each.summarize([])
+    assert caplog.text.count("names no task") == 1
+
+
 def test_a_search_that_cannot_work_is_refused_before_fine_tuning(folder):
     with pytest.raises(InputError, match="unknown=source need a model that reads whole words"):
         complete_config(read_config(folder, ["decoding.unknown=source"]))

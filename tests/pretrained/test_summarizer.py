@@ -47,6 +47,21 @@ def test_a_prefix_replaces_the_models_own(summarizer, prefix, read):
     assert result.source_tokens == [*read, "c", "d", "</s>"]
 
 
+def test_unknown_tokens_get_a_warning_when_they_are_many(summarizer, caplog):
+    summarizer.summarize("a b c d e f g h i 雨", batch_size=1)
+    assert "unknown" not in caplog.text
+    summarizer.summarize("雨 停 了", batch_size=1)
+    assert "50% of the sources' tokens are unknown" in caplog.text
+
+
+def test_the_command_line_can_cut_a_long_source(summjax_command, tmp_path):
+    (tmp_path / "long.txt").write_text(" ".join(SENTENCES))
+    arguments = write_t5(tmp_path / "t5"), tmp_path / "long.txt", "--set", "in_parts=false"
+    status, _, log = summjax_command("summarize", *arguments)
+    assert status == 0
+    assert "1 of 1 sources were cut" in log
+
+
 def test_cutting_the_text_shortens_the_length(summarizer):
     (result,) = summarizer.stream(SENTENCES[0], max_bytes=3, batch_size=1)
     assert (len(result.summary), result.finish_reason) == (3, "max_length")
@@ -85,6 +100,7 @@ def test_parts_are_few_and_even_and_lose_nothing():
             assert {part[0] for part in parts} <= {sentence[0] for sentence in sentences}
             assert all(len(left + right) > room for left, right in itertools.pairwise(parts))
     assert list(map(len, even_parts([[0] * 10] * 11, 100))) == [60, 50]
+    assert list(map(len, even_parts([[0] * 10] * 10, 30))) == [30, 30, 20, 20]
 
 
 def test_lines_are_sentences_and_join_to_the_same_text():

@@ -74,6 +74,41 @@ def write_t5(folder):
     return folder
 
 
+def write_bert(folder, labels=(), family="bert"):
+    """Without transformers. With no labels it has no head, and then a RoBERTa has no pooler either."""
+    from safetensors.numpy import save_file
+
+    layer, bert = f"{family}.encoder.layer.0", family == "bert"
+    products = ["attention.self.query", "attention.self.key", "attention.self.value"]
+    products += ["attention.output.dense", "intermediate.dense", "output.dense"]
+    sizes = {f"{layer}.{name}": 8 for name in products}
+    if bert or labels:
+        sizes["bert.pooler.dense" if bert else "classifier.dense"] = 8
+    if labels:
+        sizes["classifier" if bert else "classifier.out_proj"] = len(labels)
+    random, tensors = np.random.default_rng(0), {}
+    for name, size in sizes.items():
+        tensors |= {
+            f"{name}.weight": random.normal(0, 0.4, (size, 8)),
+            f"{name}.bias": random.normal(0, 0.1, size),
+        }
+    for name in (f"{family}.embeddings", f"{layer}.attention.output", f"{layer}.output"):
+        tensors |= {f"{name}.LayerNorm.weight": np.ones(8), f"{name}.LayerNorm.bias": np.zeros(8)}
+    for name, rows in (("word", 15), ("position", 20), ("token_type", 2)):
+        tensors[f"{family}.embeddings.{name}_embeddings.weight"] = random.normal(size=(rows, 8))
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file({name: each.astype(np.float32) for name, each in tensors.items()}, folder / "model.safetensors")
+    config = {"model_type": family, "vocab_size": 15, "max_position_embeddings": 20, "hidden_size": 8}
+    config |= {"num_attention_heads": 2, "intermediate_size": 8, "num_hidden_layers": 1}
+    if labels:
+        config["architectures"] = [f"{family.title()}ForSequenceClassification"]
+        config["id2label"] = dict(enumerate(labels))
+    (folder / "config.json").write_text(json.dumps(config))
+    specials = ["[CLS]", "[PAD]", "[SEP]", "<unk>"]
+    write_tokenizer(folder, specials, "[CLS] A [SEP]", "[CLS] A [SEP] B:1 [SEP]:1")
+    return folder
+
+
 def random_texts(count, longest, seed=0):
     random = np.random.default_rng(seed)
     return [" ".join(random.choice(LETTERS, random.integers(1, longest + 1))) for _ in range(count)]

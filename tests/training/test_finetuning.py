@@ -1,10 +1,19 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import summjax
 from summjax import InputError
+from summjax.data.corpus import Corpus
+from summjax.text.conventions import Conventions
+from summjax.text.vocabulary import Vocabulary
+from summjax.training.config import Config
+from summjax.training.config_files import read_config
+from summjax.training.finetuning import FINETUNING, complete_config
+from summjax.training.folder import DataIdentity
+from summjax.training.run import Run
 from tests.helpers import write_pairs
 from tests.pretrained.tiny import write_t5
 from tests.training.runs import logged
@@ -58,3 +67,26 @@ def test_the_shape_of_a_pretrained_model_cannot_change(train, tmp_path):
     with pytest.raises(InputError, match=r"don't allow model.encoder_layers: 1 -> 2"):
         train(1, {"model.encoder_layers": 2})
     assert not (tmp_path / "run").exists()
+
+
+def test_sources_that_the_tokenizer_cannot_read_get_a_warning(tmp_path, caplog):
+    config = complete_config(read_config(write_t5(tmp_path / "t5"), QUICK))
+    FINETUNING.prepare(
+        Corpus.open(write_pairs(tmp_path / "data/train.jsonl", [("雨 停 了", "a")]).parent), config
+    )
+    assert "50% of the sources' tokens are unknown" in caplog.text
+
+
+def test_a_run_resumes_from_the_same_folder_by_another_path(tmp_path, monkeypatch):
+    def run(pretrained):
+        config = Config(pretrained=str(pretrained))
+        return Run(Path("run"), config, Vocabulary([]), Conventions(), DataIdentity("", 0, ""))
+
+    monkeypatch.chdir(tmp_path)
+    for name in ("t5", "other/t5"):
+        Path(name).mkdir(parents=True)
+    for before in ("./t5", tmp_path / "before_a_move/t5"):
+        run(tmp_path / "t5").check_continues(run(before))
+    for before in ("other/t5", tmp_path / "other/t5", "owner/t5"):
+        with pytest.raises(InputError, match="pretrained: "):
+            run(tmp_path / "t5").check_continues(run(before))

@@ -33,15 +33,15 @@ def read_delimited(path: PathLike, wanted: Wanted) -> Iterator[Record]:
     )
     if header is None:
         return
+    line = header.line
     try:
         chosen = wanted.choose(header.names)
+        places = [None if name is None else header.names.index(name) for name in chosen]
+        for line, cells in _rows(path, header, itertools.chain(head[header.line :], lines)):
+            source, summary, label = ["" if place is None else cells[place] for place in places]
+            yield chosen.record(source, summary, label, line)
     except FieldError as error:
-        raise InputError(f"{path}, line {header.line}: {error}") from error
-    source, summary = (None if name is None else header.names.index(name) for name in chosen)
-    for line, cells in _rows(path, header, itertools.chain(head[header.line :], lines)):
-        yield Record(
-            "" if source is None else cells[source], ("" if summary is None else cells[summary],), line
-        )
+        raise InputError(f"{path}, line {line}: {error}") from error
 
 
 def _find_header(head: list[str], wanted: Wanted, separators: str) -> _Header | None:
@@ -63,7 +63,7 @@ def _find_header(head: list[str], wanted: Wanted, separators: str) -> _Header | 
 
 def _names_columns(header: _Header, candidates: list[_Header], wanted: Wanted) -> bool:
     known, filled = wanted.count_known(header.names), _filled(header.names)
-    if known < wanted.source + wanted.summary:
+    if known < wanted.source + wanted.summary + wanted.label:
         return False
     # One cell that says "article", below a row as full, is more likely data under a header of other names.
     above = (_filled(other.names) for other in candidates if other.line < header.line)

@@ -24,7 +24,8 @@ def parse_json_lines(path: PathLike, lines: Iterable[str], wanted: Wanted) -> It
             if not isinstance(fields, dict):
                 raise ValueError(f"found {type(fields).__name__}")
             chosen = choose(tuple(fields))
-            yield chosen.record(fields.get(chosen.source, ""), fields.get(chosen.summary, ""), number)
+            source, summary = fields.get(chosen.source, ""), fields.get(chosen.summary, "")
+            yield chosen.record(source, summary, fields.get(chosen.label), number)
         except ValueError as error:
             cause = str(error)
             if not isinstance(error, FieldError):

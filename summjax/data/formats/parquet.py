@@ -16,8 +16,8 @@ def read_parquet(path: PathLike, wanted: Wanted) -> Iterator[Record]:
         table, number = _open(file), 0
         try:
             chosen = wanted.choose(table.schema_arrow.names)
-            for number, (source, summary) in enumerate(_rows(table, chosen), start=1):
-                yield chosen.record(source, summary, number)
+            for number, (source, summary, label) in enumerate(_rows(table, chosen), start=1):
+                yield chosen.record(source, summary, label, number)
         except FieldError as error:
             raise InputError(f"{path}{f', row {number}' if number else ''}: {error}") from error
 

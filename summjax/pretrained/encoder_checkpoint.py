@@ -1,0 +1,68 @@
+"""A pretrained BERT or RoBERTa in our own terms, to use or to train further."""
+
+import dataclasses
+from collections.abc import Mapping
+
+import jax
+import numpy as np
+from jaxtyping import PyTree
+
+from summjax.data.files import PathLike
+from summjax.models.bert import Bert, BertConfig
+from summjax.pretrained import tokenizer
+from summjax.pretrained.architectures import ENCODERS, architecture_of, reading_config
+from summjax.pretrained.codec import PlainCodec, PlainCodecConfig
+from summjax.pretrained.hub import CONFIG, ModelFiles
+from summjax.pretrained.weights import Origin, Weights, read_params
+
+_FRESH_SPREAD = 0.02  # BERT's own.
+
+
+@dataclasses.dataclass(frozen=True)
+class EncoderCheckpoint:
+    model: BertConfig
+    codec: PlainCodec
+    multi_label: bool
+    origins: Mapping[str, Origin]
+    weights: Weights
+
+    def read_params(self) -> PyTree:
+        return read_params(self._shapes(self.model), self.origins, self.weights)
+
+    def with_fresh_head(self, labels: tuple[str, ...], seed: int) -> PyTree:
+        """Parameters for other labels. The layer below the classifier is kept if the weights have it."""
+        shapes, random = (
+            self._shapes(self.model.model_copy(update={"labels": labels})),
+            np.random.default_rng(seed),
+        )
+
+        def fresh(layer: PyTree) -> PyTree:
+            kernel = random.normal(0, _FRESH_SPREAD, layer["kernel"].shape).astype(np.float32)
+            return {"kernel": kernel, "bias": np.zeros(layer["bias"].shape, np.float32)}
+
+        head = {"classifier": fresh(shapes.pop("classifier"))}
+        if self.origins["pooler/kernel"].names[0] not in self.weights:
+            head["pooler"] = fresh(shapes.pop("pooler"))
+        return read_params(shapes, self.origins, self.weights) | head
+
+    def _shapes(self, config: BertConfig) -> PyTree:
+        model, ids = Bert(config, self.codec.vocabulary_size), np.zeros((1, 1), np.int32)
+        return jax.eval_shape(model.init, jax.random.key(0), ids, ids == 0, ids)["params"]
+
+
+def is_encoder(name: PathLike) -> bool:
+    """By the model's config, which is downloaded if it is missing."""
+    return str(ModelFiles(name).config.get("model_type")) in ENCODERS
+
+
+def open_encoder(name: PathLike) -> EncoderCheckpoint:
+    """Downloads what is missing, the weights last, and reads all but them."""
+    files, origin = ModelFiles(name), f"{name}: {CONFIG}"
+    translate = architecture_of(files, ENCODERS, "encoding and classifying")
+    with reading_config(files):
+        values, origins = translate(files.config)
+        model = BertConfig.parse(values, origin)
+        sizes = PlainCodecConfig.parse({"vocabulary_size": files.config["vocab_size"]}, origin)
+    codec = PlainCodec(files.read(tokenizer.FILE, tokenizer.HOW_TO_GET_ONE), sizes)
+    multi_label = files.config.get("problem_type") == "multi_label_classification"
+    return EncoderCheckpoint(model, codec, multi_label, origins, Weights(files))
