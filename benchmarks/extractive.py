@@ -123,6 +123,7 @@ class Benchmark:
 
     def _summarize(self, model: str | Path, **options: Any) -> Row:
         summarizer = summjax.load(model).with_references(self.references)
+        summarizer.summarize(self.sources[:1], tokenized=True, **options)  # Imports, which sumy has done too.
         return self._timed(lambda: summarizer.summarize(self.sources, tokenized=True, **options))
 
     def _timed(self, summarize: Callable[[], list[str]]) -> Row:

@@ -16,7 +16,7 @@ from summjax.extractive.stop_words import STOP_WORDS
 from summjax.extractive.vectors import TermCounts, Vectors
 from summjax.metrics.stemming import rouge_stemmer
 from summjax.metrics.texts import Ints, places
-from summjax.metrics.tokenizers import unicode_words
+from summjax.metrics.tokenizers import ascii_words, unicode_words
 from summjax.summarizer import Together
 from summjax.text import chinese
 from summjax.text.sentences import split_sentences
@@ -119,7 +119,9 @@ class Document:
 
 
 def words_of(sentence: str) -> list[str]:
-    if sentence.isascii() or not chinese.WIDE_CHARACTER.search(sentence):
+    if sentence.isascii():
+        return ascii_words(sentence)
+    if not chinese.WIDE_CHARACTER.search(sentence):
         return unicode_words(sentence)
     return [word.lower() for word in chinese.words(sentence) if word[0].isalnum()]
 

@@ -1,9 +1,11 @@
 """What the methods that need no training share: a limit on size, and a preference for early sentences."""
 
 import abc
+import functools
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from summjax.extractive.budget import Budget
 from summjax.extractive.config import SelectionConfig
@@ -14,6 +16,8 @@ from summjax.metrics.texts import Floats
 MAX_SENTENCES = 100_000
 MAX_LINKED_SENTENCES = 20_000
 """For methods that keep a byte for each pair of sentences."""
+
+_thread_pools = functools.cache(ThreadpoolController)
 
 
 class Unsupervised(Extractor):
@@ -30,7 +34,8 @@ class Unsupervised(Extractor):
     ) -> Iterable[Floats]:
         default = 0.0 if config.plain else self.position_bias
         bias = default if config.position_bias is None else config.position_bias
-        return [self.score(each, _places(each) ** -bias, config, budget) for each in documents]
+        with _thread_pools().limit(limits=1, user_api="blas"):  # Waking threads costs more than they save.
+            return [self.score(each, _places(each) ** -bias, config, budget) for each in documents]
 
     def max_sentences(self, config: SelectionConfig) -> float:
         return MAX_SENTENCES

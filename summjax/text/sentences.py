@@ -50,12 +50,14 @@ def on_one_line(text: str) -> str:
 
 def sentence_spans(tokens: Sequence[str]) -> Iterator[tuple[int, int]]:
     """The start and end of each sentence, closing quotes and brackets included."""
-    edges, ended = [0], False
-    for index, token in enumerate(tokens):
-        if ended and token not in _TRAILING:
+    edges = [0]
+    for index in itertools.compress(itertools.count(), map(SENTENCE_ENDS.__contains__, tokens)):
+        if index >= edges[-1]:
+            while index < len(tokens) and tokens[index] in _TRAILING:
+                index += 1
+            if index == len(tokens):
+                break
             edges.append(index)
-            ended = False
-        ended = ended or token in SENTENCE_ENDS
     return itertools.pairwise([*edges, len(tokens)])
 
 
