@@ -1,6 +1,6 @@
 """Every small generating config, trained for the same minutes on headline_mix, in one table.
 
-    SUMMJAX_DATA=... uv run python -m benchmarks.models FOLDER [--minutes 3] [--only ROW...]
+    SUMMJAX_DATA=... uv run python -m benchmarks.models FOLDER [--minutes 2] [--only ROW...]
 
 FOLDER keeps each finished row with its run. The same command goes on where it stopped, and --only does the
 named rows again. Each row has a process and empty caches of its own, so tokenizing and compiling come out
@@ -84,7 +84,7 @@ def decoded_cells(model: Path, data: Path, limit: int | None, search: dict[str, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--minutes", type=float, default=3.0)
+    parser.add_argument("--minutes", type=float, default=2.0)
     parser.add_argument("--only", nargs="+", choices=ROWS, default=[], metavar="ROW")
     parser.add_argument("--limit", type=int, help="Tune and score on the first examples only, for a trial.")
     arguments = parser.parse_args()

@@ -1,4 +1,4 @@
-# ABS from three minutes on two CPU cores.
+# ABS from two minutes on two CPU cores.
 model:
   name: abs
   encoder: attention

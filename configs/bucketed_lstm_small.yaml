@@ -1,4 +1,4 @@
-# The reversed-source LSTM, from three minutes on two CPU cores.
+# The reversed-source LSTM, from two minutes on two CPU cores.
 model:
   name: bucketed_lstm
   embedding_size: 128

@@ -1,4 +1,4 @@
-# CopyNet from three minutes on two CPU cores.
+# CopyNet from two minutes on two CPU cores.
 model:
   name: copynet
   embedding_size: 128

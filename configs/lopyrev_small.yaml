@@ -1,4 +1,4 @@
-# Lopyrev's model from three minutes on two CPU cores.
+# Lopyrev's model from two minutes on two CPU cores.
 model:
   name: lopyrev
   embedding_size: 128

@@ -1,4 +1,4 @@
-# textsum from three minutes on two CPU cores.
+# textsum from two minutes on two CPU cores.
 model:
   name: textsum
   embedding_size: 128
