@@ -3,4 +3,5 @@ model:
   name: hmm
   features: [position, lexrank_place, log_terms, likelihood, centrality, tf_idf, entities, number, quotation]
   emission_weight: 0.25
+  documents: 16000
   redundancy: mmr

@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import signal
+import socket
 import sys
 import threading
 import time
@@ -49,7 +50,8 @@ def join_hosts(
     _connect(arguments, timeout)
     if not messages.is_first():
         logging.getLogger("summjax").setLevel(logging.WARNING)
-    threading.Thread(target=_follow_failure, args=(messages.coordinator(),), daemon=True).start()
+    follower = threading.Thread(target=_follow_failure, args=(messages.coordinator(),), daemon=True)
+    follower.start()
     previous = signal.signal(signal.SIGTERM, _raise_termination)
     try:
         yield
@@ -59,6 +61,7 @@ def join_hosts(
     signal.signal(signal.SIGTERM, previous)
     if messages.is_first():
         messages.coordinator().key_value_set(_FAILURE, "null")
+    follower.join()  # A thread that returns from JAX while Python exits aborts the process.
     sys.modules["jax"].distributed.shutdown()
 
 
@@ -83,6 +86,8 @@ def _arguments(
         raise InputError(
             f"--process-id must be at least 0 and below --processes {processes}, not {process_id}"
         )
+    if process_id == 0:
+        _check_port(int(port))
     on_loopback = host in ("localhost", "[::1]") or host.startswith("127.")
     return {
         "coordinator_address": coordinator,
@@ -91,6 +96,16 @@ def _arguments(
         "cluster_detection_method": "deactivate",
         "coordinator_bind_address": coordinator if on_loopback else None,  # By default, every interface.
     }
+
+
+def _check_port(port: int) -> None:
+    """JAX crashes if it can't listen."""
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("", port))
+        except OSError as error:
+            raise InputError(f"--coordinator: can't listen on port {port}: {error.strerror}") from None
 
 
 def _pod_kind() -> str | None:
@@ -121,17 +136,11 @@ def _connect(arguments: dict[str, Any], timeout: int) -> None:
         # JAX's own limit aborts with a stack dump.
         messages.after(timeout, _exit, f"error: not every host joined within {timeout} s; {advice}", 1),
     ):
-        try:
-            jax.distributed.initialize(
-                **arguments,
-                initialization_timeout=2 * timeout + _LONGEST_SILENCE,
-                heartbeat_timeout_seconds=min(timeout, _LONGEST_SILENCE),
-            )
-        except RuntimeError as error:
-            if "Failed to start RPC server" not in str(error):
-                raise
-            address = arguments.get("coordinator_address", "the coordinator's port")
-            raise InputError(f"can't listen at {address}; is the port in use?") from error
+        jax.distributed.initialize(
+            **arguments,
+            initialization_timeout=2 * timeout + _LONGEST_SILENCE,
+            heartbeat_timeout_seconds=min(timeout, _LONGEST_SILENCE),
+        )
         jax.devices()
 
 

@@ -143,7 +143,7 @@ def test_a_port_in_use_is_named(corpus):
         job = ["--coordinator", f"127.0.0.1:{taken.getsockname()[1]}", "--processes", 2, "--process-id", 0]
         ((status, _, log),) = finish([start("-m", "summjax", "evaluate", "lead", "--data", corpus, *job)])
     assert status == 1
-    assert f"can't listen at {job[1]}" in log
+    assert re.search(r"can't listen on port \d+: Address already in use", log)
 
 
 def test_a_stalled_host_makes_the_other_time_out():
