@@ -109,7 +109,8 @@ def measure(command: list[Any], environment: dict[str, str]) -> tuple[Any, float
         return json.loads(output.readlines()[-1]), usage.ru_maxrss / 2**20, seconds
 
 
-def write_peer_files(corpus: Corpus, config: Config, workload: Workload, folder: Path) -> None:
+def write_peer_files(data: Path, config: Config, workload: Workload, folder: Path) -> None:
+    corpus = Corpus.open(data)
     pairs = [(record.source.split(), record.summaries[0].split()) for record in corpus.split("train")]
     random.Random(0).shuffle(pairs)
     counts = collections.Counter(word for source, target in pairs for word in source + target)
@@ -225,7 +226,7 @@ def main() -> None:
             data = data_root() / "cnndm" if name == "documents" else headline_corpus(folder / "data")
             # In a process of its own, because a child's peak memory starts from its parent's.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                pool.submit(write_peer_files, Corpus.open(data), config, workload, folder).result()
+                pool.submit(write_peer_files, data, config, workload, folder).result()
             for task in ("training", "decoding"):
                 results = {"OpenNMT-py": run_peer(python, task, config, folder)}
                 for precision in arguments.precisions:
