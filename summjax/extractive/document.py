@@ -45,8 +45,9 @@ class _Cache(dict[str, str]):
         return found
 
 
-stem = _Cache(rouge_stemmer("nltk")).__getitem__
-_term = _Cache(lambda word: "" if word in STOP_WORDS else stem(word)).__getitem__
+_porter = rouge_stemmer("nltk")
+stem = _Cache(_porter).__getitem__
+_term = _Cache(lambda word: "" if word in STOP_WORDS else _porter(word)).__getitem__
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,10 +83,10 @@ class Document:
     @functools.cached_property
     def headings(self) -> NDArray[np.bool_]:
         """Titles, bylines and the like: short lines without a stop, other than the last of a text."""
-        found = np.array(list(map(_like_heading, self.sentences)), bool)
-        if not 0 < found.sum() <= _MOST_HEADINGS * len(self):
-            return np.zeros_like(found)
-        return found & (np.roll(self.positions, -1) > 0)
+        found = [sentence[-1] != "." and _like_heading(sentence) for sentence in self.sentences]
+        if not 0 < sum(found) <= _MOST_HEADINGS * len(self):
+            return np.zeros(len(self), bool)
+        return np.array(found) & np.append(self.positions[1:] > 0, False)
 
     @functools.cached_property
     def paragraphs(self) -> Ints:
@@ -145,7 +146,7 @@ def _passages(sentence: str) -> list[str]:
 
 
 def _like_heading(sentence: str) -> bool:
-    if sentence[-1] == "." or sentence.startswith(_BULLETS):
+    if sentence.startswith(_BULLETS):
         return False
     return len(sentence.encode(errors="replace")) <= _LONGEST_HEADING and not _ENDING.search(sentence)
 

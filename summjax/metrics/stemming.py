@@ -127,8 +127,13 @@ def _measure(stem: str) -> int:
     return _shape(stem).count("vc")
 
 
+_SHAPES = bytes(ord("v" if chr(code) in "aeiou" else "c") for code in range(256))
+
+
 def _shape(stem: str) -> str:
     """A "v" for each vowel and a "c" for each consonant. After a consonant, y is a vowel."""
+    if stem.isascii() and "y" not in stem:
+        return stem.encode().translate(_SHAPES).decode()
     shape = ""
     for letter in stem:
         shape += "v" if letter in "aeiou" or (letter == "y" and shape.endswith("c")) else "c"

@@ -17,6 +17,7 @@ _LOWER_CASE_OR_SPACE = bytes(byte if byte in _KEPT else ord(" ") for byte in ran
 
 _UNSPACED = HAN + KANA + UNSPACED_ALPHABETS
 _LETTER = r"[\p{L}\p{Nd}\p{Nl}]"
+_FOREIGN = rf"[[^\x00-\x7f]&&[{_LETTER}\p{{M}}]]"
 _ONE_CHARACTER = rf"[{_LETTER}&&[{_UNSPACED}]]\p{{M}}*"
 _RUN = rf"(?:[{_LETTER}--[{_UNSPACED}]]+\p{{M}}*)+"
 
@@ -28,7 +29,7 @@ def ascii_words(text: str) -> list[str]:
 
 def unicode_words(text: str) -> list[str]:
     """Like `ascii_words` for every alphabet. In scripts without spaces, each character is a word."""
-    if text.isascii():
+    if text.isascii() or not _compiled(_FOREIGN).search(text):
         return ascii_words(text)
     return _compiled(f"{_ONE_CHARACTER}|{_RUN}").findall(_normalized(text))
 

@@ -39,7 +39,8 @@ def is_chinese(text: str) -> bool:
     if text.isascii():
         return False
     sample = text[:_SAMPLE_CHARACTERS]
-    return sum(map(len, _IDEOGRAPHS.findall(sample))) > len(_OTHER_WORD.findall(sample))
+    characters = sum(map(len, _IDEOGRAPHS.findall(sample)))
+    return characters > 0 and characters > len(_OTHER_WORD.findall(sample))
 
 
 def is_segmented(text: str) -> bool:
