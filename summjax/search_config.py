@@ -41,6 +41,7 @@ class SearchConfig(Settings):
     early_stopping: bool | Literal["never"] = True
     first_token: NonNegativeInt | None = None
     force_end: bool = False
+    fast: bool = False
     inspect: bool = False
     batch_size: PositiveInt = 32
 
