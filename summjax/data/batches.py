@@ -11,10 +11,21 @@ _MAX_EDGE_CHOICES = 128
 _WORTHWHILE_SAVING = 0.03
 
 
+class Structured(NamedTuple):
+    """Sources that carry more than their ids, such as a graph. Only the model knows what it means."""
+
+    ids: Any  # [B, S]
+    structure: Any  # [B, S, ...], integers, padded with zeros as the ids are.
+
+
+def ids_of(source: Any) -> Any:
+    return source.ids if isinstance(source, Structured) else source
+
+
 class Batch(NamedTuple):
     """For a generating model: extended ids, padded on the right. A filler row is all padding."""
 
-    source: Any  # [B, S]
+    source: Any  # [B, S], or Structured.
     target: Any  # [B, T], ending in STOP unless it was cut.
     example: Any  # [B], the example's number or FILLER. Dropout derives from it, not from the row.
 
