@@ -2,17 +2,17 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import pydantic
 
+from summjax.choices import Precision as Precision
 from summjax.errors import InputError
 
 MAX_TOKENS = 16_384
 
 TokenCount = Annotated[int, pydantic.Field(ge=1, le=MAX_TOKENS)]
 Fraction = Annotated[float, pydantic.Field(ge=0, lt=1)]
-Precision = Literal["auto", "float32", "bfloat16"]
 
 
 class Settings(pydantic.BaseModel):

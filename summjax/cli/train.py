@@ -7,14 +7,15 @@ import typer
 
 import summjax
 from summjax import hosts
-from summjax.cli import options
+from summjax.cli import completion, options
 
 
 def train(
     config: Annotated[
         str,
         typer.Argument(
-            help="A built-in name, such as headlines_small, a YAML file, or a Hugging Face id to fine-tune."
+            help="A built-in name, such as headlines_small, a YAML file, or a Hugging Face id to fine-tune.",
+            autocompletion=completion.configs,
         ),
     ],
     data: Annotated[str, typer.Argument(help=options.DATA_HELP)],

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import summjax
-from summjax.cli import options
+from summjax.cli import completion, options
 
 
 def tune(
@@ -18,9 +18,17 @@ def tune(
     ] = None,
     limit: Annotated[int | None, typer.Option(help="Only the first N examples.", metavar="N")] = None,
     protocol: Annotated[
-        str, typer.Option(metavar="NAME", help="How ROUGE is taken: duc2004 is recall at 75 bytes.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="How ROUGE is taken: duc2004 is recall at 75 bytes.",
+            autocompletion=completion.protocols,
+        ),
     ] = "duc2004",
-    metric: Annotated[str, typer.Option(metavar="NAME", help="One kind of ROUGE, or bleu.")] = "rouge1",
+    metric: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="One kind of ROUGE, or bleu.", autocompletion=completion.metrics),
+    ] = "rouge1",
     rounds: Annotated[int, typer.Option(help="Decode the data at most this many times.")] = 8,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from summjax.errors import InputError
+from summjax.extras import install_command
 
 
 class _Service(NamedTuple):
@@ -76,7 +77,7 @@ def _file_system_of(path: Path) -> Any:
 def _file_system(scheme: str) -> Any:
     package = _SERVICES[scheme].package
     if not importlib.util.find_spec(package):
-        raise InputError(f"{scheme}:// needs the package {package}: pip install {package}")
+        raise InputError(f"{scheme}:// needs the package {package}: {install_command(package)}")
 
     import fsspec
 

@@ -21,6 +21,7 @@ from summjax.data.formats.examples import parse_examples, read_array_record, rea
 from summjax.data.formats.parquet import read_column
 from summjax.data.part import SPLIT_NAMES, Part, known_as
 from summjax.errors import InputError
+from summjax.extras import extra_advice, install_command
 from summjax.settings import suggestion
 
 logger = logging.getLogger(__name__)
@@ -162,8 +163,8 @@ def _advice(error: Exception, builder: Any, data_dir: str) -> str:
     from tensorflow_datasets.core.download import download_manager
 
     if missing := re.search(r"No module named '(\w+)", str(error)):  # TFDS wraps some ImportErrors.
-        install = "'summjax[tfds]'" if missing[1] == "tensorflow" else missing[1]
-        return f"preparing it needs {missing[1]}: pip install {install}"
+        install = extra_advice("tfds") if missing[1] == "tensorflow" else install_command(missing[1])
+        return f"preparing it needs {missing[1]}; {install}"
     manual = f"{data_dir}/downloads/manual"
     by_hand = f"Files that you download yourself go in {manual}"
     for url, expected in (builder.url_infos or {}).items():

@@ -1,14 +1,13 @@
 """The options of extractive methods."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from summjax.choices import Redundancy
 from summjax.errors import InputError
 from summjax.search_config import SearchConfig
 from summjax.settings import Fraction, Settings, suggestion
-
-Redundancy = Literal["none", "duplicates", "trigrams", "mmr"]
 
 
 class SelectionConfig(Settings):

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from summjax.choices import Redundancy
 from summjax.errors import InputError
 from summjax.extractive.budget import DEFAULT_SENTENCES, Budget, Size
-from summjax.extractive.config import Redundancy, SelectionConfig, split_options
+from summjax.extractive.config import SelectionConfig, split_options
 from summjax.extractive.document import Document
 from summjax.extractive.redundancy import candidates
 from summjax.metrics.texts import Floats

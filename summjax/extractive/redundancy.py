@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from summjax.extractive.config import Redundancy
+from summjax.choices import Redundancy
 from summjax.extractive.document import Document, words_of
 from summjax.metrics.texts import Floats, Ints
 

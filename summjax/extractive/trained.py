@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from summjax.choices import Redundancy
 from summjax.data.records import Record
 from summjax.extractive.budget import Budget
-from summjax.extractive.config import Redundancy, SelectionConfig
+from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document
 from summjax.extractive.extractor import Extractor
 from summjax.metrics.texts import Floats

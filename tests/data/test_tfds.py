@@ -180,7 +180,7 @@ def test_a_wrong_name_is_explained(name, message):
             "wrong checksum.*quota.*downloads/manual",
         ),
         (tfds.download.DownloadError("HTTP code: 404"), "HTTP code: 404.*downloads/manual"),
-        (Exception("Error while extracting: No module named 'tensorflow'"), r"pip install 'summjax\[tfds\]'"),
+        (Exception("Error while extracting: No module named 'tensorflow'"), "pip install 'tensorflow>="),
     ],
     ids=["checksum", "dead link", "no tensorflow"],
 )

@@ -8,11 +8,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator, Field, PositiveInt
 
+from summjax.choices import Redundancy
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Split
 from summjax.errors import InputError
 from summjax.extractive.background import Background
-from summjax.extractive.config import Redundancy
 from summjax.extractive.document import Document, stem, words_of
 from summjax.extractive.features import Feature, Features
 from summjax.extractive.labels import greedy_labels

@@ -1,0 +1,6 @@
+"""Choices that configs, models and the command line share. It imports nothing, so that --help stays quick."""
+
+from typing import Literal
+
+Precision = Literal["auto", "float32", "bfloat16"]
+Redundancy = Literal["none", "duplicates", "trigrams", "mmr"]
