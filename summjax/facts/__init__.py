@@ -1,0 +1,1 @@
+"""Whether a summary says only what its source says."""

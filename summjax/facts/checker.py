@@ -1,0 +1,100 @@
+"""Judges each sentence of a summary against the evidence for it in the source."""
+
+import dataclasses
+import functools
+import itertools
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+from summjax.errors import InputError
+from summjax.facts.calibration import calibration_of
+from summjax.facts.evidence import Article, Evidence, claims_of
+from summjax.summarizer import checked_texts
+
+if TYPE_CHECKING:
+    from summjax.pretrained.encoder import PretrainedEncoder
+
+THRESHOLD = 0.5
+
+_PAIRS_AT_A_TIME = 256
+
+
+@dataclasses.dataclass(frozen=True)
+class SentenceVerdict:
+    claim: str
+    consistent: bool
+    probability: float
+    evidence: str
+    """The source's sentence that covers most of the claim."""
+    premise: str
+    """All that the model read of the source."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Verdict:
+    """One wrong sentence makes a summary wrong, so the first three fields are its weakest sentence's."""
+
+    consistent: bool
+    probability: float
+    evidence: str
+    score: float
+    """The mean of the sentences' probabilities. A system's factual score is 100 times the mean of these."""
+    sentences: list[SentenceVerdict]
+
+    @staticmethod
+    def of(sentences: list[SentenceVerdict]) -> "Verdict":
+        if not sentences:  # Saying nothing must not be the way to a perfect score.
+            return Verdict(False, 0.0, "", 0.0, [])
+        weakest = min(sentences, key=lambda sentence: sentence.probability)
+        score = statistics.fmean(sentence.probability for sentence in sentences)
+        return Verdict(weakest.consistent, weakest.probability, weakest.evidence, score, sentences)
+
+    def as_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+
+class Checker:
+    """An entailment model or a trained fact classifier, with the search for evidence before it."""
+
+    def __init__(self, classifier: "PretrainedEncoder", name: str, identity: str) -> None:
+        self.classifier, self.name, self._identity = classifier, name, identity
+        self.calibration = calibration_of(name, classifier.labels)
+
+    def __repr__(self) -> str:
+        """Equal for two checkers only if they give the same verdicts."""
+        return f"Checker({self._identity})"
+
+    @overload
+    def check(self, sources: str, summaries: str) -> Verdict: ...  # type: ignore[overload-overlap]
+    @overload
+    def check(self, sources: str | Iterable[str], summaries: Iterable[str]) -> list[Verdict]: ...
+    def check(self, sources: str | Iterable[str], summaries: str | Iterable[str]) -> Verdict | list[Verdict]:
+        """A verdict for each summary, or one for one string. A single source serves all the summaries."""
+        claims = list(checked_texts(summaries))
+        articles = [sources] * len(claims) if isinstance(sources, str) else list(checked_texts(sources))
+        if len(articles) != len(claims):
+            raise InputError(f"{len(claims):,} summaries need as many sources, not {len(articles):,}")
+        verdicts = list(self.stream(zip(articles, claims, strict=True)))
+        return verdicts[0] if isinstance(summaries, str) else verdicts
+
+    def stream(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Verdict]:
+        """A verdict for each source and summary, in order, holding only a bounded number at a time."""
+        remaining, read = iter(pairs), functools.lru_cache(maxsize=8)(Article)
+        while window := [
+            [(claim, read(source).evidence(claim)) for claim in claims_of(summary)]
+            for source, summary in itertools.islice(remaining, _PAIRS_AT_A_TIME)
+        ]:
+            probabilities = self._probabilities([found for claims in window for _, found in claims])
+            for claims in window:
+                yield Verdict.of([_verdict(claim, found, probabilities[found]) for claim, found in claims])
+
+    def _probabilities(self, evidence: Sequence[Evidence]) -> dict[Evidence, float]:
+        probabilities = {found: float(found.verbatim) for found in evidence}
+        doubtful = [found for found in probabilities if found.premise and not found.verbatim]
+        logits = self.classifier.logits([(found.premise, found.claim) for found in doubtful])
+        return probabilities | dict(zip(doubtful, self.calibration(logits, doubtful).tolist(), strict=True))
+
+
+def _verdict(claim: str, found: Evidence, probability: float) -> SentenceVerdict:
+    return SentenceVerdict(claim, probability >= THRESHOLD, probability, found.sentence, found.premise)
