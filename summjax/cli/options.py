@@ -32,6 +32,12 @@ Metrics = Annotated[
         "rougeS, rougeSU, rougeSU4, bleu, meteor, cider, novel, repeated, copied, length.",
     ),
 ]
+Checker = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL", help="What judges facts: an entailment model or a trained fact classifier."
+    ),
+]
 Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a config key, such as training.batch_size=32."),
@@ -52,6 +58,10 @@ Tokenized = Annotated[
     typer.Option(
         "--tokenized/--raw", help="Whether the input is tokenized already.", rich_help_panel=_DECODING
     ),
+]
+Fast = Annotated[
+    bool | None,
+    typer.Option("--fast", help="Trade a little exactness for speed.", rich_help_panel=_DECODING),
 ]
 Precision = Annotated[
     Literal["auto", "float32", "bfloat16"] | None,

@@ -29,6 +29,7 @@ def summarize(
     max_bytes: options.MaxBytes = None,
     sentences: options.Sentences = None,
     tokenized: options.Tokenized = None,
+    fast: options.Fast = None,
     precision: options.Precision = None,
     overrides: options.DecodingOverrides = None,
     redundancy: options.Redundancy = None,
@@ -51,6 +52,7 @@ def summarize(
         max_bytes=max_bytes,
         sentences=sentences,
         tokenized=tokenized,
+        fast=fast,
         redundancy=redundancy,
         plain=plain,
     )
