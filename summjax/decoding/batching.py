@@ -13,6 +13,7 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
+from summjax.data.batches import Structured
 from summjax.decoding.beam import NO_RULES, Hypotheses, WordRules, search
 from summjax.mesh import BY_EXAMPLE, on_each_device, replicate, shard_examples
 from summjax.models import Model
@@ -35,6 +36,8 @@ class Row(NamedTuple):
     truncated: bool = False
     restricted: bool = False
     """Whether the rules' `copy_only`, one list for all rows, holds for it."""
+    structure: np.ndarray | None = None
+    """For a model that reads `Structured` sources: a slice for each id."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,7 +93,12 @@ class BatchedSearch:
         restricted = np.zeros(size, bool)
         for place, row in enumerate(rows):
             ids[place, : len(row.ids)], restricted[place] = row.ids, row.restricted
-        return shard_examples((ids, restricted), self.mesh)
+        if rows[0].structure is None:
+            return shard_examples((ids, restricted), self.mesh)
+        structure = np.zeros((*ids.shape, *rows[0].structure.shape[1:]), np.int32)
+        for place, row in enumerate(rows):
+            structure[place, : len(row.ids)] = row.structure
+        return shard_examples((Structured(ids, structure), restricted), self.mesh)
 
 
 @functools.lru_cache(maxsize=32)

@@ -13,6 +13,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
+from summjax.data.batches import Structured, ids_of
 from summjax.decoding.candidates import (
     NO_TOKEN,
     Choices,
@@ -79,7 +80,11 @@ NO_RULES = WordRules()
 
 
 def search(
-    model: Model, params: PyTree, source: Int[Array, "B S"], config: SearchConfig, rules: WordRules = NO_RULES
+    model: Model,
+    params: PyTree,
+    source: Int[Array, "B S"] | Structured,
+    config: SearchConfig,
+    rules: WordRules = NO_RULES,
 ) -> Hypotheses:
     """The `n_best` summaries of each row of extended ids. Works inside jit, vmap, pmap and shard_map."""
     variables = {"params": model.for_decoding(params)}
@@ -88,7 +93,7 @@ def search(
     def step(state: PyTree, tokens: Array) -> Any:
         return model.apply(variables, memory, state, tokens, method="step")
 
-    return beam_search(step, state, source, config, rules)
+    return beam_search(step, state, ids_of(source), config, rules)
 
 
 def beam_search(

@@ -1,7 +1,8 @@
 """Text in, summaries out, for the models that read words: the way to ids and back."""
 
 import dataclasses
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
@@ -22,6 +23,9 @@ from summjax.text.sentences import sentence_spans
 from summjax.text.surface import Source, Word
 from summjax.text.vocabulary import UNKNOWN, Vocabulary
 
+Structures = Callable[[Iterator[tuple[str, Source]]], Iterator[np.ndarray]]
+"""From each text, as it was given and as it was read, to its `Row.structure`."""
+
 
 @dataclasses.dataclass(frozen=True)
 class NeuralSummary(Summary):
@@ -39,7 +43,9 @@ class NeuralSummarizer(Summarizer):
         max_source_length: int,
         defaults: SearchConfig,
         mesh: Mesh,
+        structures: Structures | None = None,
     ) -> None:
+        self.structures = structures
         self.model, self.vocabulary, self.conventions = model, vocabulary, conventions
         self.max_source_length, self.defaults, self.mesh = max_source_length, defaults, mesh
         self.params = replicate(model.for_decoding(params), mesh)
@@ -52,16 +58,23 @@ class NeuralSummarizer(Summarizer):
     ) -> Iterator[Summary]:
         config = self.defaults.with_options(**options)
         rules = WordRules(self._placeholders, self._exempt(config))
-        sources = (Source.read(text, self.conventions, self.max_source_length, tokenized) for text in texts)
         search = BatchedSearch(self.model, self.params, self.max_source_length, self.mesh)
         return (
             self._summary(source, found[0], config, sentences) if found else Summary("", "empty_source")
-            for source, found in search(((source, self._rows(source)) for source in sources), config, rules)
+            for source, found in search(self._read(texts, tokenized), config, rules)
         )
 
-    def _rows(self, source: Source) -> list[Row]:
-        ids = self.vocabulary.encode(source.words)
-        return [Row(ids, source.truncated, source.shows_everything)] if ids else []
+    def _read(self, texts: Iterator[str], tokenized: bool | None) -> Iterator[tuple[Source, list[Row]]]:
+        read: Iterator[tuple[str, Source]] = (
+            (text, Source.read(text, self.conventions, self.max_source_length, tokenized)) for text in texts
+        )
+        structures: Iterator[np.ndarray | None] = itertools.repeat(None)
+        if self.structures:
+            read, ahead = itertools.tee(read)
+            structures = self.structures(ahead)
+        for (_, source), structure in zip(read, structures, strict=False):
+            ids = self.vocabulary.encode(source.words)
+            yield source, [Row(ids, source.truncated, source.shows_everything, structure)] if ids else []
 
     def _summary(
         self, source: Source, found: Hypotheses, config: SearchConfig, sentences: int | None

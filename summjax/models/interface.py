@@ -65,10 +65,10 @@ class Model(nn.Module):
         """The teacher-forced objective, summed over examples. `train` needs a "dropout" key."""
         raise NotImplementedError
 
-    def encode(self, source: Int[Array, "B S"]) -> tuple[PyTree, PyTree]:
+    def encode(self, source: Any) -> tuple[PyTree, PyTree]:
         """The memory that an example's beams share, and the first state, whose leaves start with [B, 1].
 
-        `beams.widen` makes that state ready for `step`.
+        `source` is as in a `Batch`. The memory's leaves start with [B]. `beams.widen` makes the state ready for `step`.
         """
         raise NotImplementedError
 
