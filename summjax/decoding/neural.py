@@ -1,8 +1,7 @@
 """Text in, summaries out, for the models that read words: the way to ids and back."""
 
 import dataclasses
-import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -23,9 +22,6 @@ from summjax.text.sentences import sentence_spans
 from summjax.text.surface import Source, Word
 from summjax.text.vocabulary import UNKNOWN, Vocabulary
 
-Structures = Callable[[Iterator[tuple[str, Source]]], Iterator[np.ndarray]]
-"""From each text, as it was given and as it was read, to its `Row.structure`."""
-
 
 @dataclasses.dataclass(frozen=True)
 class NeuralSummary(Summary):
@@ -43,9 +39,7 @@ class NeuralSummarizer(Summarizer):
         max_source_length: int,
         defaults: SearchConfig,
         mesh: Mesh,
-        structures: Structures | None = None,
     ) -> None:
-        self.structures = structures
         self.model, self.vocabulary, self.conventions = model, vocabulary, conventions
         self.max_source_length, self.defaults, self.mesh = max_source_length, defaults, mesh
         self.params = replicate(model.for_decoding(params), mesh)
@@ -56,25 +50,21 @@ class NeuralSummarizer(Summarizer):
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
+        own = {key: options.pop(key) for key in self.own_options & options.keys()}
         config = self.defaults.with_options(**options)
         rules = WordRules(self._placeholders, self._exempt(config))
         search = BatchedSearch(self.model, self.params, self.max_source_length, self.mesh)
         return (
             self._summary(source, found[0], config, sentences) if found else Summary("", "empty_source")
-            for source, found in search(self._read(texts, tokenized), config, rules)
+            for source, found in search(self._read(texts, tokenized, **own), config, rules)
         )
 
     def _read(self, texts: Iterator[str], tokenized: bool | None) -> Iterator[tuple[Source, list[Row]]]:
-        read: Iterator[tuple[str, Source]] = (
-            (text, Source.read(text, self.conventions, self.max_source_length, tokenized)) for text in texts
-        )
-        structures: Iterator[np.ndarray | None] = itertools.repeat(None)
-        if self.structures:
-            read, ahead = itertools.tee(read)
-            structures = self.structures(ahead)
-        for (_, source), structure in zip(read, structures, strict=False):
+        """Also takes a subclass's `own_options`."""
+        for text in texts:
+            source = Source.read(text, self.conventions, self.max_source_length, tokenized)
             ids = self.vocabulary.encode(source.words)
-            yield source, [Row(ids, source.truncated, source.shows_everything, structure)] if ids else []
+            yield source, [Row(ids, source.truncated, source.shows_everything)] if ids else []
 
     def _summary(
         self, source: Source, found: Hypotheses, config: SearchConfig, sentences: int | None

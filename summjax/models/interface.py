@@ -22,6 +22,11 @@ class ModelConfig(Settings):
     task: ClassVar[str] = "generate"
     """A model may "generate" words, "select" sentences or "classify" texts."""
 
+    @property
+    def reads_graph(self) -> bool:
+        """Whether sources must come `Structured`, with the edges of their triples."""
+        return False
+
     def at_step(self, step: int) -> Self:
         """The model to train after `step` updates, for recipes that have phases."""
         return self
@@ -68,7 +73,8 @@ class Model(nn.Module):
     def encode(self, source: Any) -> tuple[PyTree, PyTree]:
         """The memory that an example's beams share, and the first state, whose leaves start with [B, 1].
 
-        `source` is as in a `Batch`. The memory's leaves start with [B]. `beams.widen` makes the state ready for `step`.
+        `source` is as in a `Batch`. The memory's leaves start with [B]. `beams.widen` makes the
+        state ready for `step`.
         """
         raise NotImplementedError
 
