@@ -18,3 +18,5 @@ class DataConfig(Settings):
     source_buckets: Annotated[int, Field(ge=1, le=16)] = 2
     target_buckets: Annotated[int, Field(ge=1, le=16)] = 2
     buckets: tuple[tuple[TokenCount, TokenCount], ...] | None = None
+    triples: str | None = None
+    edges_per_token: Annotated[int, Field(ge=1, le=64)] = 4

@@ -1,8 +1,10 @@
 """Token pairs as examples for a generating model: cut to the limits, and padded to a few shapes."""
 
+from typing import Any
+
 import numpy as np
 
-from summjax.data.batches import FILLER, bucket_edges
+from summjax.data.batches import FILLER, Structured, bucket_edges
 from summjax.data.config import DataConfig
 from summjax.data.store import Pairs
 from summjax.errors import InputError
@@ -31,7 +33,7 @@ class PairExamples:
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def gather(self, batch: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def gather(self, batch: np.ndarray, share: np.ndarray) -> tuple[Any, np.ndarray]:
         source_width, target_width = self._shapes[self.buckets[batch]].max(0)
         source_lengths, target_lengths = (lengths[share] * (share != FILLER) for lengths in self._lengths)
         starts, full_lengths = self.pairs.starts[share], self.pairs.target_lengths[share]
@@ -39,6 +41,8 @@ class PairExamples:
         target = self._padded(starts + self.pairs.source_lengths[share], target_lengths, target_width)
         uncut = np.flatnonzero(full_lengths < target_lengths)
         target[uncut, full_lengths[uncut]] = STOP
+        if self.pairs.structures:
+            return Structured(source, self.pairs.structures.gather(share, source_width)), target
         return source, target
 
     def _padded(self, starts: np.ndarray, lengths: np.ndarray, width: int) -> np.ndarray:

@@ -22,6 +22,7 @@ from summjax.cache import cache_folder
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
 from summjax.data.records import Record
+from summjax.data.structures import Structures
 from summjax.errors import InputError
 from summjax.text import subwords
 from summjax.text.conventions import Conventions
@@ -47,13 +48,14 @@ class Pairs:
     source_lengths: np.ndarray
     target_lengths: np.ndarray
     lines: np.ndarray
+    structures: Structures | None = None
 
     def __len__(self) -> int:
         return len(self.starts)
 
     def subset(self, rows: np.ndarray) -> "Pairs":
         columns = (self.starts, self.source_lengths, self.target_lengths, self.lines)
-        return Pairs(self.tokens, *(column[rows] for column in columns))
+        return Pairs(self.tokens, *(column[rows] for column in columns), self.structures and self.structures.subset(rows))
 
 
 class TokenStore:
@@ -131,6 +133,11 @@ def built_once(kind: str, key: str, build: Callable[[Path], None]) -> Path:
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
     return folder
+
+
+def usable_summaries(record: Record) -> list[str]:
+    """Those that make a pair with the record's source."""
+    return list(filter(str.strip, record.summaries)) if record.source.strip() else []
 
 
 def number_by_frequency(folder: Path, numbering: Numbering, splits: Iterable[str]) -> None:
@@ -215,14 +222,13 @@ def _write_splits(splits: list[Split], encode: Encode, folder: Path) -> dict[str
 def _in_bulk(records: Iterable[Record]) -> Iterator[tuple[list[str], list[int], int]]:
     """Sources and summaries in turn, the line of each pair, and the number of pairs left out."""
     texts, lines, characters, empty = list[str](), list[int](), 0, 0
-    for source, summaries, line in records:
+    for record in records:
+        summaries = usable_summaries(record)
+        empty += len(record.summaries) - len(summaries)
         for summary in summaries:
-            if not (source.strip() and summary.strip()):
-                empty += 1
-                continue
-            texts += source, summary
-            lines.append(line)
-            characters += len(source) + len(summary)
+            texts += record.source, summary
+            lines.append(record.line)
+            characters += len(record.source) + len(summary)
             if characters > _CHARACTERS_AT_ONCE:
                 yield texts, lines, empty
                 texts, lines, characters, empty = [], [], 0, 0
