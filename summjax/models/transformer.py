@@ -5,7 +5,7 @@ from typing import NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 from pydantic import NonNegativeInt, PositiveInt
 
 from summjax.data.batches import Batch
@@ -35,6 +35,13 @@ class Source(NamedTuple):
     encoded: Float[Array, "B S D"] | None  # For the copy head.
 
 
+class Pointer(NamedTuple):
+    """What a copy head decides. In a search, T is the beams."""
+
+    gate: Float[Array, "B T"]  # The logit of p_gen.
+    log_attention: Float[Array, "B T S"]
+
+
 class Transformer(Generator):
     config: TransformerConfig
 
@@ -59,29 +66,42 @@ class Transformer(Generator):
     def step(self, memory: Source, state: Cache, tokens: Int[Array, "B K"]) -> tuple[Prediction, Cache]:
         tokens = jnp.where(state.position == 0, self.config.start_token, tokens)
         features, attention, state = self.decoder().step(self._embed(tokens), memory.memory, state)
-        logits = self._projection()(self._scaled(features))
         if memory.encoded is None:
-            return Prediction.without_copying(logits, attention), state
-        log_generate, log_copy, log_attention = self._point(features, memory.encoded, memory.memory.real)
-        copy = jnp.exp(log_copy[..., None] + log_attention)
-        log_scale = log_generate - jax.nn.logsumexp(logits, -1)
-        return Prediction(logits, log_scale, copy, jnp.exp(log_attention)), state
+            return self._prediction(features, attention, None), state
+        return self._prediction(
+            features, attention, self._point(features, memory.encoded, memory.memory.real)
+        ), state
 
     def __call__(
         self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
     ) -> tuple[Float[Array, ""], Totals]:
         features, encoded = self._features(batch.source, batch.target, batch.example if train else None)
-        arguments = self._projection(), self._scaled(features), batch, train, label_smoothing
-        if not self.config.copying:
-            return self.word_loss(*arguments)
-        pointed = self._point(features, encoded, batch.source != PAD)
-        objective, totals = self.word_loss(*arguments, CopyMixture.of(*pointed, batch, self.vocabulary_size))
-        p_gen = jnp.sum(token_weights(batch.target) * jnp.exp(pointed[0]))
-        return objective, totals._replace(per_example=totals.per_example | {"p_gen": p_gen})
+        pointer = self._point(features, encoded, batch.source != PAD) if self.config.copying else None
+        return self._loss(features, pointer, batch, train, label_smoothing)
 
     def logits(self, source: Int[Array, "B S"], target: Int[Array, "B T"]) -> Float[Array, "B T V"]:
         """The generator's teacher-forced scores for each token of `target`."""
         return self._projection()(self._scaled(self._features(source, target, None)[0]))
+
+    def _prediction(self, features: Array, attention: Array, pointer: Pointer | None) -> Prediction:
+        logits = self._projection()(self._scaled(features))
+        if pointer is None:
+            return Prediction.without_copying(logits, attention)
+        log_scale = nn.log_sigmoid(pointer.gate) - jax.nn.logsumexp(logits, -1)
+        attention = jnp.exp(pointer.log_attention)
+        return Prediction(logits, log_scale, nn.sigmoid(-pointer.gate)[..., None] * attention, attention)
+
+    def _loss(
+        self, features: Array, pointer: Pointer | None, batch: Batch, train: bool, label_smoothing: float
+    ) -> tuple[Float[Array, ""], Totals]:
+        arguments = self._projection(), self._scaled(features), batch, train, label_smoothing
+        if pointer is None:
+            return self.word_loss(*arguments)
+        log_generate, log_copy = nn.log_sigmoid(pointer.gate), nn.log_sigmoid(-pointer.gate)
+        mixture = CopyMixture.of(log_generate, log_copy, pointer.log_attention, batch, self.vocabulary_size)
+        objective, totals = self.word_loss(*arguments, mixture)
+        p_gen = jnp.sum(token_weights(batch.target) * jnp.exp(log_generate))
+        return objective, totals._replace(per_example=totals.per_example | {"p_gen": p_gen})
 
     def _features(self, source: Array, target: Array, examples: Array | None) -> tuple[Array, Array]:
         def drop(values: Array) -> Array:
@@ -91,13 +111,12 @@ class Transformer(Generator):
         encoded = self.encoder().encode(self._embed(source, examples), real, drop)
         return self.decoder().decode(self._embed(previous, examples), encoded, real, drop), encoded
 
-    def _point(self, features: Array, encoded: Array, real: Array) -> tuple[Array, Array, Array]:
-        """See et al.'s copy head, on an attention of its own: log p_gen, log (1 - p_gen), log attention."""
+    def _point(self, features: Array, encoded: Array, real: Array) -> Pointer:
+        """See et al.'s copy head, on an attention of its own."""
         scores = matmul(self.pointer()(features), encoded.mT, self.dtype) * self.config.width**-0.5
-        real = real[:, None]
-        log_attention = jnp.where(real, jax.nn.log_softmax(jnp.where(real, scores, MASKED)), MASKED)
-        logit = self.gate()(features, matmul(jnp.exp(log_attention), encoded, self.dtype))[..., 0]
-        return nn.log_sigmoid(logit), nn.log_sigmoid(-logit), log_attention
+        log_attention = masked_log_softmax(scores, real)
+        context = matmul(jnp.exp(log_attention), encoded, self.dtype)
+        return Pointer(self.gate()(features, context)[..., 0], log_attention)
 
     def _embed(self, ids: Array, examples: Array | None = None) -> Array:
         scale = self.config.width**0.5 if self.config.scale_embedding else 1.0
@@ -109,3 +128,7 @@ class Transformer(Generator):
     def _projection(self) -> Linear:
         kernel = self.embedding.T if self.config.tie_embeddings else self.words().kernel
         return Linear(kernel, self.word_bias, self.dtype)
+
+
+def masked_log_softmax(scores: Float[Array, "B T S"], real: Bool[Array, "B S"]) -> Float[Array, "B T S"]:
+    return jnp.where(real[:, None], jax.nn.log_softmax(jnp.where(real[:, None], scores, MASKED)), MASKED)
