@@ -3,7 +3,7 @@
 import abc
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, Self, overload
+from typing import Any, Literal, Protocol, Self, overload, runtime_checkable
 
 from summjax.errors import InputError
 
@@ -19,6 +19,8 @@ class Summary:
     """In the model's tokens."""
     source_truncated: bool | None = None
     score: float | None = None
+    consistency: float | None = None
+    """With `most_consistent`: the checker's probability that the source supports all of it."""
     alternatives: list["Summary"] | None = None
     """With `n_best`: the runners-up, best first."""
     tokens: list[str] | None = None
@@ -50,6 +52,13 @@ class Together(str):
         joined = super().__new__(cls, "\n\n".join(parts))
         joined.parts = parts
         return joined
+
+
+@runtime_checkable
+class Chooser(Protocol):
+    """What `summjax.load_checker` returns."""
+
+    def choosing_for(self, summarizer: "Summarizer") -> "Summarizer": ...
 
 
 class Summarizer(abc.ABC):
@@ -84,23 +93,32 @@ class Summarizer(abc.ABC):
         """What `evaluate` runs on the texts that have these references. Only an oracle looks at them."""
         return self
 
+    def with_chooser(self, chooser: Chooser) -> "Summarizer":
+        """What runs under the option `most_consistent`."""
+        return chooser.choosing_for(self)
+
     def stream(
         self,
         texts: Iterable[str],
         *,
         sentences: int | None = None,
         tokenized: bool | None = None,
+        most_consistent: Chooser | None = None,
         **options: Any,
     ) -> Iterator[Summary]:
         """Results with their details, in order, holding only a bounded number of texts at a time.
 
         `sentences` limits each summary. `tokenized` says whether the texts are tokenized already, where
-        looking at each is not to decide. Other options are the keys of the config's `decoding` section.
+        looking at each is not to decide. `most_consistent` is a checker that chooses among the `n_best`.
+        Other options are the keys of the config's `decoding` section.
         """
         if sentences is not None and sentences < 1:
             raise InputError(f"sentences must be at least 1, not {sentences}")
+        if most_consistent and not isinstance(most_consistent, Chooser):
+            raise InputError(f"most_consistent takes a summjax.load_checker(), not {most_consistent!r}")
+        summarizer = self.with_chooser(most_consistent) if most_consistent else self
         given = {name: value for name, value in options.items() if value is not None}
-        return self._stream(checked_texts(texts), sentences, tokenized, given)
+        return summarizer._stream(checked_texts(texts), sentences, tokenized, given)
 
     @abc.abstractmethod
     def _stream(

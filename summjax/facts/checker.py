@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, overload
 from summjax.errors import InputError
 from summjax.facts.calibration import calibration_of
 from summjax.facts.evidence import Article, Evidence, claims_of
-from summjax.summarizer import checked_texts
+from summjax.facts.most_consistent import MostConsistent
+from summjax.summarizer import Summarizer, checked_texts
 
 if TYPE_CHECKING:
     from summjax.pretrained.encoder import PretrainedEncoder
@@ -88,6 +89,9 @@ class Checker:
             probabilities = self._probabilities([found for claims in window for _, found in claims])
             for claims in window:
                 yield Verdict.of([_verdict(claim, found, probabilities[found]) for claim, found in claims])
+
+    def choosing_for(self, summarizer: Summarizer) -> Summarizer:
+        return MostConsistent(summarizer, self)
 
     def _probabilities(self, evidence: Sequence[Evidence]) -> dict[Evidence, float]:
         probabilities = {found: float(found.verbatim) for found in evidence}
