@@ -1,10 +1,8 @@
-"""What a program costs, read from the compiler without running it."""
+"""What a program sends between devices, read from the compiler without running it."""
 
 import math
 import re
-from typing import Any, NamedTuple
-
-import jax.extend
+from typing import NamedTuple
 
 _COLLECTIVE = re.compile(
     r"= (.*?) (all-reduce|all-gather|reduce-scatter|all-to-all|collective-permute)(?:-start)?\("
@@ -61,16 +59,3 @@ def _group_size(line: str) -> int:
             int(size) for name, size in re.findall(r"('\w+')=(\d+)", match[1]) if name in match[2]
         )
     return 2  # A permutation.
-
-
-def product_flops(jaxpr: Any) -> int:
-    """Of the matrix products, loops included, which the compiler's own count leaves out."""
-    total = 0
-    for equation in jaxpr.eqns:
-        if equation.primitive.name == "dot_general":
-            (summed, _), _ = equation.params["dimension_numbers"]
-            inner = math.prod(equation.invars[0].aval.shape[axis] for axis in summed)
-            total += 2 * inner * equation.outvars[0].aval.size
-        inside = [product_flops(each) for each in jax.extend.core.jaxprs_in_params(equation.params)]
-        total += equation.params.get("length", 1) * max(inside, default=0)
-    return total

@@ -23,6 +23,7 @@ from typing import Any
 
 import summjax
 from benchmarks.corpora import data_root
+from benchmarks.processes import run_summjax
 from summjax.api import read_split
 from summjax.data.corpus import Corpus
 from summjax.data.records import USUAL_COLUMNS
@@ -54,15 +55,6 @@ _COLUMNS = {
     "long_megabytes": ("long document, MB", ",.0f"),
     "training_minutes": ("training, min", ".1f"),
 }
-# Linux counts a parent's memory towards its child's peak, so the command reports its own.
-_PROCESS = """
-import atexit, sys
-from pathlib import Path
-from summjax.cli import main
-status = Path("/proc/self/status")
-atexit.register(lambda: print(status.read_text().split("VmHWM:")[1].split()[0], file=sys.stderr))
-main()
-"""
 
 Row = dict[str, Any]
 
@@ -155,10 +147,8 @@ def _whole_process(command: str, text: str) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "document.txt")
         path.write_text(text, encoding="utf-8")
-        start = time.perf_counter()
-        arguments = [sys.executable, "-c", _PROCESS, "summarize", *command.split(), str(path)]
-        done = subprocess.run(arguments, check=True, capture_output=True, text=True)
-        return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
+        done = run_summjax("summarize", *command.split(), path)
+        return done.seconds, done.peak_bytes / 2**20
 
 
 def _print(rows: dict[str, Row]) -> None:

@@ -18,6 +18,7 @@ from benchmarks.preparation import in_new_process, write_corpus
 from summjax.data.fields import Record, Wanted
 from summjax.data.formats.examples import parse_examples, read_array_record, read_tfrecord
 from summjax.data.records import read_parallel, read_records
+from summjax.memory import peak_resident_bytes
 
 FILES = {
     "parallel text": "train.article.txt",
@@ -83,7 +84,7 @@ def read(path: Path) -> tuple[float, int]:
     """Records for each second of processor time, and the peak memory."""
     start = time.process_time()
     rate = sum(1 for _ in records(path)) / (time.process_time() - start)
-    return rate, 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    return rate, peak_resident_bytes()
 
 
 def main() -> None:

@@ -1,14 +1,16 @@
 """Runs inside OpenNMT-py's own environment: one of its commands, unchanged but for a clock.
 
 Usage: python opennmt_worker.py train|translate WARM_UP_CALLS [the command's options]
-Prints the examples and seconds after the warm-up, as JSON.
+Prints the examples a second after the warm-up and the peak memory, as JSON.
 """
 
 import importlib
 import json
+import runpy
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from onmt.trainer import Trainer
@@ -34,7 +36,8 @@ def main() -> None:
     Translator.translate_batch = clocked(Translator.translate_batch, lambda batch: len(batch["src"]), calls)
     importlib.import_module(f"onmt.bin.{command}").main()
     examples, seconds = sum(count for _, count in calls[warm_up:]), calls[-1][0] - calls[warm_up - 1][0]
-    print(json.dumps({"examples": examples, "per_second": examples / seconds}))
+    memory = runpy.run_path(str(Path(__file__).parents[1] / "summjax/memory.py"))  # Not installed here.
+    print(json.dumps({"per_second": examples / seconds, "peak_bytes": memory["peak_resident_bytes"]()}))
 
 
 if __name__ == "__main__":

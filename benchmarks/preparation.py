@@ -25,6 +25,7 @@ from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
 from summjax.data.store import TokenStore
+from summjax.memory import peak_resident_bytes
 
 # Gigaword has 120,000 words once the rare ones are hidden. Raw text keeps them.
 WORDS = {"tokenized": 120_000, "subwords": 120_000, "raw": 1_000_000}
@@ -82,7 +83,7 @@ def prepare(folder: Path, config: DataConfig) -> int:
     store = TokenStore.prepare(Corpus.open(folder), config)
     store.vocabulary(config)
     store.pairs("train")
-    return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    return peak_resident_bytes()
 
 
 def stream(folder: Path, config: DataConfig, size: int) -> float:

@@ -7,7 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from benchmarks.compiled import collectives, product_flops
+from benchmarks.compiled import collectives
+from summjax.benchmarking.products import product_flops
 from summjax.data.batches import Batch
 from summjax.mesh import device_mesh
 from summjax.models import build_model

@@ -16,32 +16,20 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.processes import run_summjax
 from summjax.data.records import read_summaries
 
 # Not imported as tests.metrics, because rouge-metric installs a package called tests.
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/metrics"))
 import perl_rouge
 
-# Linux counts a parent's memory towards its child's peak, so the command reports its own.
-_COMMAND = """
-import atexit, sys
-from summjax.cli import main
-status = open("/proc/self/status")
-atexit.register(lambda: print(status.read().split("VmHWM:")[1].split()[0], file=sys.stderr))
-main()
-"""
 _CNNDM = "system_outputs/cnndm_see2017"
 
 
-def run_summjax(*arguments: object, repeats: int = 3) -> tuple[str, float, float]:
+def run_score(*arguments: object, repeats: int = 3) -> tuple[str, float, float]:
     """What the command prints, the median seconds of the whole process, and its peak megabytes."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        command = [sys.executable, "-c", _COMMAND, "score", *map(str, arguments)]
-        done = subprocess.run(command, check=True, capture_output=True, text=True)
-        seconds.append(time.perf_counter() - start)
-    return done.stdout, statistics.median(seconds), int(done.stderr.split()[-1]) / 1024
+    runs = [run_summjax("score", *arguments) for _ in range(repeats)]
+    return runs[-1].output, statistics.median(run.seconds for run in runs), runs[-1].peak_bytes / 2**20
 
 
 def read(path: Path) -> list[tuple[str, ...]]:
@@ -77,7 +65,7 @@ def against_perl(data: Path, saved: Path) -> Iterator[bool]:
     for summaries, references, protocol in released_outputs(data):
         name = f"{summaries.parent.name}-{summaries.name.split('.')[0]}"
         theirs, their_seconds = run_perl(summaries, references, protocol, saved / f"{name}.json")
-        ours, seconds, _ = run_summjax(summaries, references, "--protocol", protocol, "--perl-layout")
+        ours, seconds, _ = run_score(summaries, references, "--protocol", protocol, "--perl-layout")
         kind, averages = "R" if protocol == "duc2004" else "F", perl_rouge.averages(ours)
         scores = "/".join(f"{averages[f'ROUGE-{n} {kind}']:.2f}" for n in "12L")
         verdict = _verdict(their_seconds, seconds, ours == theirs)
@@ -130,7 +118,7 @@ def _score_texts(
         paths = Path(name, "summaries.jsonl"), Path(name, "references.jsonl")
         for path, texts in zip(paths, (summaries, references), strict=True):
             path.write_text("".join(json.dumps({"summary": text}) + "\n" for text in texts))
-        return run_summjax(*paths, *flags, repeats=repeats)
+        return run_score(*paths, *flags, repeats=repeats)
 
 
 def _verdict(their_seconds: float, seconds: float, equal: bool) -> str:

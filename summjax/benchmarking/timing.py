@@ -13,6 +13,7 @@ import numpy as np
 from jax.sharding import Mesh
 
 from summjax.data.batches import Batch, Examples
+from summjax.memory import peak_resident_bytes
 from summjax.models import Model
 from summjax.summarizer import Summarizer
 from summjax.training.config import Config, load_config
@@ -81,9 +82,7 @@ def peak_memory() -> int:
     """The high-water mark so far: of the accelerator, or on a CPU of the whole process."""
     if statistics := jax.local_devices()[0].memory_stats():
         return statistics["peak_bytes_in_use"]
-    if sys.platform == "linux":  # There, getrusage also counts the process that started this one.
-        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak_resident_bytes()
 
 
 def _clock(work: Callable[[], Any]) -> tuple[float, Any]:

@@ -1,0 +1,122 @@
+"""Every check on a GPU: the tests, then training and decoding speed beside OpenNMT-py on the same card.
+
+    SUMMJAX_DATA=... uv run --extra cuda python -m benchmarks.gpu --peer-python PYTHON
+
+PYTHON has a CUDA build of PyTorch and the packages in opennmt_peer.py; without it, the peer is left out.
+All programs compile at once, each in its own process. They are then timed one after another.
+"""
+
+import argparse
+import contextlib
+import json
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import summjax
+from benchmarks.corpora import data_root, headline_corpus
+from benchmarks.opennmt_peer import KEEP_MEMORY, POINTER_GENERATOR, Peer
+from summjax.training.config import load_config
+
+# The others use no device, or start processes of their own on the CPU.
+TESTS = ("benchmarking", "decoding", "models", "pretrained", "training")
+SIXTY_TOKENS = ("decoding.min_length=60", "decoding.max_length=60")  # An untrained model would never stop.
+ON_THE_GPU = {"world_size": 1, "gpu_ranks": [0], "num_workers": 4}
+PEER_TRAINING_STEPS, PEER_DECODING_BATCHES = 12, 2
+
+
+class Check(NamedTuple):
+    config: str
+    task: str
+    batch_size: int
+    peer_batch_sizes: tuple[int, ...] = ()
+    overrides: tuple[str, ...] = ()
+
+    def data(self, folder: Path) -> Path:
+        return folder / "headlines" if "headlines" in self.config else data_root() / "cnndm"
+
+
+CHECKS = (
+    Check("benchmark_headlines", "training", 2048, (256, 1024)),
+    Check("benchmark_headlines", "decoding", 4096, (64, 256)),
+    Check("benchmark_documents", "training", 256, (32, 128)),
+    Check("benchmark_documents", "decoding", 1024, (16, 64)),
+    Check("pointer_generator_cnndm", "training", 256),
+    Check("pointer_generator_cnndm", "decoding", 1024, overrides=SIXTY_TOKENS),
+)
+
+
+def measure(check: Check, folder: Path, **options: Any) -> dict[str, Any]:
+    beams = [load_config(check.config).decoding.beam_size]
+    sizes: Any = {"batch_sizes": [check.batch_size], "beam_sizes": beams, "only": check.task}
+    results = summjax.bench(check.config, check.data(folder), overrides=check.overrides, **sizes, **options)
+    return results[check.task][0] | {"device": results["device"]}
+
+
+def measure_all(folder: Path) -> dict[Check, dict[str, Any]]:
+    with contextlib.ExitStack() as stack:
+        spawn = multiprocessing.get_context("spawn")
+        workers = {check: stack.enter_context(ProcessPoolExecutor(1, spawn)) for check in CHECKS}
+        for compiling in [worker.submit(measure, check, folder) for check, worker in workers.items()]:
+            compiling.result()
+        return {check: worker.submit(measure, check, folder).result() for check, worker in workers.items()}
+
+
+def peer_speeds(python: Path, check: Check, folder: Path) -> dict[int, float]:
+    """Decoding needs the model that training has left."""
+    (folder / check.config).mkdir(exist_ok=True)
+    peer = Peer(python, folder / check.config, check.data(folder), load_config(check.config))
+
+    def speed(size: int) -> float:
+        if check.task == "decoding":
+            return peer.time_decoding(size, PEER_DECODING_BATCHES, KEEP_MEMORY, "-gpu", 0).per_second
+        model = POINTER_GENERATOR | ON_THE_GPU
+        return peer.time_training(model, size, PEER_TRAINING_STEPS, KEEP_MEMORY).per_second
+
+    return {size: speed(size) for size in check.peer_batch_sizes}
+
+
+def run_tests() -> int:
+    folders = [Path(__file__).parents[1] / "tests" / name for name in TESTS]
+    return subprocess.run([sys.executable, "-m", "pytest", "-q", "-n", "auto", *folders]).returncode
+
+
+def print_speeds(peer_python: Path | None, folder: Path) -> None:
+    headline_corpus(folder / "headlines")
+    rows = measure_all(folder)
+    print("| config | work | batch | a second | share of the product rate | OpenNMT-py (batch) | ratio |")
+    print("|---" * 7 + "|")
+    for check, row in rows.items():
+        print(json.dumps(row), file=sys.stderr)
+        ours, comparison = row.get("examples_per_second") or row["summaries_per_second"], " | "
+        if peer_python and check.peer_batch_sizes:
+            speeds = peer_speeds(peer_python, check, folder)
+            best = max(speeds, key=speeds.__getitem__)
+            print(f"OpenNMT-py by batch size: {speeds}", file=sys.stderr)
+            comparison = f"{speeds[best]:,.0f} ({best}) | {ours / speeds[best]:.1f}x"
+        figures = f"{check.batch_size} | {ours:,.0f} | {row['product_share']:.0%} | {comparison}"
+        print(f"| `{check.config}` | {check.task} | {figures} |", flush=True)
+    print(f"\nOn {rows[CHECKS[0]]['device']}.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--only", choices=("tests", "speed"))
+    parser.add_argument("--peer-python", type=Path)
+    arguments = parser.parse_args()
+    os.environ["JAX_PLATFORMS"] = "cuda,cpu"  # Fails where there is no GPU, and never falls back.
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # Many processes share the card.
+    status = 0 if arguments.only == "speed" else run_tests()
+    if arguments.only != "tests":
+        with tempfile.TemporaryDirectory() as scratch:
+            print_speeds(arguments.peer_python, Path(scratch))
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()
