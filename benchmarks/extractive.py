@@ -13,7 +13,6 @@ import json
 import logging
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time

@@ -67,10 +67,16 @@ def compare(workload: Workload, data: Path, python: Path, folder: Path) -> Itera
 
     settings, size = ["precision=auto", "precision=float32"], config.training.batch_size
     theirs = at_its_best(functools.partial(peer.time_training, workload.peer_model, size, steps))
-    yield "training", {"OpenNMT-py": theirs} | {each: ours("training", size, 2 * steps, each) for each in settings}
+    yield (
+        "training",
+        {"OpenNMT-py": theirs} | {each: ours("training", size, 2 * steps, each) for each in settings},
+    )
     settings, size = [*settings, "decoding.fast=true"], config.decoding.batch_size
     theirs = at_its_best(functools.partial(peer.time_decoding, size, batches))
-    yield "decoding", {"OpenNMT-py": theirs} | {each: ours("decoding", size, batches + 1, each) for each in settings}
+    yield (
+        "decoding",
+        {"OpenNMT-py": theirs} | {each: ours("decoding", size, batches + 1, each) for each in settings},
+    )
 
 
 def main() -> None:

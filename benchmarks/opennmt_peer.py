@@ -97,7 +97,9 @@ class Peer:
         (folder / "recipe.yaml").write_text(yaml.safe_dump({**recipe, **options}))
         return self._run("train", _WARM_UP_STEPS, "-config", folder / "recipe.yaml", environment=environment)
 
-    def time_decoding(self, batch: int, batches: int, environment: Mapping[str, str], *extra: object) -> Result:
+    def time_decoding(
+        self, batch: int, batches: int, environment: Mapping[str, str], *extra: object
+    ) -> Result:
         search = self._config.decoding
         lengths = "-min_length", search.min_length, "-max_length", search.max_length
         options = "-batch_size", batch, "-beam_size", search.beam_size, *lengths, *extra

@@ -1,7 +1,7 @@
 """Times `summjax score` against ROUGE-1.5.5 and rouge-score, and checks that the scores are equal.
 
     .ci/install-oracles
-    uv run --group oracles python benchmarks/scoring.py DATA [perl] [rouge-score] [scaling]
+    uv run --group oracles python -m benchmarks.scoring DATA [perl] [rouge-score] [scaling]
 
 DATA holds the test sets and, in system_outputs/, the outputs that their papers released.
 """
@@ -9,7 +9,6 @@ DATA holds the test sets and, in system_outputs/, the outputs that their papers 
 import argparse
 import json
 import statistics
-import subprocess
 import sys
 import tempfile
 import time

@@ -3,7 +3,7 @@
 import itertools
 import logging
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from summjax.errors import InputError
 from summjax.loading import load
 from summjax.metrics import check_options, check_references, compare
 from summjax.settings import Precision
+from summjax.summarizer import Summary
 from summjax.text.conventions import Conventions
 
 if TYPE_CHECKING:
@@ -76,10 +77,32 @@ def evaluate(
     """
     check_options(protocol, metrics)
     sources, references = read_split(data, split, limit, columns)
+    streams = summarize_with_each(models, sources, references, precision, options)
+    systems = [
+        (name, list(hosts.collect(sources, (result.summary for result in stream))))
+        for name, stream in streams
+    ]
+    return hosts.on_first(
+        lambda: compare(systems, references, protocol=protocol, metrics=metrics, sources=sources),
+        "scoring",
+        lengthy=True,
+    )
+
+
+def summarize_with_each(
+    models: PathLike | Sequence[PathLike],
+    sources: list[str],
+    references: list[list[str]],
+    precision: Precision | None,
+    options: dict[str, Any],
+) -> list[tuple[str, Iterator[Summary]]]:
+    """Each model's name, and its results for this host's share of the sources."""
     if options.get("tokenized") is None:
-        options["tokenized"] = Conventions.detect(sources).tokenized
+        options = options | {"tokenized": Conventions.detect(sources).tokenized}
     # Every model is loaded, and its options checked, before the first one decodes.
     names = [models] if isinstance(models, str | Path) else list(models)  # type: ignore[arg-type]
+    if not names:
+        raise InputError("name at least one model")
     own_sources, own_references = list(hosts.own_share(sources)), list(hosts.own_share(references))
     summarizers = [load(name, precision=precision) for name in names]
     hosts.require_same({"models or options": repr([*(each.identity for each in summarizers), options])})
@@ -90,15 +113,7 @@ def evaluate(
         )
         for each in summarizers
     ]
-    systems = [
-        (str(name), list(hosts.collect(sources, (result.summary for result in stream))))
-        for name, stream in zip(names, streams, strict=True)
-    ]
-    return hosts.on_first(
-        lambda: compare(systems, references, protocol=protocol, metrics=metrics, sources=sources),
-        "scoring",
-        lengthy=True,
-    )
+    return list(zip(map(str, names), streams, strict=True))
 
 
 def read_split(

@@ -59,10 +59,22 @@ def find_stored(model: PathLike) -> "Stored | None":
     return Stored.at(model)
 
 
-def _load_pair(model: str, **placement: Any) -> Summarizer:
+def stored_parts(model: str) -> "dict[str, Stored]":
+    """The runs and exports behind a MODEL that loads, by name: itself, or those on each side of its +."""
+    if stored := find_stored(model):
+        return {model: stored}
+    parts = _halves(model) if "+" in model and not is_pretrained(model) else ()
+    return {part: stored for part in parts if (stored := find_stored(part))}
+
+
+def _halves(model: str) -> tuple[str, str]:
     # Either path may have a plus of its own.
     pairs = [(model[:place], model[place + 1 :]) for place, mark in enumerate(model) if mark == "+"]
-    first, second = next((pair for pair in pairs if pair[0] in METHODS or _exists(pair[0])), pairs[0])
+    return next((pair for pair in pairs if pair[0] in METHODS or _exists(pair[0])), pairs[0])
+
+
+def _load_pair(model: str, **placement: Any) -> Summarizer:
+    first, second = _halves(model)
     if not first or not second:
         raise InputError(f"{model}: name a model on each side of the +, as in lexrank+runs/a")
     extractor = load(first, **placement)

@@ -30,9 +30,10 @@ def product_rate(dtype: DTypeLike) -> float:
     return 2 * side**3 / min(seconds)
 
 
-def training_flops(model: Model, batch: Batch, source_length: float, target_length: float) -> float:
-    """For one example of those lengths, without padding. `batch` shows what else an example holds."""
-    example = _first_example(batch, source_length, target_length)
+def training_flops(model: Model, source: Any, source_length: float, target_length: float) -> float:
+    """For one example of those lengths, without padding. `source` is any batch's, for its layout."""
+    target = jnp.ones((1, round(target_length)), jnp.int32)
+    example = Batch(_one_source(source, source_length), target, target[:, 0])
 
     def objective(params: Any) -> Any:
         return model.apply({"params": params}, example, train=True, rngs={"dropout": jax.random.key(0)})[0]
@@ -40,26 +41,24 @@ def training_flops(model: Model, batch: Batch, source_length: float, target_leng
     return product_flops(jax.make_jaxpr(jax.grad(objective))(jax.eval_shape(model.initial_params)))
 
 
-def decoding_flops(model: Model, source_length: float, summary_length: float, beams: int) -> float:
-    """For one source of that length, without padding."""
-    source, tokens = jnp.ones((1, round(source_length)), jnp.int32), jnp.ones((1, beams), jnp.int32)
+def decoding_flops(model: Model, source: Any, source_length: float, steps: float, beams: int) -> float:
+    """Likewise, for an exact search."""
+    source, tokens = _one_source(source, source_length), jnp.ones((1, beams), jnp.int32)
 
     def encode(params: Any) -> Any:
         memory, state = model.apply({"params": params}, source, method="encode")
-        return memory, widen(state, beams, math.ceil(summary_length))
+        return memory, widen(state, beams, math.ceil(steps))
 
     def encode_and_step(params: Any) -> Any:
         return model.apply({"params": params}, *encode(params), tokens, method="step")
 
     params = jax.eval_shape(model.initial_params)
     encoding, both = (product_flops(jax.make_jaxpr(part)(params)) for part in (encode, encode_and_step))
-    return encoding + summary_length * (both - encoding)
+    return encoding + (both - encoding) * (steps - 1 + 1 / beams)  # The first step needs only one beam.
 
 
-def _first_example(batch: Batch, source_length: float, target_length: float) -> Batch:
-    one = jax.tree.map(lambda leaf: jnp.asarray(leaf[:1]), batch)
-    source, target = (jnp.ones((1, round(length)), jnp.int32) for length in (source_length, target_length))
-    return one._replace(source=source, target=target)
+def _one_source(source: Any, length: float) -> Any:
+    return jax.tree.map(lambda leaf: jnp.ones((1, round(length), *leaf.shape[2:]), leaf.dtype), source)
 
 
 def product_flops(jaxpr: Any) -> int:

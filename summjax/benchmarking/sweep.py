@@ -11,8 +11,10 @@ import jax
 import jax.numpy as jnp
 from jax.sharding import Mesh
 
-from summjax.benchmarking.timing import time_decoding, time_training
-from summjax.benchmarking.workload import Workload, random_articles, sources_of
+from summjax.benchmarking.products import decoding_flops, product_rate, training_flops
+from summjax.benchmarking.timing import Timer
+from summjax.benchmarking.workload import Texts, Workload
+from summjax.data.batches import Batches
 from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike
 from summjax.data.records import USUAL_COLUMNS, Columns
@@ -29,7 +31,6 @@ from summjax.training.fitting import LearnerRecipe
 from summjax.training.folder import DataIdentity
 from summjax.training.restore import load_weights, model_of, summarizer_of
 from summjax.training.run import Run
-from summjax.training.tasks import TASKS
 
 logger = logging.getLogger(__name__)
 
@@ -44,49 +45,53 @@ def bench(
     beam_sizes: Sequence[int] = (),
     batches: int = 8,
     only: str | None = None,
+    fast: bool = False,
+    trace: PathLike | None = None,
     overrides: Overrides = (),
     columns: Columns = USUAL_COLUMNS,
 ) -> dict[str, Any]:
-    """A config is timed with untrained weights. No run is changed."""
+    """A config is timed with untrained weights. No run is changed. Profiles go to the folder `trace`."""
     if min([batches, *batch_sizes, *beam_sizes]) < 1:
         raise InputError("the number of batches, batch sizes and beam sizes must be at least 1")
     if only not in (None, *PARTS):
         raise InputError(f"unknown task {only!r}; choose from {', '.join(PARTS)}")
-    sweep = _Sweep(sorted(set(batch_sizes)), sorted(set(beam_sizes)), batches, only)
+    traces = None if trace is None else Path(trace)
+    sweep = _Sweep(sorted(set(batch_sizes)), sorted(set(beam_sizes)), only, fast, Timer(batches, traces))
     with tempfile.TemporaryDirectory() as scratch:
-        corpus = random_articles(Path(scratch)) if data is None else Corpus.open(data, columns)
-        results = _bench(target, overrides, corpus, data is not None, sweep)
-    return {"model": str(target), "data": "random words" if data is None else str(corpus.path), **results}
+        texts = Texts(None if data is None else Corpus.open(data, columns), Path(scratch))
+        results = _bench(target, overrides, texts, sweep)
+    return {"model": str(target), "data": str(texts), **results}
 
 
 class _Sweep(NamedTuple):
     batch_sizes: list[int]
     beam_sizes: list[int]
-    batches: int
     only: str | None
+    fast: bool
+    timer: Timer
 
 
-def _bench(
-    target: PathLike, overrides: Overrides, corpus: Corpus, real: bool, sweep: _Sweep
-) -> dict[str, Any]:
+def _bench(target: PathLike, overrides: Overrides, texts: Texts, sweep: _Sweep) -> dict[str, Any]:
     prepare_process()
     if is_config(target):
         recipe = read_config(target, overrides)
         if recipe.model_name not in LEARNERS:
-            return _bench_neural(complete_config(recipe), None, corpus, real, sweep)
+            return _bench_neural(complete_config(recipe), None, texts, sweep)
         learner = LearnerRecipe.parse(*recipe).model
-        return _bench_summarizer(learner.summarizer(learner.fit(corpus.split("train"))[0]), corpus, sweep)
+        return _bench_summarizer(
+            learner.summarizer(learner.fit(texts.corpus.split("train"))[0]), texts, sweep
+        )
     if (stored := find_stored(target)) and stored.is_neural:
         run = Run.open(stored.folder)
         run = dataclasses.replace(run, config=load_config(run.config, overrides))
-        return _bench_neural(run.config, (run, stored.step), corpus, real, sweep)
-    return _bench_summarizer(load(target), corpus, sweep)
+        return _bench_neural(run.config, (run, stored.step), texts, sweep)
+    return _bench_summarizer(load(target), texts, sweep)
 
 
-def _bench_summarizer(summarizer: Summarizer, corpus: Corpus, sweep: _Sweep) -> dict[str, Any]:
-    sizes, sources = () if sweep.only == "training" else sweep.batch_sizes or (1, 32), sources_of(corpus)
+def _bench_summarizer(summarizer: Summarizer, texts: Texts, sweep: _Sweep) -> dict[str, Any]:
+    sizes, sources = () if sweep.only == "training" else sweep.batch_sizes or (1, 32), texts.sources()
     rows = [
-        time_decoding(summarizer, sources, size, sweep.batches, beam_size=beams)
+        sweep.timer.decoding(summarizer, sources, size, beam_size=beams, fast=sweep.fast or None)
         for size in sizes
         for beams in sweep.beam_sizes or (None,)
     ]
@@ -99,30 +104,22 @@ def _devices(mesh: Mesh) -> str:
 
 
 def _bench_neural(
-    config: Config, trained: tuple[Run, int | None] | None, corpus: Corpus, real: bool, sweep: _Sweep
+    config: Config, trained: tuple[Run, int | None] | None, texts: Texts, sweep: _Sweep
 ) -> dict[str, Any]:
-    if config.task == "classify":
-        raise InputError("bench times summarizers, not classifiers")
-    generates, mesh = config.task == "generate", host_mesh()
-    if not generates:
-        data = TASKS[config.task].prepare(corpus, config)
-        work = Workload(data.train, sources_of(corpus), data.vocabulary, data.conventions, data.codec)
-    elif real:
-        work = Workload.of_corpus(corpus, config.data)
-    else:
-        work = Workload.random(config.data, trained[0].vocabulary if trained else None)
+    work, mesh = Workload.of(config, texts, trained[0] if trained else None), host_mesh()
     if trained:
         run, (model, params) = trained[0], load_weights(*trained, mesh)
     else:
         run = Run(Path(), config, work.vocabulary, work.conventions, DataIdentity("", 0, ""), work.codec)
         model, params = model_of(run, config.model), None
-    searches = config.model.task == "generate"
-    results: dict[str, Any] = {
+    searches, fast = config.model.task == "generate", sweep.fast or config.decoding.fast
+    training, decoding = list[dict[str, Any]](), list[dict[str, Any]]()
+    results = {
         "device": _devices(mesh),
         "precision": jnp.dtype(model.dtype).name,
         "parameters": sum(leaf.size for leaf in jax.tree.leaves(jax.eval_shape(model.initial_params))),
-        "training": [],
-        "decoding": [],
+        "training": training,
+        "decoding": decoding,
     }
 
     # Decoding comes first, and small before large, because peak memory never goes down.
@@ -133,15 +130,27 @@ def _bench_neural(
         for size in sweep.batch_sizes or sorted({1, config.decoding.batch_size * mesh.size}):
             for beams in beam_sizes:
                 logger.info("Timing decoding: batch %d%s", size, f", beam {beams}" if beams else "")
-                options: Any = {"beam_size": beams, "batch_size": -(-size // mesh.size)}
-                results["decoding"].append(
-                    time_decoding(summarizer, work.sources, size, sweep.batches, **options)
-                )
+                options = {"beam_size": beams, "batch_size": -(-size // mesh.size), "fast": fast or None}
+                decoding.append(sweep.timer.decoding(summarizer, work.sources, size, **options))
         del summarizer
     del params
+    all_devices = device_mesh(model=config.mesh.model)
     if sweep.only != "decoding" and work.examples is not None:
-        usual, mesh = config.training.batch_size, device_mesh(model=config.mesh.model)
+        usual = config.training.batch_size
         for size in sweep.batch_sizes or sorted({max(usual // 4, 1), usual}):
             logger.info("Timing training: batch %d", size)
-            results["training"].append(time_training(model, config, work.examples, mesh, size, sweep.batches))
+            training.append(sweep.timer.training(model, config, work.examples, all_devices, size))
+
+    if searches and work.examples is not None:
+        rate, layout = product_rate(model.dtype), Batches(work.examples, 1)[0].source
+        results["product_gigaflops"] = round(rate / 1e9)
+        for row in training:
+            speed = row["examples_per_second"]
+            lengths = (row[f"{side}_tokens_per_second"] / speed for side in ("source", "target"))
+            row["product_share"] = speed * training_flops(model, layout, *lengths) / (rate * all_devices.size)
+        for row in [] if fast else decoding:  # A fast search leaves most of the products out.
+            speed, source_length = row["summaries_per_second"], work.source_length(config.data)
+            steps = max(row["tokens_per_second"] / speed, 1)
+            flops = decoding_flops(model, layout, source_length, steps, row["beam_size"])
+            row["product_share"] = speed * flops / (rate * mesh.size)
     return results

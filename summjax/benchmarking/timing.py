@@ -1,12 +1,10 @@
 """Steady-state speed, with compilation counted apart."""
 
 import itertools
-import resource
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -23,66 +21,75 @@ from summjax.training.updater import Updater, training_batches
 _SHORTEST_MEASUREMENT = 2.0  # Seconds. The batches are repeated until it is over.
 
 
-def time_training(
-    model: Model, config: Config, examples: Examples, mesh: Mesh, size: int, count: int
-) -> dict[str, Any]:
-    """The trainer's own step and input pipeline, on the first `count` batches of a run."""
-    config = load_config(config, {"training.batch_size": size})
-    batches, update = (
-        training_batches(config, examples, mesh),
-        Updater(model, config, mesh),
-    )
-    state = initial_state(model, config.optimizer, config.training.seed, mesh)()
+class Timer(NamedTuple):
+    batches: int
+    traces: Path | None
+    """Where to write a profile of one more batch of each measurement."""
 
-    def step(batch: Batch) -> Any:
-        nonlocal state
-        state, report = update(state, batch, 0, 0)
-        return report.totals
+    def training(
+        self, model: Model, config: Config, examples: Examples, mesh: Mesh, size: int
+    ) -> dict[str, Any]:
+        """The trainer's own step and input pipeline, on the first batches of a run."""
+        config = load_config(config, {"training.batch_size": size})
+        batches, update = training_batches(config, examples, mesh), Updater(model, config, mesh)
+        state = initial_state(model, config.optimizer, config.training.seed, mesh)()
 
-    update.compile_ahead(state, batches, 0, count)
-    add_up([step(batches[0])])  # The first call also loads the program and maps its memory.
-    passes = _repeat(lambda: add_up(map(step, batches.stream(0, count))))
-    seconds, totals = float(np.mean([seconds for seconds, _ in passes])), passes[0][1]
-    return {
-        "batch_size": min(size, len(examples)),
-        "examples_per_second": totals.examples / seconds,
-        "source_tokens_per_second": totals.source_tokens / seconds,
-        "target_tokens_per_second": totals.target_tokens / seconds,
-        "compile_seconds": update.compile_seconds,
-        "peak_memory_bytes": peak_memory(),
-    }
+        def step(batch: Batch) -> Any:
+            nonlocal state
+            state, report = update(state, batch, 0, 0)
+            return report.totals
+
+        update.compile_ahead(state, batches, 0, self.batches)
+        add_up([step(batches[0])])  # The first call also loads the program and maps its memory.
+        passes = _repeat(lambda: add_up(map(step, batches.stream(0, self.batches))))
+        seconds, totals = float(np.mean([seconds for seconds, _ in passes])), passes[0][1]
+        self._trace(f"training_batch_{size}", lambda: add_up([step(batches[0])]))
+        return {
+            "batch_size": min(size, len(examples)),
+            "examples_per_second": totals.examples / seconds,
+            "source_tokens_per_second": totals.source_tokens / seconds,
+            "target_tokens_per_second": totals.target_tokens / seconds,
+            "compile_seconds": update.compile_seconds,
+            "peak_memory_bytes": _peak_memory(),
+        }
+
+    def decoding(
+        self, summarizer: Summarizer, sources: list[str], size: int, **options: Any
+    ) -> dict[str, Any]:
+        """Text to text, one call for each batch of `size` sources. A call's time is its latency."""
+        endless, beams = itertools.cycle(sources), options.get("beam_size")
+        batches = [list(itertools.islice(endless, size)) for _ in range(self.batches)]
+
+        def call(batch: list[str]) -> tuple[float, int]:
+            return _clock(lambda: sum(result.length for result in summarizer.stream(batch, **options)))
+
+        first, _ = _clock(lambda: list(map(call, batches)))
+        passes = _repeat(lambda: list(map(call, batches)))
+        latencies, tokens = np.array([calls for _, calls in passes]).reshape(-1, 2).T
+        self._trace(f"decoding_batch_{size}" + f"_beam_{beams}" * bool(beams), lambda: call(batches[0]))
+        return {
+            "batch_size": size,
+            "beam_size": beams,
+            "summaries_per_second": size / latencies.mean(),
+            "tokens_per_second": tokens.sum() / latencies.sum(),
+            "latency_ms": {f"p{rank}": 1000 * np.percentile(latencies, rank) for rank in (50, 90, 99)},
+            "calls": len(latencies),
+            "compile_seconds": max(first - latencies.sum() / len(passes), 0.0),
+            "peak_memory_bytes": _peak_memory(),
+        }
+
+    def _trace(self, name: str, work: Callable[[], Any]) -> None:
+        if self.traces:
+            options = jax.profiler.ProfileOptions()
+            options.python_tracer_level = 0  # Its millions of events would crowd out the device's.
+            with jax.profiler.trace(self.traces / name, create_perfetto_trace=True, profiler_options=options):
+                work()
 
 
-def time_decoding(
-    summarizer: Summarizer, sources: list[str], size: int, count: int, **options: Any
-) -> dict[str, Any]:
-    """Text to text, one call for each batch of `size` sources. A call's time is its latency."""
-    endless = itertools.cycle(sources)
-    batches = [list(itertools.islice(endless, size)) for _ in range(count)]
-
-    def call(batch: list[str]) -> tuple[float, int]:
-        return _clock(lambda: sum(result.length for result in summarizer.stream(batch, **options)))
-
-    first, _ = _clock(lambda: list(map(call, batches)))
-    passes = _repeat(lambda: list(map(call, batches)))
-    latencies, tokens = np.array([calls for _, calls in passes]).reshape(-1, 2).T
-    return {
-        "batch_size": size,
-        "beam_size": options.get("beam_size"),
-        "summaries_per_second": size / latencies.mean(),
-        "tokens_per_second": tokens.sum() / latencies.sum(),
-        "latency_ms": {f"p{rank}": 1000 * np.percentile(latencies, rank) for rank in (50, 90, 99)},
-        "calls": len(latencies),
-        "compile_seconds": max(first - latencies.sum() / len(passes), 0.0),
-        "peak_memory_bytes": peak_memory(),
-    }
-
-
-def peak_memory() -> int:
+def _peak_memory() -> int:
     """The high-water mark so far: of the accelerator, or on a CPU of the whole process."""
-    if statistics := jax.local_devices()[0].memory_stats():
-        return statistics["peak_bytes_in_use"]
-    return peak_resident_bytes()
+    statistics = jax.local_devices()[0].memory_stats()
+    return statistics["peak_bytes_in_use"] if statistics else peak_resident_bytes()
 
 
 def _clock(work: Callable[[], Any]) -> tuple[float, Any]:

@@ -1,6 +1,7 @@
 """What a benchmark runs on: a corpus, or random words at the config's length limits."""
 
 import dataclasses
+import functools
 import itertools
 import json
 from pathlib import Path
@@ -14,13 +15,40 @@ from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
 from summjax.data.store import Pairs, TokenStore
 from summjax.errors import InputError
-from summjax.pretrained.codec import PlainCodec
+from summjax.pretrained.codec import Codec, PlainCodec
 from summjax.text.conventions import Conventions
+from summjax.text.surface import Source
+from summjax.text.tokens import spread
 from summjax.text.vocabulary import CONTROL_TOKENS, Vocabulary
+from summjax.training.config import Config
+from summjax.training.finetuning import tokenized_data
+from summjax.training.run import Run
+from summjax.training.tasks import TASKS
 
 _RANDOM_PAIRS = 1024
 _RANDOM_ARTICLES = 256
 _MOST_SOURCES = 20_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Texts:
+    real: Corpus | None
+    scratch: Path
+
+    def __str__(self) -> str:
+        return "random words" if self.real is None else str(self.real.path)
+
+    @functools.cached_property
+    def corpus(self) -> Corpus:
+        return self.real or _random_articles(self.scratch)
+
+    def sources(self) -> list[str]:
+        """Of the last split that there is."""
+        split = self.corpus.find("test") or self.corpus.find("validation") or self.corpus.split("train")
+        sources = [each.source for each in itertools.islice(split, _MOST_SOURCES) if each.source.strip()]
+        if not sources:
+            raise InputError(f"{split}: has no sources")
+        return sources
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,9 +60,28 @@ class Workload:
     codec: PlainCodec | None = None
 
     @classmethod
-    def of_corpus(cls, corpus: Corpus, config: DataConfig) -> Self:
-        """Trains on the training split if there is one, and decodes the last split that there is."""
-        sources = sources_of(corpus)
+    def of(cls, config: Config, texts: Texts, trained: Run | None) -> Self:
+        if config.task == "classify":
+            raise InputError("bench times summarizers, not classifiers")
+        if config.task == "generate":
+            if texts.real:
+                return cls._of_corpus(texts.real, texts.sources(), config.data)
+            return cls._random(config.data, trained.vocabulary if trained else None)
+        if trained and isinstance(trained.codec, Codec):  # The model that it started from may be gone.
+            data = tokenized_data(texts.corpus, config, trained.codec)
+        else:
+            data = TASKS[config.task].prepare(texts.corpus, config)
+        return cls(data.train, texts.sources(), data.vocabulary, data.conventions, data.codec)
+
+    def source_length(self, config: DataConfig) -> float:
+        """The mean number of tokens that the model reads."""
+        sample, limit = spread(self.sources), config.max_source_length
+        if isinstance(self.codec, Codec):
+            return float(np.mean([min(len(ids), limit) for ids in self.codec.source_pieces(sample)]))
+        return float(np.mean([len(Source.read(text, self.conventions, limit).words) for text in sample]))
+
+    @classmethod
+    def _of_corpus(cls, corpus: Corpus, sources: list[str], config: DataConfig) -> Self:
         if corpus.find("train") is None:
             return cls(None, sources, _full_size([], config), Conventions.detect(sources))
         store = TokenStore.prepare(corpus, config)
@@ -44,7 +91,7 @@ class Workload:
         return cls(PairExamples(pairs, config), sources, vocabulary, store.conventions)
 
     @classmethod
-    def random(cls, config: DataConfig, vocabulary: Vocabulary | None = None) -> Self:
+    def _random(cls, config: DataConfig, vocabulary: Vocabulary | None) -> Self:
         vocabulary = vocabulary or _full_size([], config)
         lengths = (config.max_source_length, max(config.max_target_length - 1, 1))
         ranks = np.random.default_rng(0).zipf(1.2, (_RANDOM_PAIRS, sum(lengths))) - 1
@@ -61,15 +108,7 @@ class Workload:
         )
 
 
-def sources_of(corpus: Corpus) -> list[str]:
-    split = corpus.find("test") or corpus.find("validation") or corpus.split("train")
-    sources = [record.source for record in itertools.islice(split, _MOST_SOURCES) if record.source.strip()]
-    if not sources:
-        raise InputError(f"{split}: has no sources")
-    return sources
-
-
-def random_articles(folder: Path) -> Corpus:
+def _random_articles(folder: Path) -> Corpus:
     """For the models that need sentences: 30 of 25 random words each, of which three are the summary."""
     ranks = np.random.default_rng(0).zipf(1.2, (_RANDOM_ARTICLES, 30, 25)) % DataConfig().vocabulary_size
     with (folder / "train.jsonl").open("w", encoding="utf-8") as file:

@@ -19,6 +19,10 @@ def bench(
     beam_sizes: Annotated[str, typer.Option(metavar="LIST", help="Such as 1,4.")] = "",
     batches: Annotated[int, typer.Option(help="How many different batches to time.")] = 8,
     only: Annotated[str | None, typer.Option(help="training or decoding.")] = None,
+    fast: options.Fast = False,
+    trace: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="Write profiles for Perfetto or XProf there.")
+    ] = None,
     overrides: options.Overrides = None,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
@@ -32,6 +36,8 @@ def bench(
         beam_sizes=_numbers(beam_sizes),
         batches=batches,
         only=only,
+        fast=fast,
+        trace=trace,
         overrides=overrides or (),
         columns=summjax.Columns(source_column, summary_column),
     )

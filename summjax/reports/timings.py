@@ -4,19 +4,19 @@ from typing import Any
 
 from summjax.reports.tables import new_table, plain_console
 
+_COSTS = ("of product rate", "compile s", "peak GB")
+
 
 def print_timings(results: dict[str, Any]) -> None:
     console = plain_console()
     if results["training"]:
-        table = new_table(
-            "training batch", "examples/s", "source tokens/s", "target tokens/s", "compile s", "peak GB"
-        )
+        table = new_table("training batch", "examples/s", "source tokens/s", "target tokens/s", *_COSTS)
         for row in results["training"]:
             rates = (row[f"{unit}_per_second"] for unit in ("examples", "source_tokens", "target_tokens"))
             table.add_row(str(row["batch_size"]), *_cells(*rates), *_costs(row))
         console.print(table, "")
     if results["decoding"]:
-        headers = ("beam", "summaries/s", "tokens/s", "p50 ms", "p90 ms", "p99 ms", "compile s", "peak GB")
+        headers = ("beam", "summaries/s", "tokens/s", "p50 ms", "p90 ms", "p99 ms", *_COSTS)
         table = new_table("decoding batch", *headers)
         for row in results["decoding"]:
             figures = _cells(
@@ -33,5 +33,6 @@ def _cells(*values: float) -> list[str]:
     return [f"{value:,.1f}" for value in values]
 
 
-def _costs(row: dict[str, Any]) -> tuple[str, str]:
-    return f"{row['compile_seconds']:.1f}", f"{row['peak_memory_bytes'] / 2**30:.2f}"
+def _costs(row: dict[str, Any]) -> tuple[str, str, str]:
+    share = f"{row['product_share']:.0%}" if "product_share" in row else ""
+    return share, f"{row['compile_seconds']:.1f}", f"{row['peak_memory_bytes'] / 2**30:.2f}"

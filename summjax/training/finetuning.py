@@ -70,8 +70,13 @@ def _on_top_of(own: ModelConfig, changes: dict[str, Any], values: dict[str, Any]
 
 def _prepare(corpus: Corpus, config: Config) -> TrainingData:
     assert config.pretrained is not None
-    found, limit = open_checkpoint(config.pretrained), config.data.max_source_length
-    codec = found.codec
+    found = open_checkpoint(config.pretrained)
+    data = tokenized_data(corpus, config, found.codec)
+    return dataclasses.replace(data, first_params=lambda: found.read_params(jnp.float32))
+
+
+def tokenized_data(corpus: Corpus, config: Config, codec: Codec) -> TrainingData:
+    limit = config.data.max_source_length
 
     def encode(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         texts = [text.replace("<unk>", RARE_WORD) for text in texts]
@@ -88,8 +93,7 @@ def _prepare(corpus: Corpus, config: Config) -> TrainingData:
     sample = evenly_spaced(len(train), _SAMPLED_SOURCES)
     sources, _ = train.gather(sample, sample)
     warn_of_unknown(int(np.sum(sources == UNKNOWN)), int(np.sum(sources != PAD)))
-    data = TrainingData(Vocabulary([]), store.conventions, store.digest, train, validation)
-    return dataclasses.replace(data, codec=codec, first_params=lambda: found.read_params(jnp.float32))
+    return TrainingData(Vocabulary([]), store.conventions, store.digest, train, validation, codec=codec)
 
 
 def _summarizer(run: Run, model: Model, params: PyTree, mesh: Mesh) -> PretrainedSummarizer:

@@ -5,7 +5,7 @@ import json
 import tempfile
 import time
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
@@ -56,8 +56,14 @@ class MetricsLog(contextlib.ExitStack):
 
     def _earlier_records(self) -> bytes:
         """A killed run may have logged past its last checkpoint, in steps that will be done again."""
-        path, kept = self._folder / _RECORDS, []
-        for line in path.read_bytes().splitlines() if path.exists() else ():
-            with contextlib.suppress(ValueError):  # The kill may have cut the line.
-                kept += [line + b"\n"] * (json.loads(line)["step"] <= self._first_step)
-        return b"".join(kept)
+        kept = (record for record in read_metrics(self._folder) if record["step"] <= self._first_step)
+        return "".join(f"{json.dumps(record)}\n" for record in kept).encode()
+
+
+def read_metrics(folder: Path) -> list[dict[str, Any]]:
+    """What `MetricsLog.record` wrote. An export has nothing."""
+    path, records = folder / _RECORDS, []
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        with contextlib.suppress(ValueError):  # A kill may have cut the line.
+            records.append(json.loads(line))
+    return records

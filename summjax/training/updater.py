@@ -1,6 +1,9 @@
 """The training step and its batches, as a config sets them up, with a program for each batch shape."""
 
+import os
 import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -40,27 +43,35 @@ class Updater:
 
     def compile_ahead(self, state: TrainState, batches: Batches, start: int, stop: int) -> None:
         """Compiling between steps would scatter the compiler's memory through the steps' own."""
-        for step in range(start, min(stop, start + _STEPS_LOOKED_AHEAD)):
-            self._program(state, batches[step])
+        self._compile(state, map(batches.__getitem__, range(start, min(stop, start + _STEPS_LOOKED_AHEAD))))
         keep_freed_memory()
 
     def __call__(
         self, state: TrainState, batch: Batch, step: int, schedule_step: float, rate_factor: float = 1.0
     ) -> tuple[TrainState, StepReport]:
         """Consumes `state`, and may return before the devices are done."""
-        return self._program(state, batch)(state, *self._arguments(batch, step, schedule_step, rate_factor))
+        if _shape(batch) not in self._programs:
+            self._compile(state, [batch])
+        return self._programs[_shape(batch)](state, *self._arguments(batch, step, schedule_step, rate_factor))
 
     def traced(self, state: TrainState, batch: Batch) -> jax.stages.Traced:
         return self._step.trace(state, *self._arguments(batch, 0, 0, 0))
 
-    def _program(self, state: TrainState, batch: Batch) -> Any:
-        shape = tuple(leaf.shape for leaf in jax.tree.leaves(batch))
-        if shape not in self._programs:
-            started = time.monotonic()
-            self._programs[shape] = self.traced(state, batch).lower().compile()
-            release_freed_memory()
-            self.compile_seconds += time.monotonic() - started
-        return self._programs[shape]
+    def _compile(self, state: TrainState, batches: Iterable[Batch]) -> None:
+        started, new = time.monotonic(), {_shape(batch): batch for batch in batches}
+        with ThreadPoolExecutor(os.cpu_count()) as pool:  # The next shape is traced while these compile.
+            compiling = {
+                shape: pool.submit(self.traced(state, batch).lower().compile)
+                for shape, batch in new.items()
+                if shape not in self._programs
+            }
+        self._programs |= {shape: program.result() for shape, program in compiling.items()}
+        release_freed_memory()
+        self.compile_seconds += time.monotonic() - started
 
     def _arguments(self, batch: Batch, step: int, *rate: float) -> tuple[Any, ...]:
         return shard_examples(batch, self._mesh), np.int32(step), *map(np.float32, rate)
+
+
+def _shape(batch: Batch) -> tuple[Any, ...]:
+    return tuple(leaf.shape for leaf in jax.tree.leaves(batch))

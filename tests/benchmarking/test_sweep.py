@@ -1,9 +1,14 @@
+import gzip
 import json
 
+import jax
+import jax.numpy as jnp
 import pytest
 
 import summjax
-from summjax.benchmarking import timing
+from summjax.benchmarking import sweep, timing
+from summjax.benchmarking.products import decoding_flops
+from summjax.models import PointerGeneratorConfig, build_model
 
 
 @pytest.fixture(autouse=True)
@@ -36,3 +41,26 @@ def test_the_command_takes_every_kind_of_model(summjax_command, toy_run, toy_cor
     assert status == 0
     assert "summaries/s" in output
     assert ("examples/s" in output) == (kind == "run")
+
+
+def test_gives_the_share_of_the_product_rate_and_a_trace(monkeypatch, tmp_path):
+    monkeypatch.setattr(sweep, "product_rate", lambda _: 1e9)
+    results = summjax.bench(
+        "demo", batch_sizes=[8], beam_sizes=[2], batches=1, only="training", trace=tmp_path
+    )
+    (row,) = results["training"]
+    flops = row["product_share"] * 1e9 * jax.device_count() / row["examples_per_second"]
+    assert 12 * results["parameters"] < flops < 6 * (32 + 12) * results["parameters"]
+    (trace,) = tmp_path.glob("training_batch_8/**/perfetto_trace.json.gz")
+    events = json.loads(gzip.decompress(trace.read_bytes()))["traceEvents"]
+    assert any("dot" in event.get("name", "") for event in events)
+
+
+def test_counts_the_products_of_a_search_as_by_hand():
+    e, h, d, a, o, v, s, beams, steps = 3, 5, 7, 11, 13, 17, 19, 2, 4
+    sizes = {"encoder_size": h, "decoder_size": d, "attention_size": a, "output_size": o, "feed_size": None}
+    model = build_model(PointerGeneratorConfig(embedding_size=e, copying=False, **sizes), v, jnp.float32)
+    encoder = s * 2 * (e + h) * 4 * h + 2 * 2 * h * d + s * 2 * h * a
+    step = (e + 2 * h + d) * 4 * d + 2 * d * a + s * 2 * h + (d + 2 * h) * o + o * v
+    expected = 2 * (encoder + step * (1 + (steps - 1) * beams))
+    assert decoding_flops(model, jnp.ones((8, 50), int), s, steps, beams) == expected
