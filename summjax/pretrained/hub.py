@@ -1,7 +1,6 @@
 """A model's files, in a folder or on the Hugging Face hub."""
 
 import hashlib
-import importlib.util
 import json
 import os
 import re
@@ -10,6 +9,7 @@ from typing import Any
 
 from summjax.data.files import PathLike
 from summjax.errors import InputError
+from summjax.extras import require_extra
 
 CONFIG = "config.json"
 WEIGHTS = WHOLE, INDEX = "model.safetensors", "model.safetensors.index.json"
@@ -40,11 +40,8 @@ class ModelFiles:
         self.name, self._folder = str(name), Path(name) if Path(name).is_dir() else None
         if self._folder is None and not _reads_as_hub_id(name):
             raise InputError(f"{name}: no such folder; a hub id looks like google-t5/t5-small")
-        if missing := [package for package in _PACKAGES if importlib.util.find_spec(package) is None]:
-            hint = "" if self._folder else "no such folder here, and as a hub id it "
-            raise InputError(
-                f"{name}: {hint}needs {', '.join(missing)}; run pip install 'summjax[pretrained]'"
-            )
+        hint = "" if self._folder else " no such folder here, and as a hub id it"
+        require_extra("pretrained", *_PACKAGES, needed_by=f"{name}:{hint}")
         self._revision: str | None = None
         config = self.path(CONFIG)
         self._revision = config.parent.name  # The commit, so that all files are of one version.

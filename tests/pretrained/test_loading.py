@@ -127,7 +127,7 @@ def test_a_search_that_cannot_work_is_refused_before_fine_tuning(folder):
 
 def test_the_missing_extra_is_named(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "tokenizers", None)
-    with pytest.raises(InputError, match=r"needs tokenizers; run pip install 'summjax\[pretrained\]'"):
+    with pytest.raises(InputError, match=r"needs tokenizers; .*pip install .*'tokenizers>="):
         open_checkpoint(folder)
 
 
