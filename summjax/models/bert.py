@@ -11,10 +11,11 @@ from pydantic import PositiveFloat, PositiveInt
 
 from summjax.data.batches import FILLER, Batch
 from summjax.data.labelled_examples import Tokens
-from summjax.models.blocks import BlockConfig, Stack
+from summjax.models.blocks import BlockConfig
 from summjax.models.dropout import dropout
 from summjax.models.interface import Model, ModelConfig, Totals
 from summjax.models.linear import Dense
+from summjax.models.stack import Stack
 from summjax.settings import Fraction
 
 

@@ -12,12 +12,16 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PyTree
 
 from summjax.mesh import model_axis_size
+from summjax.models.int8 import INT8_KERNEL, Int8
 
 Tap = tuple[Array, Array]
 
 
 class Linear(flax.struct.PyTreeNode):
-    """`inputs @ kernel + bias`: operands in `dtype`, result in float32. Kernels may be stacked."""
+    """`inputs @ kernel + bias`: operands in `dtype`, result in float32. Kernels may be stacked.
+
+    For inference, an `Int8` may stand in for the kernel: see `with_int8_kernels`.
+    """
 
     kernel: Float[Array, "*stack I O"]
     bias: Float[Array, "... O"] | None = None
@@ -27,7 +31,10 @@ class Linear(flax.struct.PyTreeNode):
     def __call__(self, *parts: Array) -> Array:
         """Several `parts` are read as their concatenation."""
         inputs = jnp.concatenate(parts, axis=-1)
-        outputs = _product(self.dtype, inputs, varying_like(self.kernel, inputs), self.tap)
+        if isinstance(self.kernel, Int8):
+            outputs = self.kernel.times(inputs)
+        else:
+            outputs = _product(self.dtype, inputs, varying_like(self.kernel, inputs), self.tap)
         return outputs if self.bias is None else outputs + self.bias
 
 
@@ -41,7 +48,9 @@ class Dense(nn.Module):
 
     @nn.compact
     def __call__(self) -> Linear:
-        kernel = self.param("kernel", self.kernel_init, self.shape)
+        kernel = self.get_variable("params", INT8_KERNEL) or self.param(
+            "kernel", self.kernel_init, self.shape
+        )
         bias_shape = (*self.shape[:-2], 1, self.shape[-1]) if len(self.shape) > 2 else self.shape[-1:]
         return Linear(kernel, self.bias_init and self.param("bias", self.bias_init, bias_shape), self.dtype)
 

@@ -3,49 +3,78 @@
 Queries arrive scaled. The mask is finite, so that a row of pure padding stays finite too.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float
 
 from summjax.mesh import model_axis_size
 from summjax.models.attention import MASKED
-from summjax.models.beams import KeysValues
 from summjax.models.linear import matmul
 
 _LARGEST_FUSED_HEAD = 128
+
+
+class KeysValues(NamedTuple):
+    keys: Float[Array, "B H S D"]
+    values: Float[Array, "B H S D"]
+
+    @classmethod
+    def of(cls, keys: Float[Array, "B S H D"], values: Float[Array, "B S H D"]) -> Self:
+        return cls(keys.swapaxes(1, 2), values.swapaxes(1, 2))
+
+    def astype(self, dtype: DTypeLike) -> "KeysValues":
+        return KeysValues(self.keys.astype(dtype), self.values.astype(dtype))
+
+    def scores(self, queries: Float[Array, "B H T D"]) -> Float[Array, "B H T S"]:
+        if self.keys.dtype == jnp.bfloat16 and jax.default_backend() == "cpu":  # See `kernel_gradient`.
+            queries = jax.lax.optimization_barrier(queries.ravel()).reshape(queries.shape)
+        return matmul(queries, self.keys, self.keys.dtype, "bhtd,bhsd->bhts")
+
+    def context(self, weights: Float[Array, "B H T S"]) -> Float[Array, "B H T D"]:
+        return matmul(weights, self.values, self.values.dtype)
 
 
 def attend(
     queries: Float[Array, "B T H D"],
     keys: Float[Array, "B S H D"],
     values: Float[Array, "B S H D"],
-    visible: Bool[Array, "#B #T S"],
-    bias: Float[Array, "H T S"] | None,
+    real: Bool[Array, "B S"] | None,
+    bias: Float[Array, "1 H T S"] | None,
     dtype: DTypeLike,
 ) -> Float[Array, "B T H D"]:
-    """For whole sequences."""
-    if jax.default_backend() == "cpu":  # Where the library's layout takes 1.7 times as long.
-        return read(queries, KeysValues.of(keys, values), visible, bias)[0]
-    return attend_fused(queries, keys, values, visible, bias, dtype)
+    """For whole sequences. `real` is true for a start of each row; without it, attention is causal."""
+    if jax.default_backend() != "cpu":
+        return attend_fused(queries, keys, values, real, bias, dtype)
+    # The library's layout takes 1.7 times as long here.
+    visible = jnp.tri(keys.shape[1], dtype=bool)[None] if real is None else real[:, None]
+    return read(queries, KeysValues.of(keys, values), visible, bias)[0]
 
 
 def attend_fused(
-    queries: Array, keys: Array, values: Array, visible: Array, bias: Array | None, dtype: DTypeLike
+    queries: Array, keys: Array, values: Array, real: Array | None, bias: Array | None, dtype: DTypeLike
 ) -> Array:
-    (examples, targets, _, size), sources = queries.shape, keys.shape[1]
-    suits_cudnn = size % 8 == 0 and size <= _LARGEST_FUSED_HEAD and targets % 2 == sources % 2 == 0
-    # JAX's rule for splitting the kernel fails where one axis is handled by hand and the other isn't.
-    suits_cudnn &= model_axis_size() == 1
+    """cuDNN gets lengths, with which it skips padding. A mask would reach it as a bias of [B, T, S]."""
+    lengths = None
+    if real is not None:
+        lengths = jnp.maximum(real.sum(1, dtype=jnp.int32), 1)
+        # The kernel need not write the gradients of what it skips.
+        keys, values = (jnp.where(real[..., None, None], each, 0) for each in (keys, values))
+    fused = bias is None and _suits_cudnn(queries, keys) and _has_cudnn(dtype)
     with jax.default_matmul_precision("highest" if dtype == jnp.float32 else "default"):
         return jax.nn.dot_product_attention(
             queries.astype(dtype),
             keys.astype(dtype),
             values.astype(dtype),
-            bias=None if bias is None else bias[None],
-            mask=jnp.broadcast_to(visible[:, None], (examples, 1, targets, sources)),
+            bias=bias,
             scale=1.0,
-            implementation="cudnn" if suits_cudnn and bias is None and _has_cudnn(dtype) else "xla",
+            is_causal=real is None,
+            key_value_seq_lengths=lengths,
+            implementation="cudnn" if fused else "xla",
         ).astype(jnp.float32)
 
 
@@ -53,16 +82,32 @@ def read(
     queries: Float[Array, "B T H D"],
     stored: KeysValues,
     visible: Bool[Array, "#B #T S"],
-    bias: Float[Array, "H #T S"] | None,
+    bias: Float[Array, "#B H #T S"] | None = None,
 ) -> tuple[Float[Array, "B T H D"], Float[Array, "B H T S"]]:
     """The context and the weights. In a search, the queries are an example's beams."""
-    queries = queries.swapaxes(1, 2)
-    if stored.keys.dtype == jnp.bfloat16 and jax.default_backend() == "cpu":  # See `kernel_gradient`.
-        queries = jax.lax.optimization_barrier(queries.ravel()).reshape(queries.shape)
+    weights = _weights(stored.scores(queries.swapaxes(1, 2)), visible, bias)
+    return stored.context(weights).swapaxes(1, 2), weights
+
+
+def read_parts(queries: Array, parts: Sequence[KeysValues], visible: Array, bias: Array | None) -> Array:
+    """The context that `read` would find in the concatenation of `parts`."""
+    scores = [part.scores(queries.swapaxes(1, 2)) for part in parts]
+    weights = _weights(jnp.concatenate(scores, -1), visible, bias)
+    shares = jnp.split(weights, np.cumsum([each.shape[-1] for each in scores[:-1]], dtype=int), -1)
+    contexts = [part.context(share) for part, share in zip(parts, shares, strict=True)]
+    return sum(contexts[1:], contexts[0]).swapaxes(1, 2)
+
+
+def _weights(scores: Array, visible: Array, bias: Array | None) -> Array:
     # Added and not selected, which XLA's CPU code can fuse with the softmax.
-    scores = matmul(queries, stored.keys, stored.keys.dtype) + jnp.where(visible[:, None], 0, MASKED)
-    weights = jax.nn.softmax(scores if bias is None else scores + bias)
-    return matmul(weights, stored.values, stored.values.dtype).swapaxes(1, 2), weights
+    scores += jnp.where(visible[:, None], 0, MASKED)
+    return jax.nn.softmax(scores if bias is None else scores + bias)
+
+
+def _suits_cudnn(queries: Array, keys: Array) -> bool:
+    size, shortest = queries.shape[-1], min(queries.shape[1], keys.shape[1])
+    # JAX's rule for splitting the kernel fails where one axis is handled by hand and the other isn't.
+    return size % 8 == 0 and size <= _LARGEST_FUSED_HEAD and shortest > 1 and model_axis_size() == 1
 
 
 def _has_cudnn(dtype: DTypeLike) -> bool:

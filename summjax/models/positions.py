@@ -5,16 +5,16 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 
-def sinusoids(positions: Int[Array, " T"], width: int) -> Float[Array, "T D"]:
+def sinusoids(positions: Int[Array, "..."], width: int) -> Float[Array, "... D"]:
     """Vaswani et al. 2017: sines in the even columns, cosines in the odd ones."""
     columns = np.arange(width)
-    angles = positions[:, None] * (10_000.0 ** -(columns // 2 * 2 / width)).astype(np.float32)
+    angles = positions[..., None] * (10_000.0 ** -(columns // 2 * 2 / width)).astype(np.float32)
     return jnp.where(columns % 2 == 0, jnp.sin(angles), jnp.cos(angles))
 
 
 def relative_bias(
-    table: Float[Array, "N H"], offsets: Int[Array, "T S"], max_distance: int, causal: bool
-) -> Float[Array, "H T S"]:
+    table: Float[Array, "N H"], offsets: Int[Array, "B T S"], max_distance: int, causal: bool
+) -> Float[Array, "B H T S"]:
     """T5's buckets (Raffel et al. 2020) of a key's position minus the query's.
 
     Half of them hold one distance each, and the others grow geometrically up to `max_distance`.
@@ -25,4 +25,4 @@ def relative_bias(
     far = exact + (growth * (buckets - exact) + 1e-9).astype(int)  # Powers of two lie right on the edges.
     bucket_of = jnp.asarray(np.where(distances < exact, distances, np.minimum(far, buckets - 1)))
     chosen = bucket_of[jnp.minimum(jnp.abs(offsets), max_distance)]
-    return table.T[:, chosen if causal else chosen + buckets * (offsets > 0)]
+    return table.T[:, chosen if causal else chosen + buckets * (offsets > 0)].swapaxes(0, 1)

@@ -10,12 +10,14 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from summjax.data.batches import Batch
 from summjax.models.attention import MASKED
-from summjax.models.beams import Cache
-from summjax.models.blocks import BlockConfig, Memory, Stack
+from summjax.models.blocks import BlockConfig
+from summjax.models.cache import Cache
 from summjax.models.copying import CopyMixture
 from summjax.models.generator import Generator, GeneratorConfig, previous_tokens, token_weights
 from summjax.models.interface import Prediction, Totals
+from summjax.models.layers import Memory
 from summjax.models.linear import Dense, Linear, matmul
+from summjax.models.stack import Stack
 from summjax.text.vocabulary import PAD, START
 
 
@@ -64,7 +66,7 @@ class Transformer(Generator):
         return Source(memory, encoded if self.config.copying else None), cache
 
     def step(self, memory: Source, state: Cache, tokens: Int[Array, "B K"]) -> tuple[Prediction, Cache]:
-        tokens = jnp.where(state.position == 0, self.config.start_token, tokens)
+        tokens = jnp.where(state.lengths[:, None] == 0, self.config.start_token, tokens)
         features, attention, state = self.decoder().step(self._embed(tokens), memory.memory, state)
         if memory.encoded is None:
             return self._prediction(features, attention, None), state

@@ -5,9 +5,9 @@ import pytest
 
 from summjax.errors import InputError
 from summjax.mesh import BY_EXAMPLE, device_mesh, on_each_device
-from summjax.models import Transformer, TransformerConfig, multihead
-from summjax.models.beams import KeysValues, follow, widen
-from summjax.models.multihead import attend_fused, read
+from summjax.models import Transformer, TransformerConfig, cache, multihead
+from summjax.models.beams import follow, widen
+from summjax.models.multihead import KeysValues, attend_fused, read
 from summjax.models.positions import sinusoids
 
 WORDS = 12
@@ -22,9 +22,10 @@ def tiny(**options):
     }
 
 
-def test_beams_that_change_parents_read_their_own_history():
-    model, variables = tiny(decoder_layers=2)
-    random, (examples, beams, steps) = np.random.default_rng(1), (2, 3, 5)
+def test_beams_that_change_parents_read_their_own_history(monkeypatch):
+    monkeypatch.setattr(cache, "_FEWEST_TO_DIVIDE", 0)
+    model, variables = tiny(decoder_layers=2, positions="relative")
+    random, (examples, beams, steps) = np.random.default_rng(1), (2, 3, 14)
     source = np.array([[4, 5, 6, 7], [8, 9, 0, 0]])
 
     @jax.jit
@@ -34,14 +35,17 @@ def test_beams_that_change_parents_read_their_own_history():
 
     memory, state = jax.jit(lambda: model.apply(variables, source, method="encode"))()
     state, history = widen(state, beams, steps), np.zeros((examples, beams, 1), int)
-    for _ in range(steps):
+    for step in range(steps):
         parents = random.integers(0, beams, (examples, beams))
+        parents[0] = parents[0] if step < 6 else np.arange(beams)  # Beams that stay apart need most places.
         logits, state = advance(memory, state, history[..., -1], parents)
         history = np.take_along_axis(history, parents[..., None], 1)
         history = np.concatenate([history, random.integers(4, WORDS, (examples, beams, 1))], -1)
     targets = history[..., 1:].reshape(-1, steps)
     expected = jax.jit(lambda: model.apply(variables, source.repeat(beams, 0), targets, method="logits"))()
     np.testing.assert_allclose(logits.reshape(-1, WORDS), expected[:, -1], atol=1e-5)
+    assert state.lengths.tolist() == [steps, steps]
+    assert state.visible.any(1).sum(1)[0] > 2 * steps > state.visible.any(1).sum(1)[1]
 
 
 def test_long_sources_are_encoded_in_groups_with_the_same_result():
@@ -60,10 +64,10 @@ def test_long_sources_are_encoded_in_groups_with_the_same_result():
 def test_the_accelerators_attention_and_the_cpus_equal_the_formula():
     random = np.random.default_rng(0)
     queries, keys, values = random.normal(size=(3, 2, 5, 3, 4)).astype("f4")
-    bias, visible = random.normal(size=(3, 5, 5)).astype("f4"), np.arange(5) < np.array([[[5]], [[2]]])
+    bias, visible = random.normal(size=(1, 3, 5, 5)).astype("f4"), np.arange(5) < np.array([[[5]], [[2]]])
     weights = np.exp(np.einsum("bthd,bshd->bhts", queries, keys) + bias) * visible[:, None]
     expected = np.einsum("bhts,bshd->bthd", weights / weights.sum(-1, keepdims=True), values)
-    fused = jax.jit(attend_fused, static_argnums=5)(queries, keys, values, visible, bias, jnp.float32)
+    fused = jax.jit(attend_fused, static_argnums=5)(queries, keys, values, visible[:, 0], bias, jnp.float32)
     np.testing.assert_allclose(fused, expected, atol=1e-5)
     np.testing.assert_allclose(
         jax.jit(read)(queries, KeysValues.of(keys, values), visible, bias)[0], expected, atol=1e-5
@@ -79,7 +83,7 @@ def test_cudnn_is_left_out_when_the_weights_are_split(model_axis, expected, monk
         return queries
 
     def on_device(_, heads):
-        return attend_fused(heads, heads, heads, jnp.ones((1, 1, 2), bool), None, jnp.bfloat16)
+        return attend_fused(heads, heads, heads, jnp.ones((1, 2), bool), None, jnp.bfloat16)
 
     monkeypatch.setattr(multihead, "_has_cudnn", lambda dtype: True)
     monkeypatch.setattr(jax.nn, "dot_product_attention", record)

@@ -1,0 +1,110 @@
+"""The keys and values that a Transformer's decoder keeps of its earlier steps."""
+
+from typing import NamedTuple, Self
+
+import flax.struct
+import jax
+import jax.numpy as jnp
+from jax.typing import DTypeLike
+from jaxtyping import Array, Bool, Float, Int
+
+from summjax.models.multihead import KeysValues, read_parts
+
+_FEWEST_TO_DIVIDE = 256
+_USUAL_ENTRIES_PER_STEP = 1.25
+
+
+class Entries(NamedTuple):
+    """One layer's. The second part, if there is one, is read only while a beam has an entry there."""
+
+    parts: tuple[KeysValues, ...]
+
+    def with_entries(
+        self, keys: Float[Array, "B K H D"], values: Float[Array, "B K H D"], places: Int[Array, "B K"]
+    ) -> "Entries":
+        parts = []
+        for part in self.parts:
+            parts.append(KeysValues(_written(part.keys, keys, places), _written(part.values, values, places)))
+            places -= part.keys.shape[2]
+        return Entries(tuple(parts))
+
+    def read(
+        self, queries: Float[Array, "B K H D"], visible: Bool[Array, "B K N"], bias: Array | None
+    ) -> Float[Array, "B K H D"]:
+        def whole() -> Array:
+            return read_parts(queries, self.parts, visible, bias)
+
+        def usual() -> Array:
+            start = None if bias is None else bias[..., :size]
+            return read_parts(queries, self.parts[:1], visible[..., :size], start)
+
+        size = self.parts[0].keys.shape[2]
+        return whole() if len(self.parts) == 1 else jax.lax.cond(visible[..., size:].any(), whole, usual)
+
+
+class Cache(flax.struct.PyTreeNode):
+    """An example's beams share N entries, which are written once and never moved.
+
+    A beam attends to those of its ancestors, and only that mask is reordered. Each step takes the first
+    places that no beam sees any more. Beams have most ancestors in common, so the later places, which the
+    worst case needs, mostly stay free.
+    """
+
+    layers: tuple[Entries, ...]
+    visible: Bool[Array, "B K N"]
+    positions: Int[Array, "B N"]
+
+    @classmethod
+    def empty(cls, layers: int, examples: int, heads: int, size: int, dtype: DTypeLike) -> Self:
+        # XLA's CPU code converts a whole bfloat16 buffer to write one step into it.
+        nothing = jnp.zeros((examples, heads, 0, size), jnp.float32 if _on_cpu() else dtype)
+        entries, positions = Entries((KeysValues(nothing, nothing),)), jnp.zeros((examples, 0), jnp.int32)
+        return cls((entries,) * layers, jnp.zeros((examples, 1, 0), bool), positions)
+
+    def widened(self, beams: int, steps: int) -> Self:
+        like, count = self.layers[0].parts[0].keys, beams * steps
+        examples, heads, _, size = like.shape
+        usual = 16 * round(_USUAL_ENTRIES_PER_STEP * steps / 16)
+        # On an accelerator, a condition waits for the host.
+        divided = _on_cpu() and count >= max(_FEWEST_TO_DIVIDE, 2 * usual) and usual
+        counts = (usual, count - usual) if divided else (count,)
+        rooms = (jnp.zeros((examples, heads, each, size), like.dtype) for each in counts)
+        return self.replace(
+            layers=(Entries(tuple(KeysValues(room, room) for room in rooms)),) * len(self.layers),
+            visible=jnp.zeros((examples, beams, count), bool),
+            positions=jnp.zeros((examples, count), jnp.int32),
+        )
+
+    @property
+    def steps(self) -> int:
+        """The most that an example may take."""
+        return self.visible.shape[2] // self.visible.shape[1]
+
+    @property
+    def lengths(self) -> Int[Array, " B"]:
+        """How many steps each example has taken."""
+        return self.visible[:, 0].sum(-1)
+
+    def cleared(self, examples: Bool[Array, " B"]) -> Self:
+        """With these examples back at their first step."""
+        return self.replace(visible=self.visible & ~examples[:, None, None])
+
+    def claimed(self) -> tuple[Self, Int[Array, "B K"]]:
+        """With a free place given to each beam; and those places."""
+        free, beams = ~self.visible.any(1, keepdims=True), self.visible.shape[1]
+        taken = free & (free.cumsum(-1) == jnp.arange(1, beams + 1)[:, None])
+        positions = jnp.where(taken.any(1), self.lengths[:, None], self.positions)
+        return self.replace(visible=self.visible | taken, positions=positions), taken.argmax(-1)
+
+
+def _written(stored: Float[Array, "B H N D"], new: Float[Array, "B K H D"], places: Array) -> Array:
+    """Places outside `stored` are left out. As a table of rows, or XLA would transpose it to write."""
+    examples, heads, count, size = stored.shape
+    starts, places = count * jnp.arange(examples * heads).reshape(examples, 1, heads), places[..., None]
+    rows = jnp.where((places >= 0) & (places < count), starts + places, examples * heads * count)
+    table = stored.reshape(-1, size).at[rows.ravel()]
+    return table.set(new.reshape(-1, size).astype(stored.dtype), mode="drop").reshape(stored.shape)
+
+
+def _on_cpu() -> bool:
+    return jax.default_backend() == "cpu"

@@ -1,0 +1,211 @@
+"""A Transformer's encoder or decoder: over whole sequences, or one step at a time."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import flax.struct
+import jax
+import jax.numpy as jnp
+from jax.typing import DTypeLike
+from jaxtyping import Array, Bool, Float, Int
+
+from summjax.errors import InputError
+from summjax.models.blocks import BlockConfig, Layer, Norm, Transform, unchanged
+from summjax.models.cache import Cache, Entries
+from summjax.models.multihead import KeysValues, attend, read
+from summjax.models.positions import relative_bias, sinusoids
+
+AfterSource = Callable[[int, Array], Array]
+"""Changes the states between the cross-attention and the feed-forward network of the layer of that number."""
+
+_TOKENS_AT_A_TIME = 1024
+
+
+class Memory(NamedTuple):
+    """What the decoder's layers read of the source: once for an example, however many beams it has."""
+
+    layers: tuple[KeysValues, ...]
+    real: Bool[Array, "B S"]
+
+
+def _no_addition(number: int, states: Array) -> Array:
+    return states
+
+
+class Layers(flax.struct.PyTreeNode):
+    """From embedded tokens to features. Sources are padded on the right."""
+
+    layers: tuple[Layer, ...]
+    positions: Array | None
+    embedding_norm: Norm | None
+    final_norm: Norm | None
+    config: BlockConfig = flax.struct.field(pytree_node=False)
+    dtype: DTypeLike = flax.struct.field(pytree_node=False)
+
+    def encode(
+        self, embedded: Float[Array, "B S D"], real: Bool[Array, "B S"], drop: Transform = unchanged
+    ) -> Float[Array, "B S D"]:
+        return self._encode(embedded, real, self._square_bias(real.shape[1], False), drop)
+
+    def encode_for_inference(self, embedded: Array, real: Array) -> Array:
+        """`encode`. A CPU takes a few examples at a time, which its caches hold, and skips filler."""
+        examples, length = real.shape
+        together = max(n for n in range(1, max(_TOKENS_AT_A_TIME // length, 1) + 1) if examples % n == 0)
+        if jax.default_backend() != "cpu" or together == examples:
+            return self.encode(embedded, real)
+        bias = self._square_bias(length, False)
+
+        def group(inputs: tuple[Array, Array]) -> Array:
+            embedded, real = inputs
+            run = functools.partial(self._encode, embedded, real, bias, unchanged)
+            return jax.lax.cond(real.any(), run, lambda: embedded)
+
+        groups = jax.tree.map(lambda leaf: leaf.reshape(-1, together, *leaf.shape[1:]), (embedded, real))
+        return jax.lax.map(group, groups).reshape(embedded.shape)
+
+    def decode(
+        self,
+        embedded: Float[Array, "B T D"],
+        encoded: Float[Array, "B S D"],
+        real: Bool[Array, "B S"],
+        drop: Transform = unchanged,
+        after_source: AfterSource = _no_addition,
+    ) -> Float[Array, "B T D"]:
+        """All steps at once, for teacher forcing."""
+        return self._decode(embedded, encoded, real, drop, after_source, attending=False)[0]
+
+    def decode_attending(
+        self,
+        embedded: Float[Array, "B T D"],
+        encoded: Float[Array, "B S D"],
+        real: Bool[Array, "B S"],
+        drop: Transform = unchanged,
+        after_source: AfterSource = _no_addition,
+    ) -> tuple[Float[Array, "B T D"], Float[Array, "B T S"]]:
+        """`decode`, and the attention that `step` returns."""
+        features, (weights,) = self._decode(embedded, encoded, real, drop, after_source, attending=True)
+        return features, weights.mean(1) * real[:, None]
+
+    def start(self, encoded: Float[Array, "B S D"], real: Bool[Array, "B S"]) -> tuple[Memory, Cache]:
+        layers = tuple(
+            KeysValues.of(*self._remember(layer, encoded)).astype(self.dtype) for layer in self.layers
+        )
+        return Memory(layers, real), Cache.empty(len(layers), len(real), *self.config.head_shape, self.dtype)
+
+    def step(
+        self,
+        embedded: Float[Array, "B K D"],
+        memory: Memory,
+        cache: Cache,
+        after_source: AfterSource = _no_addition,
+    ) -> tuple[Float[Array, "B K D"], Float[Array, "B K S"], Cache]:
+        """The features, the last layer's attention to the source as a mean over heads, and the cache."""
+        self._check_length(cache.steps)
+        positions = cache.lengths[:, None]
+        cache, places = cache.claimed()
+        bias = self._bias((cache.positions - positions)[:, None], True)
+        written, weights = [], []
+
+        def own(past: Entries, projected: Array) -> Array:
+            queries, keys, values = self._heads(projected)
+            written.append(past.with_entries(keys, values, places))
+            return _join_heads(written[-1].read(self._scaled(queries), cache.visible, bias))
+
+        def cross(source: KeysValues, projected: Array) -> Array:
+            context, attention = read(self._scaled(*self._heads(projected)), source, memory.real[:, None])
+            weights.append(attention)
+            return _join_heads(context)
+
+        states = self._enter(embedded, positions)
+        for number, layer in enumerate(self.layers):
+            states = layer(
+                states,
+                functools.partial(own, cache.layers[number]),
+                functools.partial(cross, memory.layers[number]),
+                functools.partial(after_source, number),
+            )
+        attention = weights[-1].mean(1) * memory.real[:, None]
+        return self._leave(states), attention, cache.replace(layers=tuple(written))
+
+    def _encode(self, embedded: Array, real: Array, bias: Array | None, drop: Transform) -> Array:
+        states = self._enter_whole(embedded)
+        for layer in self.layers:
+            states = layer(states, functools.partial(self._attend_own, real, bias), drop=drop)
+        return self._leave(states)
+
+    def _decode(
+        self,
+        embedded: Array,
+        encoded: Array,
+        real: Array,
+        drop: Transform,
+        after_source: AfterSource,
+        attending: bool,
+    ) -> tuple[Array, list[Array]]:
+        own = functools.partial(self._attend_own, None, self._square_bias(embedded.shape[1], True))
+        weights = []
+
+        def cross(layer: Layer, projected: Array) -> Array:
+            queries, (keys, values) = self._scaled(*self._heads(projected)), self._remember(layer, encoded)
+            if not attending or layer is not self.layers[-1]:
+                return _join_heads(attend(queries, keys, values, real, None, self.dtype))
+            context, attention = read(queries, KeysValues.of(keys, values), real[:, None])
+            weights.append(attention)
+            return _join_heads(context)
+
+        states = self._enter_whole(embedded)
+        for number, layer in enumerate(self.layers):
+            after = functools.partial(after_source, number)
+            states = layer(states, own, functools.partial(cross, layer), after, drop)
+        return self._leave(states), weights
+
+    def _attend_own(self, real: Array | None, bias: Array | None, projected: Array) -> Array:
+        queries, keys, values = self._heads(projected)
+        return _join_heads(attend(self._scaled(queries), keys, values, real, bias, self.dtype))
+
+    def _remember(self, layer: Layer, encoded: Array) -> list[Array]:
+        sublayer = layer.cross_attention
+        assert sublayer is not None and sublayer.memory is not None, "only a decoder reads a source"
+        return self._heads(sublayer.memory(encoded))
+
+    def _heads(self, projected: Array) -> list[Array]:
+        """Each of the projections that lie side by side, as [B, T, H, D]."""
+        parts = projected.reshape(*projected.shape[:2], -1, *self.config.head_shape)
+        return list(jnp.unstack(parts, axis=2))
+
+    def _scaled(self, queries: Array) -> Array:
+        return queries * queries.shape[-1] ** -0.5 if self.config.scale_attention else queries
+
+    def _enter_whole(self, embedded: Array) -> Array:
+        self._check_length(embedded.shape[1])
+        return self._enter(embedded, jnp.arange(embedded.shape[1]))
+
+    def _enter(self, embedded: Array, positions: Int[Array, "*#B #T"]) -> Array:
+        if self.config.positions == "sinusoidal":
+            embedded += sinusoids(positions, self.config.width)
+        elif self.config.positions == "learned":
+            embedded += jnp.take(jnp.asarray(self.positions), positions, axis=0, mode="clip")
+        return embedded if self.embedding_norm is None else self.embedding_norm(embedded)
+
+    def _leave(self, states: Array) -> Array:
+        return states if self.final_norm is None else self.final_norm(states)
+
+    def _square_bias(self, length: int, causal: bool) -> Array | None:
+        return self._bias(jnp.arange(length) - jnp.arange(length)[None, :, None], causal)
+
+    def _bias(self, offsets: Int[Array, "#B #T S"], causal: bool) -> Array | None:
+        if self.config.positions != "relative":
+            return None
+        return relative_bias(jnp.asarray(self.positions), offsets, self.config.max_distance, causal)
+
+    def _check_length(self, length: int) -> None:
+        if self.config.positions == "learned" and length > self.config.max_positions:
+            raise InputError(
+                f"the model has learned {self.config.max_positions} positions, too few for {length} tokens; "
+                "lower the length limits"
+            )
+
+
+def _join_heads(context: Float[Array, "B T H D"]) -> Array:
+    return context.reshape(*context.shape[:2], -1)
