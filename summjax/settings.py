@@ -37,7 +37,9 @@ class Settings(pydantic.BaseModel):
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     names = sorted(known)
-    nearest = difflib.get_close_matches(name, names, n=1)
+    nearest = difflib.get_close_matches(name, names, n=1) or difflib.get_close_matches(
+        name.lower(), names, n=1
+    )
     return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
 
 

@@ -35,7 +35,9 @@ def _documents(path: str, columns: Columns, lines: bool) -> Iterator[str]:
 
 def _check(path: str, output: str | None) -> None:
     place = as_path(path)
-    if not place.exists() or place.is_dir():
+    if place.is_dir():
+        raise InputError(f"{path}: is a folder; name its files, as in {path.rstrip('/')}/*.txt")
+    if not place.exists():
         raise InputError(f"{path}: no such file")
     has_records(path)
     if output is None:

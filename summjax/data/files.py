@@ -8,6 +8,7 @@ import hashlib
 import io
 import itertools
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -28,6 +29,7 @@ COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
 _STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
 MAX_LINE_CHARACTERS = 20_000_000
 _BLOCK_BYTES = 1 << 18
+_FENCE = re.compile(r"`{3,} ?\w*\s*")
 
 
 def plain_name(path: PathLike) -> str:
@@ -66,12 +68,27 @@ def open_decompressed(path: PathLike) -> Iterator[io.BufferedIOBase]:
         yield cast(io.BufferedIOBase, file)
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
+def read_lines(path: PathLike, longest: int = MAX_LINE_CHARACTERS) -> Iterator[str]:
     """The lines of a UTF-8 file, or of standard input for "-", without their line ends."""
-    return itertools.chain.from_iterable(_blocks_of_lines(path))
+    return itertools.chain.from_iterable(_blocks_of_lines(path, longest))
 
 
-def _blocks_of_lines(path: PathLike) -> Iterator[list[str]]:
+def is_fence(line: str) -> bool:
+    """Whether it opens or closes a block of Markdown, as around a file that was copied from a page."""
+    return line.startswith("```") and bool(_FENCE.fullmatch(line))
+
+
+def joined(path: PathLike, lines: Iterable[str], most: int) -> str:
+    """A whole JSON or YAML document, with each line where it was, but no fences."""
+    kept, size = [], 0
+    for line in lines:
+        if (size := size + len(line) + 1) > most:
+            raise InputError(f"{display_name(path)}: over {most:,} characters long")
+        kept.append("" if is_fence(line) else line)
+    return "\n".join(kept)
+
+
+def _blocks_of_lines(path: PathLike, longest: int) -> Iterator[list[str]]:
     # Escaping bad bytes, and looking for them afterwards, lets the error name the line.
     decoder = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
     name, count, rest = display_name(path), 0, ""
@@ -79,15 +96,18 @@ def _blocks_of_lines(path: PathLike) -> Iterator[list[str]]:
         while True:
             block = file.read1(_BLOCK_BYTES)
             text = decoder.decode(block, final=not block)
+            if block and "\n" not in text and len(rest) <= longest and _is_text(text):
+                rest += text  # In place, so that a long line is not copied for every block.
+                continue
             lines = text.split("\n")
             lines[0] = rest + lines[0]
-            if len(lines[0]) > MAX_LINE_CHARACTERS:
-                raise InputError(f"{name}, line {count + 1}: over {MAX_LINE_CHARACTERS:,} characters long")
+            if len(lines[0]) > longest:
+                raise InputError(f"{name}, line {count + 1}: over {longest:,} characters long")
             if not _is_text(text):
                 number = count + 1 + [*map(_is_text, lines)].index(False)
                 cause = "not UTF-8 text" + " (it has a NUL character)" * ("\0" in lines[number - count - 1])
                 raise InputError(f"{name}, line {number}: {cause}; save the file as UTF-8")
-            has_returns = "\r" in text or rest.endswith("\r")
+            has_returns = "\r" in text or lines[0].endswith("\r")
             rest = lines.pop()
             count += len(lines)
             yield [line.rstrip("\r") for line in lines] if has_returns else lines

@@ -1,23 +1,27 @@
 """Sources and summaries from one file, in the format that its name says, or from line-aligned text."""
 
 import itertools
+import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 
 from summjax.data.fields import USUAL_COLUMNS, Columns, Labelled, Record, Wanted
-from summjax.data.files import PathLike, plain_name, read_lines
+from summjax.data.files import PathLike, display_name, plain_name, read_lines
 from summjax.data.formats.articles import read_story
-from summjax.data.formats.delimited import read_delimited
+from summjax.data.formats.delimited import is_header, read_delimited
 from summjax.data.formats.examples import read_bin
-from summjax.data.formats.json_lines import is_json_object, parse_json_lines, read_json_lines
+from summjax.data.formats.json_lines import first_line, parse_json_lines, read_json_lines, starts_json
 from summjax.data.formats.lcsts import read_lcsts
 from summjax.data.formats.parquet import read_parquet
 from summjax.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 Reader = Callable[[PathLike, Wanted], Iterator[Record]]
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods")
+_DOCUMENT_SUFFIXES = (".pdf", ".docx", ".odt", ".rtf")
 # XSum's .summary is not here: people give that name to plain files of summaries.
 _READERS: dict[str, Reader] = {
     r".*\.(jsonl|ndjson|json)": read_json_lines,
@@ -79,6 +83,8 @@ def _reader(path: PathLike) -> Reader | None:
     name = plain_name(path)
     if name.endswith(_SPREADSHEET_SUFFIXES):
         raise InputError(f"{path}: spreadsheets are not supported; save it as CSV in UTF-8")
+    if name.endswith(_DOCUMENT_SUFFIXES):
+        raise InputError(f"{path}: this kind of document is not supported; save it as plain text in UTF-8")
     return next((reader for pattern, reader in _READERS.items() if re.fullmatch(pattern, name)), None)
 
 
@@ -86,7 +92,12 @@ def _open(path: PathLike, wanted: Wanted) -> tuple[Iterator[Record] | None, Iter
     """The file's records, if its name or, as a pipe needs, its first line says it has any; else its lines."""
     if reader := _reader(path):
         return reader(path, wanted), iter(())
-    ahead, lines = itertools.tee(read_lines(path))
-    if is_json_object(next(filter(str.strip, ahead), "")):
+    first, lines = first_line(read_lines(path))
+    if starts_json(first):
         return parse_json_lines(path, lines, wanted), iter(())
+    if is_header(first, wanted):
+        logger.warning(
+            f"{display_name(path)}: is read as plain text, but starts like a table; "
+            "a table needs a file name that ends in .csv or .tsv"
+        )
     return None, lines

@@ -1,5 +1,6 @@
 """The order in which sentences are offered to a summary, given those that it has taken already."""
 
+import heapq
 from collections.abc import Iterator
 
 import numpy as np
@@ -51,12 +52,17 @@ def _by_marginal_relevance(
     """Carbonell and Goldstein (1998), with the scores stretched to run from 0 to 1 like the cosines."""
     scores = scores - scores.min()
     relevance = scores * (weight / (scores.max() or 1))
-    margins, left = relevance.copy(), len(allowed)
-    while left:
-        for place in (-margins).argsort(kind="stable")[:left].tolist():
-            index, margins[place], left = int(allowed[place]), -np.inf, left - 1
-            yield index
-            if picks[-1:] == [index]:
-                cosines = document.vectors.cosines(np.array([index]))[allowed, 0].round(_DECIMALS)
-                margins = np.minimum(margins, relevance - (1 - weight) * cosines)
-                break
+    queue = list(zip((-relevance).tolist(), allowed.tolist(), strict=True))
+    heapq.heapify(queue)
+    worth, overlaps = np.zeros((2, len(document)))
+    worth[allowed] = relevance
+    # A margin only ever falls, so an outdated one can wait until it comes to the top.
+    while queue:
+        queued, index = heapq.heappop(queue)
+        if (cost := float((1 - weight) * overlaps[index] - worth[index])) > queued:
+            heapq.heappush(queue, (cost, index))
+            continue
+        yield index
+        if picks[-1:] == [index]:
+            rows, cosines = document.vectors.neighbours(index)
+            overlaps[rows] = np.maximum(overlaps[rows], cosines.round(_DECIMALS))

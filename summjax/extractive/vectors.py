@@ -93,6 +93,17 @@ class Vectors:
         cosines[rows, np.arange(len(rows))] += self.private[rows]
         return cosines
 
+    def neighbours(self, row: int) -> tuple[Ints | slice, Floats]:
+        """The other rows that may have a term of this one, and their cosines with it."""
+        if isinstance(self.shared, np.ndarray):
+            return slice(None), self.shared @ self.shared[row]
+        found = self.shared[row : row + 1] @ self._by_term
+        return found.indices, found.data
+
+    @functools.cached_property
+    def _by_term(self) -> Any:
+        return self.shared.T.tocsr()
+
     def links(self, threshold: float) -> NDArray[np.bool_]:
         """Which pairs have a cosine above `threshold`."""
         linked = np.empty((len(self), len(self)), bool)

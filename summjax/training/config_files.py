@@ -4,13 +4,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from summjax.data.files import PathLike, read_lines
+from summjax.data.files import PathLike, joined, read_lines
 from summjax.errors import InputError
 from summjax.pretrained import is_pretrained
 from summjax.settings import Settings, suggestion
 from summjax.yaml_text import parse_assignment, parse_yaml
 
 Overrides = Mapping[str, Any] | Iterable[str]
+
+MAX_CHARACTERS = 1_000_000
+MAX_EXTENDED = 32
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel has the configs inside the package, a checkout beside it.
@@ -67,11 +70,23 @@ def _read(name: str, folder: Path, extending: tuple[Path, ...]) -> dict[str, Any
         raise InputError(f"{place}{name}: no such config or file; {suggestion(name, built_in_configs())}")
     if path.resolve() in map(Path.resolve, extending):
         raise InputError(f"{path}: extends itself")
-    values = parse_yaml("\n".join(read_lines(path)), str(path)) or {}
-    if not isinstance(values, dict):
-        raise InputError(f"{path}: expected sections such as 'model:' and 'training:'")
+    if len(extending) > MAX_EXTENDED:
+        raise InputError(f"{extending[0]}: extends a chain of more than {MAX_EXTENDED} configs")
+    values = _sections(path)
     parent = values.pop("extends", None)
-    return _merge(_read(str(parent), path.parent, (*extending, path)), values) if parent else values
+    if not isinstance(parent, str | None):
+        raise InputError(f"{path}: extends takes one name or file, not {str(parent)[:60]}")
+    return _merge(_read(parent, path.parent, (*extending, path)), values) if parent else values
+
+
+def _sections(path: Path) -> dict[str, Any]:
+    text = joined(path, read_lines(path, MAX_CHARACTERS), MAX_CHARACTERS)
+    values = parse_yaml(text.replace("\N{NO-BREAK SPACE}", " "), str(path))  # Web pages indent with those.
+    if not isinstance(values, dict):
+        cause = "the file is empty; " * (values is None)
+        raise InputError(f"{path}: {cause}expected sections such as 'model:' and 'training:'")
+    # A section whose keys are all commented out changes nothing.
+    return {key: value for key, value in values.items() if value is not None or key == "pretrained"}
 
 
 def _merge(base: Any, changes: Any) -> Any:

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from summjax.data.fields import FieldError, Record, Wanted
-from summjax.data.files import MAX_LINE_CHARACTERS, PathLike, plain_name, read_lines
+from summjax.data.files import MAX_LINE_CHARACTERS, PathLike, is_fence, plain_name, read_lines
 from summjax.errors import InputError
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"  # No line holds one.
 _HEADER_WITHIN_LINES = 50
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
+_RULE = re.compile(r"[|:\s]*---[-|:\s]*")
+_LONGEST_GUESSED_HEADER = 1000
 
 
 class _Header(NamedTuple):
@@ -42,6 +44,12 @@ def read_delimited(path: PathLike, wanted: Wanted) -> Iterator[Record]:
             yield chosen.record(source, summary, label, line)
     except FieldError as error:
         raise InputError(f"{path}, line {line}: {error}") from error
+
+
+def is_header(line: str, wanted: Wanted) -> bool:
+    """Whether the first line of a plain text looks like a table's."""
+    header = _as_header(1, line[:_LONGEST_GUESSED_HEADER], _SEPARATORS, wanted)
+    return len(header.names) > 1 and not header.padded and wanted.count_known(header.names) > 0
 
 
 def _find_header(head: list[str], wanted: Wanted, separators: str) -> _Header | None:
@@ -97,11 +105,13 @@ def _rows(path: PathLike, header: _Header, lines: Iterator[str]) -> Iterator[tup
     """The rows that are records, each with a cell for every column."""
     width, first_width = len(header.names), 0
     for number, line, cells in _split(path, header, lines):
+        if is_fence(line) or (number == header.line + 1 and "|" in line and _RULE.fullmatch(line)):
+            continue  # Markdown's, around and within a table.
         if width == 1:
             if line.strip():  # An empty text is written "".
                 yield number, cells
             continue
-        if not (cells[0].strip() or _filled(cells)) or cells == header.names:  # Joined files repeat it.
+        if not (cells[0].strip() or _filled(cells)) or _repeats_header(cells, header):
             continue
         # Empty cells at the end are harmless if all rows have them. In one row, they hide a shifted cell.
         first_width = first_width or len(cells)
@@ -113,6 +123,11 @@ def _rows(path: PathLike, header: _Header, lines: Iterator[str]) -> Iterator[tup
                 f"{width}; put a text that holds {header.separator!r} or a line break in double quotes"
             )
         yield number, cells
+
+
+def _repeats_header(cells: list[str], header: _Header) -> bool:
+    """Joined files do, each after its byte order mark."""
+    return cells[1:] == header.names[1:] and cells[0].strip('\ufeff"') == header.names[0]
 
 
 def _split(path: PathLike, header: _Header, lines: Iterator[str]) -> Iterator[tuple[int, str, list[str]]]:

@@ -1,40 +1,81 @@
-"""One JSON object a line."""
+"""One JSON object a line, or one JSON document that lists them."""
 
 import functools
+import itertools
+import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from pydantic_core import from_json
 
 from summjax.data.fields import FieldError, Record, Wanted
-from summjax.data.files import PathLike, display_name, read_lines
+from summjax.data.files import (
+    MAX_LINE_CHARACTERS,
+    PathLike,
+    display_name,
+    is_fence,
+    joined,
+    plain_name,
+    read_lines,
+)
 from summjax.errors import InputError
+
+MAX_DOCUMENT_CHARACTERS = 1_000_000_000
+
+_DOCUMENT_START = re.compile(r'\s*(?:(?:\[\s*\{|\[|\{)\s*$|\[\s*\{\s*")')
 
 
 def read_json_lines(path: PathLike, wanted: Wanted) -> Iterator[Record]:
-    return parse_json_lines(path, read_lines(path), wanted)
+    longest = MAX_DOCUMENT_CHARACTERS if plain_name(path).endswith(".json") else MAX_LINE_CHARACTERS
+    return parse_json_lines(path, read_lines(path, longest), wanted)
 
 
 def parse_json_lines(path: PathLike, lines: Iterable[str], wanted: Wanted) -> Iterator[Record]:
+    first, lines = first_line(lines)
+    unit, parse = ("record", _listed) if _DOCUMENT_START.match(first) else ("line", _one_a_line)
     choose = functools.lru_cache(maxsize=64)(wanted.choose)
-    for number, line in enumerate(lines, start=1):
-        if not line.strip():
-            continue
+    for number, fields in parse(path, lines):
         try:
-            fields = from_json(line, cache_strings="keys")
             if not isinstance(fields, dict):
-                raise ValueError(f"found {type(fields).__name__}")
+                raise FieldError(f"expected one JSON object a {unit} (found {type(fields).__name__})")
             chosen = choose(tuple(fields))
             source, summary = fields.get(chosen.source, ""), fields.get(chosen.summary, "")
             yield chosen.record(source, summary, fields.get(chosen.label), number)
-        except ValueError as error:
-            cause = str(error)
-            if not isinstance(error, FieldError):
-                cause = f"expected one JSON object a line ({cause.replace('line 1 column', 'column')})"
-            raise InputError(f"{display_name(path)}, line {number}: {cause}") from error
+        except FieldError as error:
+            raise InputError(f"{display_name(path)}, {unit} {number}: {error}") from error
 
 
-def is_json_object(line: str) -> bool:
+def first_line(lines: Iterable[str]) -> tuple[str, Iterator[str]]:
+    """The first that has any content, and all of them again."""
+    ahead, lines = itertools.tee(lines)
+    return next((line for line in ahead if line.strip() and not is_fence(line)), ""), lines
+
+
+def starts_json(line: str) -> bool:
     try:
-        return isinstance(from_json(line), dict)
+        return bool(_DOCUMENT_START.match(line)) or isinstance(from_json(line), dict)
     except ValueError:
         return False
+
+
+def _one_a_line(path: PathLike, lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(lines, start=1):
+        try:
+            yield number, from_json(line.removeprefix("\ufeff"), cache_strings="keys")  # Of joined files.
+        except ValueError as error:
+            if line.strip() and not is_fence(line):
+                cause = str(error).replace("line 1 column", "column")
+                raise InputError(
+                    f"{display_name(path)}, line {number}: expected one JSON object a line ({cause})"
+                ) from error
+
+
+def _listed(path: PathLike, lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    text = joined(path, lines, MAX_DOCUMENT_CHARACTERS)
+    try:
+        found = from_json(text, cache_strings="keys")
+    except ValueError as error:
+        raise InputError(
+            f"{display_name(path)}: expected one JSON object a line, or one list of them ({error})"
+        ) from error
+    return enumerate(found if isinstance(found, list) else [found], start=1)
