@@ -80,41 +80,49 @@ class Wanted:
     summary: bool = True
     label: bool = False
     """With it, and without `summary`, a second text is read if there is one."""
+    claim: bool = False
+    """With it, a field named claim is the summary."""
 
     def choose(self, names: Sequence[str]) -> Chosen:
         source = summary = None
         if self.source:
-            source = _find(names, self.columns.source, SOURCE_NAMES, "--source-column")
+            source = find_field(names, self.columns.source, SOURCE_NAMES, "--source-column")
         if self.summary:
             # "source" may well name a publisher, but a "summary" beside a "title" is the summary.
-            named = self.columns.summary or ("summary" if _matching(names, ("summary",)) else None)
-            summary = _find(names, named, SUMMARY_NAMES, "--summary-column")
+            preferred = SECOND_TEXT_NAMES if self.claim else ("summary",)
+            named = self.columns.summary or _first_present(names, preferred)
+            summary = find_field(names, named, self._summary_names, "--summary-column")
         if not self.label:
             return Chosen(source, summary)
         if second := self.columns.summary or _first_present(names, SECOND_TEXT_NAMES):
-            summary = _find(names, second, (), "--summary-column")
+            summary = find_field(names, second, (), "--summary-column")
         if not (label := _first_present(names, LABEL_NAMES)):
             raise FieldError(f"no field {' or '.join(LABEL_NAMES)} (it has {_listed(names)})")
-        return Chosen(source, summary, _find(names, label, (), ""))
+        return Chosen(source, summary, find_field(names, label))
 
     def count_known(self, names: Sequence[str]) -> int:
         named = [name.lower() for name in (self.columns.source, self.columns.summary) if name]
-        others = (*SECOND_TEXT_NAMES, *LABEL_NAMES) if self.label else SUMMARY_NAMES
-        return len(_matching(names, (*SOURCE_NAMES, *others, *named)))
+        others = (*SECOND_TEXT_NAMES, *LABEL_NAMES) if self.label else self._summary_names
+        return len(matching(names, (*SOURCE_NAMES, *others, *named)))
+
+    @property
+    def _summary_names(self) -> tuple[str, ...]:
+        return ("claim", *SUMMARY_NAMES) if self.claim else SUMMARY_NAMES
 
 
-def _find(names: Sequence[str], named: str | None, usual: tuple[str, ...], flag: str) -> str:
+def find_field(names: Sequence[str], named: str | None, usual: tuple[str, ...] = (), flag: str = "") -> str:
     if named is not None and names.count(named) == 1:
         return named
     sought = (named.lower(),) if named else usual
-    found = _matching(names, sought)
+    found = matching(names, sought)
     if not found:
-        has = _listed(names)
-        raise FieldError(f"no field {' or '.join(sought)} (it has {has}); name the right one with {flag}")
+        advice = flag and f"; name the right one with {flag}"
+        raise FieldError(f"no field {' or '.join(sought)} (it has {_listed(names)}){advice}")
     if len(set(found)) < len(found):
         raise FieldError(f"two fields are named {max(found, key=found.count)}; rename one")
     if len(found) > 1:
-        raise FieldError(f"either of {' and '.join(found)} could be meant; name one with {flag}")
+        advice = f"name one with {flag}" if flag else "rename one"
+        raise FieldError(f"either of {' and '.join(found)} could be meant; {advice}")
     return found[0]
 
 
@@ -123,10 +131,10 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _first_present(names: Sequence[str], sought: Sequence[str]) -> str | None:
-    return next((name for name in sought if _matching(names, (name,))), None)
+    return next((name for name in sought if matching(names, (name,))), None)
 
 
-def _matching(names: Sequence[str], sought: Sequence[str]) -> list[str]:
+def matching(names: Sequence[str], sought: Sequence[str]) -> list[str]:
     return [name for name in names if name.strip().lower() in sought]
 
 

@@ -79,6 +79,16 @@ def read_summaries(path: PathLike, columns: Columns = USUAL_COLUMNS) -> Iterator
         yield from enumerate(((line,) for line in texts), start=1)
 
 
+def read_claims(path: PathLike, columns: Columns = USUAL_COLUMNS) -> Iterator[Record]:
+    """Records whose summary may be named claim."""
+    records, _ = _open(path, Wanted(columns, claim=True))
+    if records is None:
+        raise InputError(
+            f"{display_name(path)}: has no records; give source and claim in JSON Lines, CSV or Parquet"
+        )
+    return records
+
+
 def _reader(path: PathLike) -> Reader | None:
     name = plain_name(path)
     if name.endswith(_SPREADSHEET_SUFFIXES):

@@ -58,13 +58,12 @@ def test_a_bad_line_is_named(tmp_path, line, message):
         list(read_records(tmp_path / "a.jsonl"))
 
 
-def test_a_cut_archive_and_an_endless_line_are_refused(tmp_path, monkeypatch):
+def test_a_cut_archive_and_an_endless_line_are_refused(tmp_path):
     (tmp_path / "cut.jsonl.xz").write_bytes(lzma.compress(CLEAN)[:-20])
     with pytest.raises(InputError, match=r"cut\.jsonl\.xz"):
         list(read_records(tmp_path / "cut.jsonl.xz"))
-    monkeypatch.setattr(files, "MAX_LINE_CHARACTERS", 10)
-    (tmp_path / "long.txt").write_text("short\n" + "x" * 11)
-    with pytest.raises(InputError, match="line 2: over 10 characters"):
+    (tmp_path / "long.txt").write_text("short\n" + "x" * (files.MAX_LINE_CHARACTERS + 1))
+    with pytest.raises(InputError, match="line 2: over 20,000,000 characters"):
         list(read_sources(tmp_path / "long.txt"))
 
 

@@ -11,6 +11,7 @@ from pyarrow import parquet
 from summjax import Columns, InputError
 from summjax.data import files
 from summjax.data.corpus import Corpus
+from summjax.data.formats.delimited import read_columns
 from summjax.data.records import read_records, read_sources, read_summaries
 
 PAIRS = [('café, "one"', "1.\n2."), ("two; 2", "b")]
@@ -42,11 +43,13 @@ def saved(tmp_path):
         CLEAN.replace("summary", "summary,"),
         CLEAN.replace("\ntwo", "\nsource,summary\ntwo"),
         SEMICOLONS,
+        f"Here it is:\n```csv\n{CLEAN}```\n",
+        CLEAN.replace("\ntwo", '\n\ufeff"source",summary\ntwo'),
         "\ufeffsep=;\r\nNews, 2024\r\n" + SEMICOLONS,
         SEMICOLONS.replace('";', '"\t').replace("e;s", "e\ts"),
         'sep=^\nid^Title^Summary^Text\n1^x^"1.\n2."^café, "one"\n2^y^b^two; 2',
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_tables_as_people_save_them(saved, text):
     for name in ("a.csv", "A.TSV", "a.csv.gz"):
@@ -145,3 +148,51 @@ def test_the_commands_take_tables(saved, summjax_command):
         "score", table, saved("summary\nCats sleep.\nIt rains.\n", "b.tsv"), "--json"
     )
     assert (status, json.loads(output)["rouge2"]["f1"]) == (0, 100)
+
+
+def test_markdowns_fences_and_rules_are_no_rows(saved):
+    assert list(read_sources(saved('```\ntext\na\n"b\n```\nc"\n```\n'))) == ["a", "b\n```\nc"]
+    assert list(read_sources(saved("| id | text |\n|---|:---:|\n|1|a|\n"))) == ["a"]
+
+
+def test_any_columns_by_name(saved):
+    table = saved("Ratings\n\n Score ;note;RATER\n3;;Ana\n;;\n4;x;Bo\n", "a.txt")
+    assert list(read_columns(table, ["rater", "score"])) == [(4, ["Ana", "3"]), (6, ["Bo", "4"])]
+    with pytest.raises(InputError, match=r"line 3: no field study \(it has Score, note, RATER\)$"):
+        list(read_columns(table, ["rater", "study"]))
+
+
+def test_a_table_under_the_name_of_a_text_is_pointed_out(saved, caplog):
+    assert len(list(read_sources(saved("Text, he said, is cheap.\nb\n", "a.txt")))) == 2
+    assert not caplog.text
+    list(read_sources(saved("id\ttext\n1\tb\n", "a.txt")))
+    assert "a.txt: is read as plain text, but starts like a table" in caplog.text
+
+
+OBJECTS = [{"source": source, "summary": summary} for source, summary in PAIRS]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(OBJECTS),
+        json.dumps(OBJECTS, indent=2).replace("\n", "\r\n"),
+        f"```json\n{json.dumps(OBJECTS, indent=0)}\n```",
+        "```\n{}\n{}\n```\n".format(*map(json.dumps, OBJECTS)),
+        "\ufeff{}\n\ufeff{}\n".format(*map(json.dumps, OBJECTS)),
+    ],
+    ids=["list", "indented", "fenced list", "fenced lines", "joined files"],
+)
+def test_json_as_people_save_it(saved, monkeypatch, text):
+    monkeypatch.setattr(files, "_BLOCK_BYTES", 7)
+    assert pairs(read_records(saved(text, "a.json"))) == PAIRS
+    assert list(read_sources(saved(text, "a.txt"))) == [source for source, _ in PAIRS]
+
+
+def test_a_json_list_may_be_longer_than_a_line_and_its_mistakes_are_placed(saved):
+    long = "x" * files.MAX_LINE_CHARACTERS
+    assert list(read_sources(saved(f'[{{"text": "{long}"}}]', "a.json"))) == [long]
+    with pytest.raises(InputError, match=r"a\.json, record 2: no field source"):
+        list(read_sources(saved('[{"text": "a"}, {"body": "b"}]', "a.json")))
+    with pytest.raises(InputError, match="trailing comma at line 3"):
+        list(read_sources(saved('[\n{"text": "a"},\n]', "a.json")))

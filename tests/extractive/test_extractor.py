@@ -126,7 +126,9 @@ def test_redundancy(options, picks):
     assert details(Fixed(5, 4, 3, 2, 1), text, **options).picks == picks
 
 
-def test_mmr_equals_its_formula():
+@pytest.mark.parametrize("largest_dense", [0, 10_000], ids=["sparse", "dense"])
+def test_mmr_equals_its_formula(monkeypatch, largest_dense):
+    monkeypatch.setattr("summjax.extractive.vectors._LARGEST_DENSE", largest_dense)
     rng = random.Random(0)
     for _ in range(10):
         text = " . ".join(" ".join(f"w{rng.randrange(12)}" for _ in range(6)) for _ in range(12))

@@ -48,6 +48,32 @@ def test_a_file_extends_another_and_overrides_win(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "```yaml\nextends: demo\ntraining:\n  seed: 3\n```\n",
+        "extends:\xa0demo\ntraining:\n\xa0\xa0seed: 3\n",
+        "---\nextends: demo\nmodel:\n  # dropout: 0.5\ntraining: {<<: &shared {seed: '3'}}\n",
+    ],
+)
+def test_configs_as_people_save_them(tmp_path, text):
+    (tmp_path / "mine.yaml").write_text(text, encoding="utf-8")
+    assert load_config(tmp_path / "mine.yaml") == load_config("demo", ["training.seed=3"])
+
+
+def test_a_chain_of_configs_has_a_limit(tmp_path):
+    for number in range(33):
+        (tmp_path / f"{number}.yaml").write_text(f"extends: {f'{number - 1}.yaml' if number else 'demo'}")
+    assert load_config(tmp_path / "31.yaml") == load_config("demo")
+    with pytest.raises(InputError, match=r"32\.yaml: extends a chain of more than 32"):
+        load_config(tmp_path / "32.yaml")
+
+
+def _aliases(levels, repeats):
+    lines = (f"a{n}: &a{n} [{f'*a{n - 1}, ' * repeats}]" for n in range(1, levels))
+    return "\n".join(["a0: &a0 x", *lines])
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("training: {batchsize: 3}", "training: unknown key 'batchsize'; did you mean 'batch_size'?"),
@@ -57,11 +83,19 @@ def test_a_file_extends_another_and_overrides_win(tmp_path):
         ("model: {name: pointer}", "unknown name 'pointer'"),
         ("model: {tie_embeddings: true}", "tie_embeddings needs output_size 128"),
         ("data: {}\n\ndata: {}", "line 3: data appears twice"),
-        ("data:\n\tmin_count: 1", "line 2"),
+        ("data:\n\tmin_count: 1", "line 2: indent with spaces"),
         ("extends: bad.yaml", "extends itself"),
         ("extends: headline_small", "did you mean 'headlines_small'?"),
         ("data: !!python/object/apply:print [1]", "line 1"),
         ("- 1", "expected sections"),
+        ("# Nothing yet.", "the file is empty"),
+        ("extends: DEMO", "did you mean 'demo'?"),
+        ("extends: [demo, hmm]", "extends takes one name"),
+        ("data: &a [*a]", "an alias stands inside its own anchor"),
+        pytest.param("data: " + "[" * 5000, "line 1: nested more than 32 deep", id="deep"),
+        pytest.param(_aliases(40, 1), "line 32: nested more than 32 deep", id="deep aliases"),
+        pytest.param(_aliases(20, 9), "line 7: more than 100,000 values", id="wide aliases"),
+        pytest.param("# a\n" * 250_001, "over 1,000,000 characters", id="long"),
     ],
 )
 def test_mistakes_are_named(tmp_path, text, message):

@@ -3,10 +3,10 @@
 import csv
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from summjax.data.fields import FieldError, Record, Wanted
+from summjax.data.fields import FieldError, Record, Wanted, find_field, matching
 from summjax.data.files import MAX_LINE_CHARACTERS, PathLike, is_fence, plain_name, read_lines
 from summjax.errors import InputError
 
@@ -26,59 +26,88 @@ class _Header(NamedTuple):
     """A space follows each separator."""
 
 
+class _Sought(NamedTuple):
+    """What tells the header from other lines."""
+
+    count_known: Callable[[Sequence[str]], int]
+    needed: int
+
+    @classmethod
+    def of(cls, wanted: Wanted) -> "_Sought":
+        return cls(wanted.count_known, wanted.source + wanted.summary + wanted.label)
+
+
 def read_delimited(path: PathLike, wanted: Wanted) -> Iterator[Record]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    lines = read_lines(path)
-    head = list(itertools.islice(lines, _HEADER_WITHIN_LINES))
-    header = _find_header(
-        head, wanted, "\t" + _SEPARATORS if plain_name(path).endswith("tsv") else _SEPARATORS
-    )
+    header, rows = _table(path, _Sought.of(wanted))
     if header is None:
         return
     line = header.line
     try:
         chosen = wanted.choose(header.names)
         places = [None if name is None else header.names.index(name) for name in chosen]
-        for line, cells in _rows(path, header, itertools.chain(head[header.line :], lines)):
+        for line, cells in rows:
             source, summary, label = ["" if place is None else cells[place] for place in places]
             yield chosen.record(source, summary, label, line)
     except FieldError as error:
         raise InputError(f"{path}, line {line}: {error}") from error
 
 
+def read_columns(path: PathLike, names: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+    """The line of each row, and its cells in the columns `names`, which are in lower case."""
+    header, rows = _table(path, _Sought(lambda found: len(matching(found, names)), len(names)))
+    if header is None:
+        return
+    try:
+        places = [header.names.index(find_field(header.names, name)) for name in names]
+    except FieldError as error:
+        raise InputError(f"{path}, line {header.line}: {error}") from error
+    for line, cells in rows:
+        yield line, [cells[place] for place in places]
+
+
+def _table(path: PathLike, sought: _Sought) -> tuple[_Header | None, Iterator[tuple[int, list[str]]]]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    lines = read_lines(path)
+    head = list(itertools.islice(lines, _HEADER_WITHIN_LINES))
+    header = _find_header(
+        head, sought, "\t" + _SEPARATORS if plain_name(path).endswith("tsv") else _SEPARATORS
+    )
+    return header, _rows(path, header, itertools.chain(head[header.line :], lines)) if header else iter(())
+
+
 def is_header(line: str, wanted: Wanted) -> bool:
     """Whether the first line of a plain text looks like a table's."""
-    header = _as_header(1, line[:_LONGEST_GUESSED_HEADER], _SEPARATORS, wanted)
+    header = _as_header(1, line[:_LONGEST_GUESSED_HEADER], _SEPARATORS, _Sought.of(wanted))
     return len(header.names) > 1 and not header.padded and wanted.count_known(header.names) > 0
 
 
-def _find_header(head: list[str], wanted: Wanted, separators: str) -> _Header | None:
+def _find_header(head: list[str], sought: _Sought, separators: str) -> _Header | None:
     """The first line that names the wanted columns, or failing that the likeliest, for the error."""
     hint = _EXCEL_HINT.fullmatch(next(filter(str.strip, head), ""))
     candidates = [
-        _as_header(number, line, hint[1] if hint else separators, wanted)
+        _as_header(number, line, hint[1] if hint else separators, sought)
         for number, line in enumerate(head, start=1)
         if line.strip(' "' + _SEPARATORS) and not _EXCEL_HINT.fullmatch(line)
     ]
-    named = [header for header in candidates if _names_columns(header, candidates, wanted)]
+    named = [header for header in candidates if _names_columns(header, candidates, sought)]
     if not named:
-        likely = (one for one in candidates if _filled(one.names) > 1 or wanted.count_known(one.names))
+        likely = (one for one in candidates if _filled(one.names) > 1 or sought.count_known(one.names))
         return next(itertools.chain(likely, candidates), None)
     if _filled(named[0].names) == 1:  # It may be a title, such as "Summary", above the real header.
         return next((header for header in named[1:] if _heads_table(header, head)), named[0])
     return named[0]
 
 
-def _names_columns(header: _Header, candidates: list[_Header], wanted: Wanted) -> bool:
-    known, filled = wanted.count_known(header.names), _filled(header.names)
-    if known < wanted.source + wanted.summary + wanted.label:
+def _names_columns(header: _Header, candidates: list[_Header], sought: _Sought) -> bool:
+    known, filled = sought.count_known(header.names), _filled(header.names)
+    if known < sought.needed:
         return False
     # One cell that says "article", below a row as full, is more likely data under a header of other names.
     above = (_filled(other.names) for other in candidates if other.line < header.line)
     return known >= min(filled, 2) or max(above, default=0) < filled
 
 
-def _as_header(number: int, line: str, separators: str, wanted: Wanted) -> _Header:
+def _as_header(number: int, line: str, separators: str, sought: _Sought) -> _Header:
     def split(separator: str) -> _Header:
         names = next(csv.reader([line.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
         names = [name.strip() for name in names]
@@ -87,7 +116,7 @@ def _as_header(number: int, line: str, separators: str, wanted: Wanted) -> _Head
         return _Header(number, separator, names, padded=line.count(separator + " ") >= len(names) - 1)
 
     return max(
-        map(split, separators), key=lambda header: (wanted.count_known(header.names), len(header.names))
+        map(split, separators), key=lambda header: (sought.count_known(header.names), len(header.names))
     )
 
 
