@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from summjax.data.records import Columns
     from summjax.extractive.keywords import keywords
     from summjax.hosts import join_hosts
+    from summjax.knowledge.extraction import triples
     from summjax.loading import load, load_classifier
     from summjax.metrics import score
     from summjax.summarizer import Together
@@ -30,6 +31,7 @@ __all__ = [
     "load_classifier",
     "score",
     "train",
+    "triples",
     "tune",
 ]
 
@@ -45,6 +47,7 @@ _HOMES = {
     "load_classifier": "loading",
     "score": "metrics",
     "train": "api",
+    "triples": "knowledge.extraction",
     "tune": "tuning",
 }
 

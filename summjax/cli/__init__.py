@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from summjax.cli import bench, demo, evaluate, export, keywords, score, summarize, train, tune
+from summjax.cli import bench, demo, evaluate, export, keywords, score, summarize, train, triples, tune
 from summjax.errors import explain
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for command in (
     train.train,
     summarize.summarize,
     keywords.keywords,
+    triples.triples,
     score.score,
     evaluate.evaluate,
     tune.tune,

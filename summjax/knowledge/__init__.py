@@ -1,1 +1,1 @@
-"""What a text states, as (subject, relation, object) triples. Only parsing needs spaCy, and nothing needs JAX."""
+"""What a text states, as (subject, relation, object) triples. Only parsing needs spaCy."""

@@ -2,9 +2,12 @@
 
 import functools
 import importlib.util
+import shlex
+import sys
 from typing import TYPE_CHECKING
 
 from summjax.errors import InputError
+from summjax.extras import require_extra
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -15,11 +18,10 @@ _COMPONENTS = frozenset(["tok2vec", "tagger", "parser", "senter", "attribute_rul
 
 def require_spacy() -> None:
     """Fails at once, without the seconds that importing spaCy takes."""
-    download = f"python -m spacy download {MODEL}"
-    if importlib.util.find_spec("spacy") is None:
-        raise InputError(f"this needs spaCy: pip install 'summjax[facts]' && {download}")
+    require_extra("facts", "spacy", needed_by="parsing English")
     if importlib.util.find_spec(MODEL) is None:
-        raise InputError(f"this needs spaCy's English model: {download}")
+        download = shlex.join([sys.executable, "-m", "spacy", "download", MODEL])
+        raise InputError(f"parsing English needs spaCy's model; install it with: {download}")
 
 
 @functools.cache
@@ -27,6 +29,12 @@ def pipeline(*components: str) -> "Language":
     """With only the named components, of `tagger` (for `tag_`), `parser` and `ner`."""
     require_spacy()
     import spacy
+    from thinc.api import NumpyOps
 
     shared = {"tok2vec"} if {"tagger", "parser"} & set(components) else set()
-    return spacy.load(MODEL, exclude=sorted(_COMPONENTS - set(components) - shared))
+    loaded = spacy.load(MODEL, exclude=sorted(_COMPONENTS - set(components) - shared))
+    products = NumpyOps(use_blis=False)  # With NumPy's matrix products, parsing takes half the time.
+    for _, component in loaded.pipeline:
+        for layer in component.model.walk():
+            layer.ops = products
+    return loaded

@@ -1,0 +1,137 @@
+"""The triples of texts: supplied, remembered from an earlier run, or parsed in several processes."""
+
+import contextlib
+import functools
+import importlib.resources
+import logging
+import math
+from collections.abc import Iterable, Iterator
+
+from summjax.cache import cache_folder
+from summjax.data.files import PathLike
+from summjax.errors import InputError
+from summjax.knowledge.english import require_spacy
+from summjax.knowledge.outlines import Sentence, fill_in, outline
+from summjax.knowledge.sentences import is_english, sentence_ranges
+from summjax.knowledge.supplied import open_supplied, stamped_files
+from summjax.knowledge.table import Table, digest
+from summjax.knowledge.triple import Mention, Triple
+from summjax.text.tokens import tokenized_evidence
+
+logger = logging.getLogger(__name__)
+
+_RULE_FILES = ("parsing", "tree", "phrases", "clauses", "rules", "outlines")
+_WINDOW_CHARACTERS = 4_000_000
+_WINDOW_TEXTS = 50_000
+_SENTENCES_PER_TASK = 500
+_SENTENCES_PER_PROCESS = 2000  # It would parse about as many in the time that it takes to start.
+_MOST_PROCESSES = 16
+
+
+def triples(
+    texts: Iterable[str], *, supplied: PathLike | None = None, processes: int | None = None
+) -> list[list[Triple]]:
+    """Each text's (subject, relation, object) triples, in the order of its sentences."""
+    found = mentions(texts, supplied=supplied, processes=processes)
+    return [[mention.triple for mention in each] for each in found]
+
+
+def mentions(
+    texts: Iterable[str],
+    *,
+    supplied: PathLike | None = None,
+    max_words: int | None = None,
+    processes: int | None = None,
+) -> Iterator[list[Mention]]:
+    """Each text's triples with their places. Only sentences that begin within `max_words` are parsed."""
+    if isinstance(texts, str):
+        raise InputError("texts must be a list of strings; for one text, pass [text]")
+    if processes is not None and processes < 1:
+        raise InputError(f"processes must be at least 1, not {processes}")
+    given = None if supplied is None else open_supplied(supplied)
+    count = foreign = unsupplied = with_triples = 0
+    for window in _windows(texts):
+        found = [given.mentions(text) if given and text.strip() else None for text in window]
+        missing = [text for text, each in zip(window, found, strict=True) if each is None]
+        english = [text if is_english(text) else None for text in missing]
+        count, foreign = count + len(window), foreign + english.count(None)
+        with_triples += sum(map(bool, found))
+        if given and (lacking := sum(bool(text.strip()) for text in missing)):
+            if not unsupplied:
+                logger.warning(f"{supplied} lacks some texts, so they are parsed")
+            unsupplied += lacking
+        parsed = _extract([text or "" for text in english], max_words, processes)
+        yield from (next(parsed) if each is None else each for each in found)
+    if foreign:
+        logger.warning(f"{foreign:,} of {count:,} texts do not look like English, and get no triples")
+    if given and count and not (with_triples or unsupplied):
+        logger.warning(f"{supplied} has no triples for any of the {count:,} texts")
+
+
+def fingerprint(supplied: PathLike | None = None) -> str:
+    """Changes with the rules and with the supplied files. It needs no spaCy."""
+    return _rules_digest() + ("" if supplied is None else stamped_files(supplied)[1])
+
+
+@functools.cache
+def _rules_digest() -> str:
+    package = importlib.resources.files("summjax.knowledge")
+    return digest("".join((package / f"{name}.py").read_text("utf-8") for name in _RULE_FILES))
+
+
+def _windows(texts: Iterable[str]) -> Iterator[list[str]]:
+    window, size = [], 0
+    for number, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise InputError(f"texts[{number}] must be a string, not {type(text).__name__}")
+        window.append(text)
+        if (size := size + len(text)) >= _WINDOW_CHARACTERS or len(window) == _WINDOW_TEXTS:
+            yield window
+            window, size = [], 0
+    if window:
+        yield window
+
+
+def _extract(texts: list[str], max_words: int | None, processes: int | None) -> Iterator[list[Mention]]:
+    divided = []
+    for text in texts:
+        tokenized = tokenized_evidence(text) > 0
+        ranges = sentence_ranges(text, tokenized, max_words)
+        divided.append([(start, Sentence(text[start:end], tokenized)) for start, end in ranges])
+    outlines = _outlines(
+        {sentence: digest(repr(sentence)) for each in divided for _, sentence in each}, processes
+    )
+    for each in divided:
+        yield [
+            mention
+            for start, sentence in each
+            for mention in fill_in(outlines[sentence], sentence.text, start)
+        ]
+
+
+def _outlines(keys: dict[Sentence, str], processes: int | None) -> dict[Sentence, str]:
+    if not keys:
+        return {}
+    with contextlib.closing(Table(cache_folder("triples") / f"{_rules_digest()}.sqlite")) as cache:
+        known = dict(cache.find(keys.values()))
+        new = [sentence for sentence, key in keys.items() if key not in known]
+        tasks = [
+            new[start : start + _SENTENCES_PER_TASK] for start in range(0, len(new), _SENTENCES_PER_TASK)
+        ]
+        for task, outlined in zip(tasks, _run(tasks, processes), strict=True):
+            cache.add(entries := list(zip(map(keys.__getitem__, task), outlined, strict=True)))
+            known.update(entries)
+    return {sentence: known[key] for sentence, key in keys.items()}
+
+
+def _run(tasks: list[list[Sentence]], processes: int | None) -> Iterable[list[str]]:
+    if not tasks:
+        return []
+    require_spacy()
+    import joblib
+
+    worthwhile = math.ceil(sum(map(len, tasks)) / _SENTENCES_PER_PROCESS)
+    workers = min(processes or min(joblib.cpu_count(), _MOST_PROCESSES), worthwhile)
+    # loky starts fresh interpreters, which JAX's threads survive, and does not run the user's script again.
+    parallel = joblib.Parallel(workers, backend="loky", return_as="generator", batch_size=1)
+    return parallel(map(joblib.delayed(outline), tasks))
