@@ -72,6 +72,19 @@ def compare(
     return results
 
 
+def score_examples(
+    summaries: Sequence[str], references: inputs.References, *, protocol: str | Protocol | None = None
+) -> dict[str, list[float]]:
+    """Each example's ROUGE-1, -2 and -L from 0 to 100: F1, or recall if the protocol reports that."""
+    scorer = _Scorer(references, protocol, ["rouge1", "rouge2", "rougeL"], None)
+    summaries = inputs.check_texts(summaries, "summaries", len(scorer.references))
+    return {
+        metric: (samples.columns[:, 0] * samples.scale).tolist()
+        for (metric, field), samples in scorer._rouge(summaries, {"notes": [], "settings": {}})
+        if field == scorer.protocol.reported
+    }
+
+
 def _paired_tests(
     estimates: dict[tuple[str, str], Estimate], baseline: dict[tuple[str, str], Estimate]
 ) -> Result:

@@ -37,6 +37,10 @@ def print_scores(result: Result) -> None:
 
 def print_comparison(results: Sequence[Result]) -> None:
     """Several systems and, for a whole test set, the published ones. Takes what `compare` returns."""
+    _print(comparison_tables(results), results)
+
+
+def comparison_tables(results: Sequence[Result]) -> list[Table]:
     first = results[0]
     metrics = _headline_metrics(first)
     tables = []
@@ -51,7 +55,7 @@ def print_comparison(results: Sequence[Result]) -> None:
     if copying := [name for name in metrics if name in names.COPYING]:
         tables.append(_systems_table(results, copying))
         tables[-1].add_row("references", *(_number(first[name]["references"]) for name in copying))
-    _print(tables, results)
+    return tables
 
 
 def _systems_table(results: Sequence[Result], metrics: list[str]) -> Table:
@@ -98,10 +102,10 @@ def _print(tables: list[Table], results: Sequence[Result]) -> None:
     console = plain_console()
     for table in tables:
         console.print(table, "")
-    console.print(*_footnotes(results), sep="\n")
+    console.print(*footnotes(results), sep="\n")
 
 
-def _footnotes(results: Sequence[Result]) -> Iterator[str]:
+def footnotes(results: Sequence[Result]) -> Iterator[str]:
     first = results[0]
     settings, count = first["settings"], first["count"]
     protocol = f"protocol {first['protocol']}" if first["protocol"] else "no protocol"
