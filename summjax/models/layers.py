@@ -13,7 +13,7 @@ from jaxtyping import Array, Bool, Float, Int
 from summjax.errors import InputError
 from summjax.models.blocks import BlockConfig, Layer, Norm, Transform, unchanged
 from summjax.models.cache import Cache, Entries
-from summjax.models.multihead import KeysValues, attend, read
+from summjax.models.multihead import KeysValues, Sight, attend, read
 from summjax.models.positions import relative_bias, sinusoids
 
 AfterSource = Callable[[int, Array], Array]
@@ -33,6 +33,13 @@ def _no_addition(number: int, states: Array) -> Array:
     return states
 
 
+class _Source(NamedTuple):
+    encoded: Float[Array, "B S D"]
+    sight: Sight
+    after: AfterSource = _no_addition
+    attending: bool = False
+
+
 class Layers(flax.struct.PyTreeNode):
     """From embedded tokens to features. Sources are padded on the right."""
 
@@ -46,7 +53,7 @@ class Layers(flax.struct.PyTreeNode):
     def encode(
         self, embedded: Float[Array, "B S D"], real: Bool[Array, "B S"], drop: Transform = unchanged
     ) -> Float[Array, "B S D"]:
-        return self._encode(embedded, real, self._square_bias(real.shape[1], False), drop)
+        return self._whole(embedded, Sight(real), drop=drop)[0]
 
     def encode_for_inference(self, embedded: Array, real: Array) -> Array:
         """`encode`. A CPU takes a few examples at a time, which its caches hold, and skips filler."""
@@ -58,8 +65,9 @@ class Layers(flax.struct.PyTreeNode):
 
         def group(inputs: tuple[Array, Array]) -> Array:
             embedded, real = inputs
-            run = functools.partial(self._encode, embedded, real, bias, unchanged)
-            return jax.lax.cond(real.any(), run, lambda: embedded)
+            return jax.lax.cond(
+                real.any(), lambda: self._whole(embedded, Sight(real), bias=bias)[0], lambda: embedded
+            )
 
         groups = jax.tree.map(lambda leaf: leaf.reshape(-1, together, *leaf.shape[1:]), (embedded, real))
         return jax.lax.map(group, groups).reshape(embedded.shape)
@@ -73,7 +81,7 @@ class Layers(flax.struct.PyTreeNode):
         after_source: AfterSource = _no_addition,
     ) -> Float[Array, "B T D"]:
         """All steps at once, for teacher forcing."""
-        return self._decode(embedded, encoded, real, drop, after_source, attending=False)[0]
+        return self._whole(embedded, Sight(causal=True), _Source(encoded, Sight(real), after_source), drop)[0]
 
     def decode_attending(
         self,
@@ -84,8 +92,22 @@ class Layers(flax.struct.PyTreeNode):
         after_source: AfterSource = _no_addition,
     ) -> tuple[Float[Array, "B T D"], Float[Array, "B T S"]]:
         """`decode`, and the attention that `step` returns."""
-        features, (weights,) = self._decode(embedded, encoded, real, drop, after_source, attending=True)
+        source = _Source(encoded, Sight(real), after_source, attending=True)
+        features, (weights,) = self._whole(embedded, Sight(causal=True), source, drop)
         return features, weights.mean(1) * real[:, None]
+
+    def packed(
+        self,
+        embedded: Float[Array, "B S D"],
+        positions: Int[Array, "B S"],
+        texts: Int[Array, "B S"],
+        encoded: Float[Array, "B S D"] | None = None,
+    ) -> Float[Array, "B S D"]:
+        """For rows of several texts, each of which sees only itself. A decoder's `encoded` lies alike."""
+        source = None if encoded is None else _Source(encoded, Sight(texts=texts))
+        return self._whole(
+            embedded, Sight(causal=encoded is not None, texts=texts), source, positions=positions
+        )[0]
 
     def start(self, encoded: Float[Array, "B S D"], real: Bool[Array, "B S"]) -> tuple[Memory, Cache]:
         layers = tuple(
@@ -128,41 +150,39 @@ class Layers(flax.struct.PyTreeNode):
         attention = weights[-1].mean(1) * memory.real[:, None]
         return self._leave(states), attention, cache.replace(layers=tuple(written))
 
-    def _encode(self, embedded: Array, real: Array, bias: Array | None, drop: Transform) -> Array:
-        states = self._enter_whole(embedded)
-        for layer in self.layers:
-            states = layer(states, functools.partial(self._attend_own, real, bias), drop=drop)
-        return self._leave(states)
-
-    def _decode(
+    def _whole(
         self,
         embedded: Array,
-        encoded: Array,
-        real: Array,
-        drop: Transform,
-        after_source: AfterSource,
-        attending: bool,
+        sight: Sight,
+        source: _Source | None = None,
+        drop: Transform = unchanged,
+        positions: Array | None = None,
+        bias: Array | None = None,
     ) -> tuple[Array, list[Array]]:
-        own = functools.partial(self._attend_own, None, self._square_bias(embedded.shape[1], True))
-        weights = []
+        """The features; and the last layer's weights, if the source is `attending`."""
+        length, weights = embedded.shape[1], []
+        bias = self._square_bias(length, sight.causal) if bias is None else bias
+
+        def own(projected: Array) -> Array:
+            queries, keys, values = self._heads(projected)
+            return _join_heads(attend(self._scaled(queries), keys, values, sight, bias, self.dtype))
 
         def cross(layer: Layer, projected: Array) -> Array:
-            queries, (keys, values) = self._scaled(*self._heads(projected)), self._remember(layer, encoded)
-            if not attending or layer is not self.layers[-1]:
-                return _join_heads(attend(queries, keys, values, real, None, self.dtype))
-            context, attention = read(queries, KeysValues.of(keys, values), real[:, None])
+            assert source is not None, "a decoder reads a source"
+            queries = self._scaled(*self._heads(projected))
+            keys, values = self._remember(layer, source.encoded)
+            if not source.attending or layer is not self.layers[-1]:
+                return _join_heads(attend(queries, keys, values, source.sight, None, self.dtype))
+            context, attention = read(queries, KeysValues.of(keys, values), source.sight.mask(keys.shape[1]))
             weights.append(attention)
             return _join_heads(context)
 
-        states = self._enter_whole(embedded)
+        self._check_length(length)
+        states = self._enter(embedded, jnp.arange(length) if positions is None else positions)
         for number, layer in enumerate(self.layers):
-            after = functools.partial(after_source, number)
+            after = functools.partial(source.after, number) if source else unchanged
             states = layer(states, own, functools.partial(cross, layer), after, drop)
         return self._leave(states), weights
-
-    def _attend_own(self, real: Array | None, bias: Array | None, projected: Array) -> Array:
-        queries, keys, values = self._heads(projected)
-        return _join_heads(attend(self._scaled(queries), keys, values, real, bias, self.dtype))
 
     def _remember(self, layer: Layer, encoded: Array) -> list[Array]:
         sublayer = layer.cross_attention
@@ -176,10 +196,6 @@ class Layers(flax.struct.PyTreeNode):
 
     def _scaled(self, queries: Array) -> Array:
         return queries * queries.shape[-1] ** -0.5 if self.config.scale_attention else queries
-
-    def _enter_whole(self, embedded: Array) -> Array:
-        self._check_length(embedded.shape[1])
-        return self._enter(embedded, jnp.arange(embedded.shape[1]))
 
     def _enter(self, embedded: Array, positions: Int[Array, "*#B #T"]) -> Array:
         if self.config.positions == "sinusoidal":

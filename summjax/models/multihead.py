@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.typing import DTypeLike
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Int
 
 from summjax.mesh import model_axis_size
 from summjax.models.attention import MASKED
@@ -39,40 +39,55 @@ class KeysValues(NamedTuple):
         return matmul(weights, self.values, self.values.dtype)
 
 
+class Sight(NamedTuple):
+    """Which keys a query may see."""
+
+    real: Bool[Array, "B S"] | None = None
+    """True for a start of each row."""
+    causal: bool = False
+    texts: Int[Array, "B S"] | None = None
+    """Where rows hold several texts, each of which sees only itself: their numbers."""
+
+    def mask(self, length: int) -> Bool[Array, "#B #T S"]:
+        visible = jnp.tri(length, dtype=bool)[None] if self.causal else jnp.ones((1, 1, length), bool)
+        if self.real is not None:
+            visible &= self.real[:, None]
+        return visible if self.texts is None else visible & (self.texts[..., None] == self.texts[:, None])
+
+
 def attend(
     queries: Float[Array, "B T H D"],
     keys: Float[Array, "B S H D"],
     values: Float[Array, "B S H D"],
-    real: Bool[Array, "B S"] | None,
+    sight: Sight,
     bias: Float[Array, "1 H T S"] | None,
     dtype: DTypeLike,
 ) -> Float[Array, "B T H D"]:
-    """For whole sequences. `real` is true for a start of each row; without it, attention is causal."""
-    if jax.default_backend() != "cpu":
-        return attend_fused(queries, keys, values, real, bias, dtype)
-    # The library's layout takes 1.7 times as long here.
-    visible = jnp.tri(keys.shape[1], dtype=bool)[None] if real is None else real[:, None]
-    return read(queries, KeysValues.of(keys, values), visible, bias)[0]
+    """For whole sequences."""
+    if jax.default_backend() == "cpu":  # Where the library's layout takes 1.7 times as long.
+        return read(queries, KeysValues.of(keys, values), sight.mask(keys.shape[1]), bias)[0]
+    return attend_fused(queries, keys, values, sight, bias, dtype)
 
 
 def attend_fused(
-    queries: Array, keys: Array, values: Array, real: Array | None, bias: Array | None, dtype: DTypeLike
+    queries: Array, keys: Array, values: Array, sight: Sight, bias: Array | None, dtype: DTypeLike
 ) -> Array:
     """cuDNN gets lengths, with which it skips padding. A mask would reach it as a bias of [B, T, S]."""
-    lengths = None
-    if real is not None:
-        lengths = jnp.maximum(real.sum(1, dtype=jnp.int32), 1)
+    lengths, mask = None, None if sight.texts is None else sight.mask(keys.shape[1])[:, None]
+    if sight.real is not None:
+        lengths = jnp.maximum(sight.real.sum(1, dtype=jnp.int32), 1)
         # The kernel need not write the gradients of what it skips.
-        keys, values = (jnp.where(real[..., None, None], each, 0) for each in (keys, values))
-    fused = bias is None and _suits_cudnn(queries, keys) and _has_cudnn(dtype)
+        keys, values = (jnp.where(sight.real[..., None, None], each, 0) for each in (keys, values))
+    fused = bias is None and mask is None and _suits_cudnn(queries, keys) and _has_cudnn(dtype)
     with jax.default_matmul_precision("highest" if dtype == jnp.float32 else "default"):
         return jax.nn.dot_product_attention(
             queries.astype(dtype),
             keys.astype(dtype),
             values.astype(dtype),
             bias=bias,
+            mask=mask,
             scale=1.0,
-            is_causal=real is None,
+            is_causal=sight.causal,
             key_value_seq_lengths=lengths,
             implementation="cudnn" if fused else "xla",
         ).astype(jnp.float32)

@@ -100,8 +100,6 @@ def t5(config: Mapping[str, Any], weights: Weights, order: np.ndarray) -> Transl
 
 
 def bert(config: Mapping[str, Any], first_position: int = 0) -> Translation:
-    classifies = any(name.endswith("ForSequenceClassification") for name in config.get("architectures") or ())
-    names = config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
     values = {
         "width": config["hidden_size"],
         "heads": config["num_attention_heads"],
@@ -112,7 +110,7 @@ def bert(config: Mapping[str, Any], first_position: int = 0) -> Translation:
         "positions": config.get("position_embedding_type", "absolute").replace("absolute", "learned"),
         "max_positions": config["max_position_embeddings"] - first_position,
         "segments": config.get("type_vocab_size", 2),
-        "labels": [str(names[key]) for key in sorted(names, key=int)] if classifies else [],
+        "labels": labels_of(config),
         "dropout": config.get("hidden_dropout_prob", 0.1),
     }
     origins = {
@@ -147,6 +145,13 @@ ENCODERS: dict[str, Callable[[Mapping[str, Any]], Translation]] = {
     "roberta": roberta,
     "xlm-roberta": roberta,
 }
+
+
+def labels_of(config: Mapping[str, Any]) -> list[str]:
+    """Empty unless the model classifies."""
+    classifies = any(name.endswith("ForSequenceClassification") for name in config.get("architectures") or ())
+    names = config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
+    return [str(names[key]) for key in sorted(names, key=int)] if classifies else []
 
 
 def architecture_of(files: ModelFiles, supported: Mapping[str, T], purpose: str) -> T:

@@ -7,7 +7,7 @@ from summjax.errors import InputError
 from summjax.mesh import BY_EXAMPLE, device_mesh, on_each_device
 from summjax.models import Transformer, TransformerConfig, cache, multihead
 from summjax.models.beams import follow, widen
-from summjax.models.multihead import KeysValues, attend_fused, read
+from summjax.models.multihead import KeysValues, Sight, attend_fused, read
 from summjax.models.positions import sinusoids
 
 WORDS = 12
@@ -67,7 +67,7 @@ def test_the_accelerators_attention_and_the_cpus_equal_the_formula():
     bias, visible = random.normal(size=(1, 3, 5, 5)).astype("f4"), np.arange(5) < np.array([[[5]], [[2]]])
     weights = np.exp(np.einsum("bthd,bshd->bhts", queries, keys) + bias) * visible[:, None]
     expected = np.einsum("bhts,bshd->bthd", weights / weights.sum(-1, keepdims=True), values)
-    fused = jax.jit(attend_fused, static_argnums=5)(queries, keys, values, visible[:, 0], bias, jnp.float32)
+    fused = jax.jit(lambda: attend_fused(queries, keys, values, Sight(visible[:, 0]), bias, jnp.float32))()
     np.testing.assert_allclose(fused, expected, atol=1e-5)
     np.testing.assert_allclose(
         jax.jit(read)(queries, KeysValues.of(keys, values), visible, bias)[0], expected, atol=1e-5
@@ -83,7 +83,7 @@ def test_cudnn_is_left_out_when_the_weights_are_split(model_axis, expected, monk
         return queries
 
     def on_device(_, heads):
-        return attend_fused(heads, heads, heads, jnp.ones((1, 2), bool), None, jnp.bfloat16)
+        return attend_fused(heads, heads, heads, Sight(causal=True), None, jnp.bfloat16)
 
     monkeypatch.setattr(multihead, "_has_cudnn", lambda dtype: True)
     monkeypatch.setattr(jax.nn, "dot_product_attention", record)
