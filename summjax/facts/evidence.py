@@ -57,11 +57,12 @@ class Article:
 
     def evidence(self, claim: str) -> Evidence:
         """For one sentence of a summary."""
-        claim = capitalized(self._spellings.restore(untokenized(claim)))
+        claim = untokenized(claim)
         if not self.passages:
             return Evidence("", claim, "", verbatim=False)
         chosen = self._cover(claim)
         best = chosen[0]
+        claim = capitalized(self._spellings.restore(claim, self._prose[best]))
         if best and _REFERS_BACK.match(self._prose[best]):
             chosen.append(best - 1)
         if self._is_short:

@@ -34,9 +34,15 @@ class Spellings:
             opening += words[:1]
             inner.update(words[1:])
         # A first word's capital may be the sentence's and not the word's, so it counts last.
-        ranked = [*opening, *sorted(inner, key=inner.__getitem__)]
-        self._usual = {word.lower(): word for word in ranked if word.lower() not in STOP_WORDS} | {"i": "I"}
+        self._usual = _by_lower_case([*opening, *sorted(inner, key=inner.__getitem__)]) | {"i": "I"}
 
-    def restore(self, text: str) -> str:
-        """A text that has capitals of its own keeps them."""
-        return text if has_capitals(text) else _WORD.sub(lambda word: self._usual.get(word[0], word[0]), text)
+    def restore(self, text: str, closest: str) -> str:
+        """Gives capitals to a text that has none. Where the sentence `closest` has a word, it decides."""
+        if has_capitals(text):
+            return text
+        usual = collections.ChainMap(_by_lower_case(_WORD.findall(closest)[1:]), self._usual)
+        return _WORD.sub(lambda word: usual.get(word[0], word[0]), text)
+
+
+def _by_lower_case(words: Iterable[str]) -> dict[str, str]:
+    return {word.lower(): word for word in words if word.lower() not in STOP_WORDS}
