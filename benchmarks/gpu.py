@@ -26,8 +26,7 @@ from summjax.training.config import load_config
 # The others use no device, or start processes of their own on the CPU.
 TESTS = ("benchmarking", "decoding", "models", "pretrained", "training")
 SIXTY_TOKENS = ("decoding.min_length=60", "decoding.max_length=60")  # An untrained model would never stop.
-ON_THE_GPU = {"world_size": 1, "gpu_ranks": [0], "num_workers": 4}
-PEER_TRAINING_STEPS, PEER_DECODING_BATCHES = 12, 2
+PEER_TRAINING_STEPS, PEER_DECODING_BATCHES, PEER_WORKERS = 16, 2, 4
 
 
 class Check(NamedTuple):
@@ -75,7 +74,10 @@ def peer_speeds(python: Path, check: Check, folder: Path) -> dict[int, float]:
     def speed(size: int) -> float:
         if check.task == "decoding":
             return peer.time_decoding(size, PEER_DECODING_BATCHES, KEEP_MEMORY, "-gpu", 0).per_second
-        model = POINTER_GENERATOR | ON_THE_GPU
+        # Its workers prepare the timed batches ahead, so it pays nothing for its input pipeline.
+        bucket = PEER_TRAINING_STEPS // PEER_WORKERS * size
+        inputs = {"num_workers": PEER_WORKERS, "bucket_size": bucket, "bucket_size_init": -1}
+        model = POINTER_GENERATOR | inputs | {"world_size": 1, "gpu_ranks": [0]}
         return peer.time_training(model, size, PEER_TRAINING_STEPS, KEEP_MEMORY).per_second
 
     return {size: speed(size) for size in check.peer_batch_sizes}

@@ -8,14 +8,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from summjax import hosts
+from summjax.choices import Precision
 from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike, as_path
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.errors import InputError
 from summjax.loading import load
 from summjax.metrics import check_options, check_references, compare
+<<<<<<< ours
 from summjax.settings import Precision
 from summjax.summarizer import Summary
+=======
+>>>>>>> theirs
 from summjax.text.conventions import Conventions
 
 if TYPE_CHECKING:

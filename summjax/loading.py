@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING, Any, get_args
 
+from summjax.choices import Precision
 from summjax.data.files import PathLike, as_path
 from summjax.errors import InputError
 from summjax.extractive import METHODS, Extractor
 from summjax.extractive.compress import ExtractThenCompress
 from summjax.pretrained import is_pretrained, load_encoder, load_summarizer
-from summjax.settings import Precision, suggestion
+from summjax.settings import suggestion
 from summjax.summarizer import Summarizer
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 
 from summjax.cache import cache_folder
-from summjax.settings import Precision
+from summjax.choices import Precision
 
 T = TypeVar("T")
 

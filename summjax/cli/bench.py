@@ -6,12 +6,17 @@ from typing import Annotated
 import typer
 
 import summjax
-from summjax.cli import options
+from summjax.cli import completion, options
 from summjax.errors import InputError
 
 
 def bench(
-    target: Annotated[str, typer.Argument(metavar="MODEL|CONFIG", help="A config is timed untrained.")],
+    target: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL|CONFIG", help="A config is timed untrained.", autocompletion=completion.configs
+        ),
+    ],
     data: Annotated[
         str | None, typer.Option(help=f"{options.DATA_HELP} By default random words at the length limits.")
     ] = None,

@@ -3,7 +3,7 @@
 Axes: B examples, N sentences, W words of a sentence, K picks, D width.
 """
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar
 
 import flax.linen as nn
 import jax
@@ -11,6 +11,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from summjax.choices import Redundancy
 from summjax.data.batches import Batch
 from summjax.data.sentence_examples import PICKS, SENTENCE_FEATURES, WORD_MARKS, Oracle, Sentences
 from summjax.models.dropout import dropout
@@ -42,7 +43,7 @@ class SelectorConfig(ReaderConfig):
     document_dropout: Fraction = 0.0
     word_cost: NonNegativeFloat = 0.0
     """Taken off a sentence's score for each of its words when summarizing."""
-    redundancy: Literal["none", "duplicates", "trigrams", "mmr"] = "duplicates"
+    redundancy: Redundancy = "duplicates"
 
 
 class Selector(Reader):

@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt, SerializeAsAny, field_validator, model_validator
 
+from summjax.choices import Precision
 from summjax.data.config import DataConfig
 from summjax.data.files import PathLike
 from summjax.mesh import MeshConfig
 from summjax.models import MODELS, ModelConfig, PointerGeneratorConfig
 from summjax.search_config import SearchConfig
-from summjax.settings import Fraction, Precision, Settings, suggestion
+from summjax.settings import Fraction, Settings, suggestion
 from summjax.training.config_files import Overrides, read_config
 from summjax.training.optimizers import OptimizerConfig
 

@@ -4,10 +4,10 @@ import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from summjax.choices import Precision
 from summjax.data.files import PathLike, as_path
 from summjax.errors import InputError
 from summjax.extractive.learners import LEARNERS
-from summjax.settings import Precision
 from summjax.summarizer import Summarizer
 from summjax.training.fitting import load_fitted
 from summjax.training.folder import CONFIG, MANIFEST, Manifest, digest, is_run, stored_config
