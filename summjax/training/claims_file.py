@@ -1,0 +1,34 @@
+"""The claims that a config would train on, as a file of the user's."""
+
+import shutil
+from typing import Literal
+
+from summjax.data.corpus import Corpus
+from summjax.data.files import PathLike, whole_file
+from summjax.data.records import USUAL_COLUMNS, Columns
+from summjax.errors import InputError
+from summjax.facts.claim_corpus import claim_corpus
+from summjax.facts.claims_config import ClaimsConfig
+from summjax.training.config_files import Overrides, read_config
+
+
+def write_claims(
+    data: PathLike,
+    output: PathLike,
+    *,
+    split: Literal["train", "validation"] = "train",
+    config: PathLike = "fact_classifier",
+    overrides: Overrides = (),
+    columns: Columns = USUAL_COLUMNS,
+) -> None:
+    """Writes JSON Lines with `source`, `claim`, `consistent`, `origin` and `changes`."""
+    corpus, (values, origin) = Corpus.open(data, columns), read_config(config, overrides)
+    if values.get("claims") is None:
+        raise InputError(f"{origin}: has no claims section, as fact_classifier has")
+    settings = ClaimsConfig.parse(values["claims"], f"{origin}: claims")
+    with whole_file(output, binary=True) as file:
+        made = claim_corpus(corpus, settings) / f"{split}.jsonl"
+        if not made.is_file():
+            raise InputError(f"{corpus.path}: gives no {split} claims")
+        with made.open("rb") as claims:
+            shutil.copyfileobj(claims, file)
