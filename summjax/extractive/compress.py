@@ -9,7 +9,7 @@ from typing import Any
 from summjax.extractive.config import split_options
 from summjax.extractive.extractor import Extractor
 from summjax.search_config import SearchConfig
-from summjax.summarizer import Summarizer, Summary
+from summjax.summarizer import Chooser, Summarizer, Summary
 from summjax.text.chinese import is_chinese
 
 _OPEN_END = re.compile(r"[\w%](?=\n)")
@@ -25,6 +25,9 @@ class ExtractThenCompress(Summarizer):
 
     def with_references(self, references: Sequence[Sequence[str]]) -> Summarizer:
         return ExtractThenCompress(self.extractor.with_references(references), self.compressor)
+
+    def with_chooser(self, chooser: Chooser) -> Summarizer:
+        return ExtractThenCompress(self.extractor, self.compressor.with_chooser(chooser))
 
     def for_one_line(self, summary: str) -> str:
         """Headlines end in no full stop, and would run together."""
