@@ -1,4 +1,4 @@
-# Pan and Liu 2016. The rate is max(0.01, 0.15 * 0.98 ^ (step / 30000)).
+# textsum (Pan and Liu 2016) on Gigaword. The rate is max(0.01, 0.15 * 0.98 ^ (step / 30000)).
 model:
   name: textsum
   sampled_softmax: 4096

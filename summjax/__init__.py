@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from summjax.api import evaluate, train
     from summjax.benchmarking import bench
     from summjax.data.records import Columns
+    from summjax.discovery import describe, environment, list_configs, list_methods, resolve_config
     from summjax.extractive.keywords import keywords
     from summjax.hosts import join_hosts
     from summjax.knowledge.extraction import triples
@@ -23,12 +24,17 @@ __all__ = [
     "InputError",
     "Together",
     "bench",
+    "describe",
+    "environment",
     "evaluate",
     "export",
     "join_hosts",
     "keywords",
+    "list_configs",
+    "list_methods",
     "load",
     "load_classifier",
+    "resolve_config",
     "score",
     "train",
     "triples",
@@ -39,12 +45,17 @@ _HOMES = {
     "Columns": "data.records",
     "Together": "summarizer",
     "bench": "benchmarking",
+    "describe": "discovery",
+    "environment": "discovery",
     "evaluate": "api",
     "export": "training.export",
     "join_hosts": "hosts",
     "keywords": "extractive.keywords",
+    "list_configs": "discovery",
+    "list_methods": "discovery",
     "load": "loading",
     "load_classifier": "loading",
+    "resolve_config": "discovery",
     "score": "metrics",
     "train": "api",
     "triples": "knowledge.extraction",

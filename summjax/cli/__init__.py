@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from summjax.cli import bench, demo, evaluate, export, keywords, score, summarize, train, triples, tune
+from summjax.cli import (
+    bench,
+    demo,
+    discover,
+    evaluate,
+    export,
+    keywords,
+    score,
+    summarize,
+    train,
+    triples,
+    tune,
+)
 from summjax.errors import explain
 
 app = typer.Typer(
@@ -29,6 +41,13 @@ for command in (
     export.export,
 ):
     app.command()(command)
+for name, finder in (
+    ("list", discover.list_names),
+    ("config", discover.config),
+    ("describe", discover.describe),
+    ("info", discover.info),
+):
+    app.command(name, rich_help_panel="Looking around")(finder)
 
 
 def _show_version(wanted: bool) -> None:

@@ -58,16 +58,22 @@ class Clustering(Unsupervised):
 
 
 class KMeans(Clustering):
+    """The most typical sentence of each of as many clusters as the summary has sentences."""
+
     def cluster(self, vectors: Vectors, wanted: int, config: SelectionConfig) -> tuple[Ints, Floats]:
         return _around_means(vectors, kmeans(vectors, min(wanted, _MOST_CLUSTERS), config.seed))
 
 
 class MeanShift(Clustering):
+    """The most typical sentences of the clusters that mean shift finds."""
+
     def cluster(self, vectors: Vectors, wanted: int, config: SelectionConfig) -> tuple[Ints, Floats]:
         return mean_shift(vectors, config.bandwidth)
 
 
 class Dbscan(Clustering):
+    """The most typical sentences of the dense clusters that DBSCAN finds."""
+
     def cluster(self, vectors: Vectors, wanted: int, config: SelectionConfig) -> tuple[Ints, Floats]:
         return _around_means(vectors, dbscan(vectors, config.epsilon, config.min_points))
 

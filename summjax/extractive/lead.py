@@ -11,7 +11,10 @@ from summjax.metrics.texts import Floats
 
 
 class Lead(Extractor):
-    """Of several texts, it takes each one's first sentence, then each one's second."""
+    """The first sentences: the baseline to beat on news.
+
+    Of several texts, it takes each one's first sentence, then each one's second.
+    """
 
     redundancy = "none"
     divides_run_ons = skips_headings = False

@@ -15,6 +15,8 @@ from summjax.metrics.texts import Floats
 
 
 class Oracle(Extractor):
+    """The sentences that best match the references: a yardstick, for evaluate only."""
+
     skips_headings = False
 
     def __init__(self, references: Sequence[Sequence[str]] | None = None) -> None:

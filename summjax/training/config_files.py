@@ -29,6 +29,18 @@ class ConfigValues(NamedTuple):
         model = self.values.get("model")
         return str(model.get("name")) if isinstance(model, dict) else None
 
+    def overridden(self, overrides: Overrides) -> "ConfigValues":
+        """`overrides` maps dotted keys to values, or lists them as KEY=VALUE."""
+        values = self.values
+        pairs = list(
+            overrides.items() if isinstance(overrides, Mapping) else map(parse_assignment, overrides)
+        )
+        for key, value in pairs:
+            for part in reversed(key.split(".")):
+                value = {part: value}
+            values = _merge(values, value)
+        return ConfigValues(values, self.origin + " with --set" * bool(pairs))
+
 
 def built_in_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_BUILT_IN.glob("*.yaml"))}
@@ -43,8 +55,6 @@ def is_config(name: PathLike) -> bool:
 
 
 def read_config(config: PathLike | Settings, overrides: Overrides = ()) -> ConfigValues:
-    """`overrides` maps dotted keys to values, or lists them as KEY=VALUE."""
-    given = isinstance(config, Settings)
     if isinstance(config, Settings):
         values = config.model_dump()
     elif not is_config(config) and is_pretrained(config):
@@ -55,12 +65,9 @@ def read_config(config: PathLike | Settings, overrides: Overrides = ()) -> Confi
         }
     else:
         values = _read(str(config), Path(), ())
-    pairs = list(overrides.items() if isinstance(overrides, Mapping) else map(parse_assignment, overrides))
-    for key, value in pairs:
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        values = _merge(values, value)
-    return ConfigValues(values, ("config" if given else str(config)) + (" with --set" if pairs else ""))
+    return ConfigValues(values, "config" if isinstance(config, Settings) else str(config)).overridden(
+        overrides
+    )
 
 
 def _read(name: str, folder: Path, extending: tuple[Path, ...]) -> dict[str, Any]:
