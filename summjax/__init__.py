@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from summjax.hosts import join_hosts
     from summjax.knowledge.extraction import triples
     from summjax.loading import load, load_classifier
-    from summjax.metrics import score
+    from summjax.scoring import score
     from summjax.summarizer import Together
     from summjax.training.export import export
     from summjax.tuning import tune
@@ -56,7 +56,7 @@ _HOMES = {
     "load": "loading",
     "load_classifier": "loading",
     "resolve_config": "discovery",
-    "score": "metrics",
+    "score": "scoring",
     "train": "api",
     "triples": "knowledge.extraction",
     "tune": "tuning",

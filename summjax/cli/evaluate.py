@@ -7,12 +7,17 @@ import typer
 
 import summjax
 from summjax import hosts
-from summjax.cli import options
+from summjax.cli import completion, options
+from summjax.cli.triples import Supplied
 
 
 def evaluate(
     models: Annotated[
-        list[str], typer.Argument(help=f"{options.MODEL_HELP} Or oracle. The first is the baseline.")
+        list[str],
+        typer.Argument(
+            help=f"{options.MODEL_HELP} Or oracle. The first is the baseline.",
+            autocompletion=completion.methods,
+        ),
     ],
     data: Annotated[str, typer.Option(help=options.DATA_HELP)],
     split: Annotated[
@@ -21,6 +26,8 @@ def evaluate(
     limit: Annotated[int | None, typer.Option(help="Only the first N examples.", metavar="N")] = None,
     protocol: options.Protocol = None,
     metrics: options.Metrics = None,
+    checker: options.Checker = None,
+    triples: Supplied = None,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
     as_json: options.Json = False,
@@ -29,6 +36,7 @@ def evaluate(
     max_length: options.MaxLength = None,
     max_bytes: options.MaxBytes = None,
     sentences: options.Sentences = None,
+    fast: options.Fast = None,
     tokenized: options.Tokenized = None,
     precision: options.Precision = None,
     overrides: options.DecodingOverrides = None,
@@ -47,6 +55,7 @@ def evaluate(
         max_length=max_length,
         max_bytes=max_bytes,
         sentences=sentences,
+        fast=fast,
         tokenized=tokenized,
         redundancy=redundancy,
         plain=plain,
@@ -60,6 +69,8 @@ def evaluate(
             limit=limit,
             protocol=protocol,
             metrics=metrics,
+            checker=checker,
+            triples=triples,
             columns=columns,
             precision=precision,
             **chosen,

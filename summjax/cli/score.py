@@ -9,7 +9,9 @@ from typing import Annotated, Any
 
 import typer
 
+import summjax
 from summjax.cli import options
+from summjax.cli.triples import Supplied
 from summjax.data.files import STANDARD_INPUT, display_name
 from summjax.data.records import Columns, read_sources, read_summaries
 from summjax.errors import InputError
@@ -38,8 +40,10 @@ def score(
     protocol: options.Protocol = None,
     metrics: options.Metrics = None,
     sources: Annotated[
-        str | None, typer.Option(metavar="FILE", help="The source texts, to measure copying and repetition.")
+        str | None, typer.Option(metavar="FILE", help="The source texts, to measure copying and facts.")
     ] = None,
+    checker: options.Checker = None,
+    triples: Supplied = None,
     as_json: options.Json = False,
     perl_layout: Annotated[bool, typer.Option("--perl-layout", help="Print as ROUGE-1.5.5 does.")] = False,
     perl_inputs: Annotated[
@@ -65,8 +69,7 @@ def score(
 ) -> None:
     """Score summaries against references."""
     # Imported here so that --help needn't wait for numpy.
-    from summjax import metrics as scoring
-    from summjax.metrics import names, perl_script
+    from summjax.metrics import check_references, names, perl_script
     from summjax.metrics.protocols import find_protocol
 
     flags = {"stemmer": stemmer and stemmer.value, "best_reference": best_reference, "keep_lines": keep_lines}
@@ -91,19 +94,21 @@ def score(
         blanks.append((sources, [not text.strip() for text in source_texts]))
     count = _count_examples(blanks)
     summary_texts = _one_each(summaries, summary_rows[:count])
-    reference_texts = scoring.check_references(
+    reference_texts = check_references(
         [[text for _, rows in files for text in rows[index][1]] for index in range(count)],
         place=lambda index: _empty_reference(files, index),
     )
 
     if perl_inputs:
         perl_script.write_perl_inputs(perl_inputs, summary_texts, reference_texts, chosen)
-    result = scoring.score(
+    result = summjax.score(
         summary_texts,
         reference_texts,
         protocol=chosen,
         metrics=metrics,
         sources=source_texts and source_texts[:count],
+        checker=checker,
+        triples=triples,
     )
     if as_json:
         print(json.dumps(result))

@@ -59,6 +59,10 @@ class Record(pydantic.BaseModel):
     triples: list[_Strings | _Named] | None = None
     spans: list[tuple[Spans, Spans, Spans]] | None = None
 
+    def fits(self, text: str) -> bool:
+        runs = (run for each in self.spans or () for part in each for run in part)
+        return all(0 <= start < end <= len(text) for start, end in runs)
+
     def strings(self) -> list[Triple]:
         return list(map(_triple, self.triples or ()))
 
@@ -107,6 +111,8 @@ def _from_object(line: str) -> Iterable[OfText | OfSentence]:
         (value for wanted in SOURCE_NAMES for name, value in fields.items() if name.lower() == wanted), None
     )
     if isinstance(source, str):
+        if not record.fits(source):
+            raise ValueError("spans must be [start, end] in characters, and some lie outside the text")
         return [OfText(digest(source), record.model_dump_json())]
     if isinstance(fields.get("digest"), str):
         return [OfText(fields["digest"], record.model_dump_json())]

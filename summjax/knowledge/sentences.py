@@ -23,6 +23,7 @@ _FOREIGN = re.compile(
     r"|el|los|las|una|por|con|para|en|la|de|il|di|che|della|não|uma|com|em|het|een|van|och|att|på|się|nie|bir"
     r"|yang|của|và)\b"
 )
+_IN_NAMES = frozenset(["de", "la", "van", "der", "den", "di", "della", "du", "le", "el", "los", "las"])
 
 
 def is_english(text: str) -> bool:
@@ -33,7 +34,11 @@ def is_english(text: str) -> bool:
     ):
         return False
     foreign = _FOREIGN.findall(sample)
-    return len(set(foreign)) < 2 or len(foreign) <= 2 * len(_ENGLISH.findall(sample))
+    return (
+        len(set(foreign)) < 2
+        or set(foreign) <= _IN_NAMES
+        or len(foreign) <= 2 * len(_ENGLISH.findall(sample))
+    )
 
 
 def sentence_ranges(text: str, tokenized: bool, max_words: int | None = None) -> Iterator[tuple[int, int]]:

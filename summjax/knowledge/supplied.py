@@ -106,9 +106,7 @@ def _read(files: tuple[str, ...], _stamp: str) -> Supplied:
 def _of_record(record: Record, text: str) -> list[Mention]:
     if record.spans is None:
         return list(map(Places(text).anywhere, record.strings()))
-    if not all(
-        0 <= start < end <= len(text) for each in record.spans for part in each for start, end in part
-    ):
+    if not record.fits(text):
         raise InputError(f"the supplied spans lie outside their text, which starts {text[:40]!r}")
     triples = record.strings() or [
         Triple(*[" ".join([text[start:end] for start, end in part]) for part in spans])

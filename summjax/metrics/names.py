@@ -11,10 +11,24 @@ ORDERS = range(1, 5)
 NOVEL = tuple(f"novel{n}" for n in ORDERS)
 REPEATED = tuple(f"repeated{n}" for n in ORDERS)
 COPYING = (*NOVEL, *REPEATED, "copied", "length")
-NEED_SOURCES = (*NOVEL, "copied")
+MATCHING_RATES = ("rmr1", "rmr2")
+FACTS = ("factual", *MATCHING_RATES)
+NEED_SOURCES = (*NOVEL, "copied", *FACTS)
+NAMES = (
+    *("rouge", "rouge1", "rouge2", "rougeL", "rougeLsum", "rougeW", "rougeS", "rougeSU", "rougeSU4"),
+    *("bleu", "meteor", "cider", "novel", "repeated", "copied", "length", "facts", "factual", "rmr"),
+)
+"""What the shell completes."""
 
 _ROUGE = re.compile(r"rouge([1-9]|lsum|l|w|su?(?:0|[1-9]\d{0,5})?)")
-_TITLES = {"bleu": "BLEU", "meteor": "METEOR", "cider": "CIDEr-D"}
+_TITLES = {
+    "bleu": "BLEU",
+    "meteor": "METEOR",
+    "cider": "CIDEr-D",
+    "factual": "factual score",
+    "rmr1": "RMR-1",
+    "rmr2": "RMR-2",
+}
 _SPELLINGS = {"ciderd": "cider", f"rougew{ROUGE_W_EXPONENT}": "rougew"}
 
 
@@ -23,7 +37,13 @@ def choose_metrics(metrics: str | Sequence[str] | None, protocol: Protocol) -> l
     if metrics is None:
         return list(protocol.metrics)
     typed = (metrics if isinstance(metrics, str) else ",".join(metrics)).replace(",", " ").split()
-    groups = {"rouge": protocol.metrics, "novel": NOVEL, "repeated": REPEATED}
+    groups = {
+        "rouge": protocol.metrics,
+        "novel": NOVEL,
+        "repeated": REPEATED,
+        "rmr": MATCHING_RATES,
+        "facts": FACTS,
+    }
     chosen: list[str] = []
     for word in typed or [""]:
         name = re.sub(r"[-_*]", "", word.lower())
@@ -38,9 +58,14 @@ def choose_metrics(metrics: str | Sequence[str] | None, protocol: Protocol) -> l
             raise InputError(
                 f"unknown metric {word!r}; choose from rouge, rouge1 to rouge9, rougeL, rougeLsum, rougeW, "
                 "rougeS, rougeSU (or with a gap, as in rougeSU4), bleu, meteor, cider, novel, repeated, "
-                "copied, length"
+                "copied, length, factual, rmr, or facts for the last two"
             )
     return list(dict.fromkeys(chosen))
+
+
+def refuse_without_sources(metrics: Sequence[str]) -> None:
+    if needy := [name for name in metrics if name in NEED_SOURCES]:
+        raise InputError(f"the metric {needy[0]} needs the sources; give them with --sources")
 
 
 def is_rouge(name: str) -> bool:

@@ -1,7 +1,6 @@
 """Scoring one system, and comparing several."""
 
 import importlib.metadata
-import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from summjax.errors import InputError
-from summjax.metrics import inputs, names
+from summjax.metrics import facts, inputs, names
 from summjax.metrics.bleu import bleu
 from summjax.metrics.bootstrap import RESAMPLES, Estimate, Samples, estimate
 from summjax.metrics.cider import cider
@@ -37,13 +36,10 @@ def score(
     protocol: str | Protocol | None = None,
     metrics: str | Sequence[str] | None = None,
     sources: Sequence[str] | None = None,
+    judges: facts.Judges = facts.NO_JUDGES,
 ) -> Result:
-    """Scores each summary against its reference, or its list of references. Sentences are one to a line.
-
-    The result has `count`, an entry for each metric, and the protocol, settings and version that made it.
-    `sources` adds measures of copying, repetition and length.
-    """
-    result, _ = _Scorer(references, protocol, metrics, sources).score(summaries)
+    """As `summjax.score`, which also loads the `judges` that the metrics of facts need."""
+    result, _ = _Scorer(references, protocol, metrics, sources, judges).score(summaries)
     for note in result["notes"]:
         logger.warning(note)
     return result
@@ -56,9 +52,10 @@ def compare(
     protocol: str | Protocol | None = None,
     metrics: str | Sequence[str] | None = None,
     sources: Sequence[str] | None = None,
+    judges: facts.Judges = facts.NO_JUDGES,
 ) -> list[Result]:
     """For each (name, summaries): `model`, the keys of `score`, and `paired_test` against the first."""
-    scorer = _Scorer(references, protocol, metrics, sources)
+    scorer = _Scorer(references, protocol, metrics, sources, judges)
     results: list[Result] = []
     for name, summaries in systems:
         result, estimates = scorer.score(summaries)
@@ -104,18 +101,21 @@ class _Scorer:
         protocol: str | Protocol | None,
         metrics: str | Sequence[str] | None,
         sources: Sequence[str] | None,
+        judges: facts.Judges = facts.NO_JUDGES,
     ) -> None:
-        self.protocol = find_protocol(protocol)
+        self.protocol, self.judges = find_protocol(protocol), judges
         self.metrics = names.choose_metrics(metrics, self.protocol)
         self.references = inputs.check_references(references)
         self.all_references = [text for texts in self.references for text in texts]
         if sources is not None:
             self.sources = inputs.check_texts(sources, "sources", len(self.references))
             self.metrics += [name for name in names.COPYING if name not in self.metrics]
-        elif needy := [name for name in self.metrics if name in names.NEED_SOURCES]:
-            raise InputError(f"the metric {needy[0]} needs the sources; give them with --sources")
         else:
+            names.refuse_without_sources(self.metrics)
             self.sources = [""] * len(self.references)
+        for name in names.FACTS:
+            if name in self.metrics and not (judges.checker if name == "factual" else judges.extractor):
+                raise InputError(f"the metric {name} needs judges=summjax.scoring.load_judges(...)")
 
     def score(self, summaries: Sequence[str]) -> tuple[Result, dict[tuple[str, str], Estimate]]:
         protocol = self.protocol
@@ -131,7 +131,9 @@ class _Scorer:
             "notes": [],
             "version": importlib.metadata.version("summjax"),
         }
-        samples = dict(itertools.chain(self._rouge(summaries, result), self._others(summaries, result)))
+        samples = dict(
+            each for part in (self._rouge, self._others, self._facts) for each in part(summaries, result)
+        )
         estimates = dict(zip(samples, estimate(list(samples.values())), strict=True))
         for (metric, field), found in estimates.items():
             value, interval = found.summary(like_perl=protocol.follows_perl and names.is_rouge(metric))
@@ -188,3 +190,16 @@ class _Scorer:
                 ours, theirs = measures[name]
                 result[name]["references"] = None if np.isnan(theirs.mean()) else theirs.mean()
                 yield (name, "score"), ours
+
+    def _facts(self, summaries: list[str], result: Result) -> Iterator[tuple[tuple[str, str], Samples]]:
+        """Also records in `result` who judged, and the counts behind the matching rates."""
+        checker, extractor = self.judges
+        if checker and "factual" in self.metrics:
+            result["settings"]["checker"] = checker.name
+            yield ("factual", "score"), facts.factual(summaries, self.sources, checker)
+        if extractor and (chosen := [name for name in self.metrics if name in names.MATCHING_RATES]):
+            result["settings"]["triples"] = extractor.name
+            hits = facts.relation_hits(summaries, self.sources, extractor)
+            for name in chosen:
+                result[name] |= dict(zip(facts.HITS, map(int, hits.sum(axis=0)), strict=True))
+                yield (name, "score"), facts.matching_rates(hits)[name]

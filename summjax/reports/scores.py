@@ -7,6 +7,7 @@ from typing import Any
 from rich.table import Table
 
 from summjax.metrics import PROTOCOLS, names
+from summjax.metrics.facts import HITS
 from summjax.metrics.published import PUBLISHED, PUBLISHED_METRICS
 from summjax.reports.tables import new_table, plain_console
 
@@ -30,7 +31,7 @@ def print_scores(result: Result) -> None:
         with_references = any("references" in result[name] for name in others)
         tables.append(new_table("", "score", *["references"] * with_references))
         for name in others:
-            theirs = [_number(result[name]["references"])] if "references" in result[name] else []
+            theirs = [_of_references(result[name])] * with_references
             tables[-1].add_row(names.title(name), _with_interval(result[name], "score"), *theirs)
     _print(tables, [result])
 
@@ -44,7 +45,8 @@ def comparison_tables(results: Sequence[Result]) -> list[Table]:
     first = results[0]
     metrics = _headline_metrics(first)
     tables = []
-    if quality := [name for name in metrics if name not in names.COPYING]:
+    against_sources = (*names.FACTS, *names.COPYING)  # Copying is the easy way to be consistent.
+    if quality := [name for name in metrics if name not in against_sources]:
         tables.append(_systems_table(results, quality))
         if first["comparable_with_published"] and not set(quality).isdisjoint(PUBLISHED_METRICS):
             tables[-1].add_section()
@@ -52,9 +54,9 @@ def comparison_tables(results: Sequence[Result]) -> list[Table]:
             for system, figures in PUBLISHED[first["protocol"]].items():
                 quoted = dict(zip(PUBLISHED_METRICS, figures, strict=True))
                 tables[-1].add_row(system, *(_number(quoted.get(name), "") for name in quality))
-    if copying := [name for name in metrics if name in names.COPYING]:
+    if copying := [name for name in metrics if name in against_sources]:
         tables.append(_systems_table(results, copying))
-        tables[-1].add_row("references", *(_number(first[name]["references"]) for name in copying))
+        tables[-1].add_row("references", *(_of_references(first[name]) for name in copying))
     return tables
 
 
@@ -94,6 +96,10 @@ def _with_interval(scores: Result, field: str, separator: str = " ") -> str:
     return f"{scores[field]:.2f}{separator}({low:.2f}-{high:.2f})"
 
 
+def _of_references(scores: Result) -> str:
+    return _number(scores["references"]) if "references" in scores else ""
+
+
 def _number(value: float | None, missing: str = "n/a") -> str:
     return missing if value is None else f"{value:.2f}"
 
@@ -121,10 +127,15 @@ def footnotes(results: Sequence[Result]) -> Iterator[str]:
         ]
         details = [f"tokenizer {settings['tokenizer']}", stemming, "a sentence a line", *limits]
         yield f"ROUGE as in {settings['equals']}: {', '.join(details)}"
+    if "checker" in settings:
+        yield f"Factual score by {settings['checker']}"
     for result in results:
         owner = f"{result['model']}: " if "model" in result else ""
         if split := result["settings"].get("split_into_sentences"):
             yield f"{owner}{' and '.join(split)} were split into sentences"
+        if hits := result.get("rmr1") or result.get("rmr2"):
+            counts = ", ".join(f"{hits[kind]:,} {kind}" for kind in HITS)
+            yield f"{owner}RMR from {settings['triples']} triples: {counts}"
         if result["empty_summaries"]:
             yield f"{owner}{result['empty_summaries']:,} of {count:,} summaries are empty and score 0"
     if first["protocol"] in PROTOCOLS and not first["comparable_with_published"]:
