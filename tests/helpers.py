@@ -3,7 +3,7 @@ import json
 import jax
 import numpy as np
 
-from summjax.data.batches import Batch
+from summjax.data.batches import Batch, Structured
 from summjax.models import PointerGenerator, PointerGeneratorConfig
 from summjax.text.vocabulary import CONTROL_TOKENS, STOP
 
@@ -18,10 +18,12 @@ SIZES = {
 }
 
 
-def write_pairs(path, pairs):
+def write_pairs(path, pairs, triples_of=None):
     path.parent.mkdir(parents=True, exist_ok=True)
-    lines = (json.dumps({"source": source, "summary": summary}) + "\n" for source, summary in pairs)
-    path.write_text("".join(lines), encoding="utf-8")
+    records = [{"source": source, "summary": summary} for source, summary in pairs]
+    if triples_of:
+        records = [record | {"triples": triples_of(record["source"])} for record in records]
+    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
     return path
 
 
@@ -49,6 +51,17 @@ def random_batch(rows, source_length, target_length, words=WORDS, seed=0):
         return ids * (np.arange(width) < lengths[:, None])
 
     return Batch(ragged(source_length, False), ragged(target_length, True), np.arange(rows, dtype=np.int32))
+
+
+def with_random_graphs(batch, edges_per_token=2, seed=0):
+    """Distinct edges between real tokens, as many as fit or fewer."""
+    random = np.random.default_rng(seed)
+    edges = np.zeros((*batch.source.shape, edges_per_token, 2), np.int32)
+    for row, length in zip(edges, (batch.source > 0).sum(1), strict=True):
+        possible = random.permutation(np.transpose(np.triu_indices(length, 1)))
+        chosen = possible[: min((len(possible) + 1) // 2, length * edges_per_token)]
+        row.reshape(-1, 2)[: len(chosen)] = chosen
+    return batch._replace(source=Structured(batch.source, edges))
 
 
 def assert_trees_close(actual, expected, tolerance=1e-5):

@@ -6,6 +6,7 @@ from summjax.models.abs import Abs, AbsConfig
 from summjax.models.bert import BertClassifier, BertConfig
 from summjax.models.bucketed_lstm import BucketedLSTM, BucketedLSTMConfig
 from summjax.models.copynet import CopyNet, CopyNetConfig
+from summjax.models.fasum import FASum, FASumConfig
 from summjax.models.interface import Model, ModelConfig, Prediction, Totals
 from summjax.models.lopyrev import Lopyrev, LopyrevConfig
 from summjax.models.neusum import NeuSum, NeuSumConfig
@@ -40,6 +41,7 @@ MODELS: dict[str, tuple[type[ModelConfig], type[Model]]] = {
     "abs": (AbsConfig, Abs),
     "pointer_generator": (PointerGeneratorConfig, PointerGenerator),
     "transformer": (TransformerConfig, Transformer),
+    "fasum": (FASumConfig, FASum),
     "textsum": (TextsumConfig, Textsum),
     "lopyrev": (LopyrevConfig, Lopyrev),
     "copynet": (CopyNetConfig, CopyNet),

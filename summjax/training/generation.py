@@ -11,7 +11,9 @@ from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
 from summjax.data.store import Pairs, TokenStore
+from summjax.decoding.graphs import GraphSummarizer
 from summjax.decoding.neural import NeuralSummarizer
+from summjax.knowledge.graph_store import GraphStore
 from summjax.models import Model
 from summjax.training.config import Config
 from summjax.training.run import Run
@@ -23,8 +25,13 @@ _HIGH_UNKNOWN_SHARE = 1 / 3
 _SAMPLED_PAIRS = 2000
 
 
+def store_for(corpus: Corpus, config: Config) -> TokenStore:
+    """Its pairs have all that the model reads."""
+    return (GraphStore if config.model.reads_graph else TokenStore).prepare(corpus, config.data)
+
+
 def _prepare(corpus: Corpus, config: Config) -> TrainingData:
-    store = TokenStore.prepare(corpus, config.data)
+    store = store_for(corpus, config)
     vocabulary = store.vocabulary(config.data)
     examples = pair_examples(store, config, len(vocabulary))
     return TrainingData(vocabulary, store.conventions, store.digest, *examples, store.counts(vocabulary))
@@ -52,7 +59,10 @@ def pair_examples(
 
 def _summarizer(run: Run, model: Model, params: PyTree, mesh: Mesh) -> NeuralSummarizer:
     limit = run.config.data.max_source_length
-    return NeuralSummarizer(model, params, run.vocabulary, run.conventions, limit, run.config.decoding, mesh)
+    arguments = model, params, run.vocabulary, run.conventions, limit, run.config.decoding, mesh
+    if run.config.model.reads_graph:
+        return GraphSummarizer(run.config.data, *arguments)
+    return NeuralSummarizer(*arguments)
 
 
 def _describe(name: str, pairs: Pairs, skipped: int, config: DataConfig, vocabulary_size: int) -> None:

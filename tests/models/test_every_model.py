@@ -9,10 +9,9 @@ import pytest
 import yaml
 
 import summjax
-from summjax.data.batches import Batch
 from summjax.text.vocabulary import UNKNOWN
 from tests.helpers import WORDS, assert_trees_close, write_pairs
-from tests.models.tiny import BATCH, CASES, GENERATING, TINY, predictions, tiny
+from tests.models.tiny import BATCH, CASES, GENERATING, TINY, batch_for, predictions, tiny
 
 ANIMALS, PLACES = ("cat", "dog", "fox", "owl"), ("barn", "lake")
 PAIRS = [
@@ -38,7 +37,8 @@ def test_every_model_has_tiny_settings():
 
 @pytest.mark.parametrize(("name", "variant"), CASES)
 def test_decoding_steps_equal_teacher_forcing_and_sum_to_one(name, variant):
-    totals, distributions, _ = predictions(*tiny(name, variant), BATCH)
+    model, params = tiny(name, variant)
+    totals, distributions, _ = predictions(model, params, batch_for(model))
     np.testing.assert_allclose(distributions.sum(-1), 1, atol=1e-5)
     copies, real = np.any(distributions[..., WORDS:] > 0), BATCH.target > 0
     in_source = (BATCH.target[:, :, None] == BATCH.source[:, None]).any(-1)
@@ -52,9 +52,10 @@ def test_decoding_steps_equal_teacher_forcing_and_sum_to_one(name, variant):
 @pytest.mark.parametrize(("name", "variant"), CASES)
 def test_padding_empty_rows_and_the_order_of_rows_change_nothing(name, variant):
     model, params = tiny(name, variant)
-    padded = Batch(*(np.pad(array, ((0, 2), (0, 6))[: array.ndim])[::-1] for array in BATCH))
+    batch, widths = batch_for(model), ((0, 2), (0, 6), (0, 0), (0, 0))
+    padded = jax.tree.map(lambda array: np.pad(array, widths[: array.ndim])[::-1], batch)
     (totals, *steps), (padded_totals, *padded_steps) = (
-        predictions(model, params, each) for each in (BATCH, padded)
+        predictions(model, params, each) for each in (batch, padded)
     )
     assert_trees_close(padded_totals, totals)
     rows, length = BATCH.target.shape
@@ -68,10 +69,11 @@ def test_padding_empty_rows_and_the_order_of_rows_change_nothing(name, variant):
 
 @pytest.mark.parametrize("name", GENERATING)
 def test_trains_alike_on_eight_devices_overfits_and_loads_elsewhere(name, tmp_path):
-    data = write_pairs(tmp_path / "data" / "train.jsonl", PAIRS).parent
+    path = tmp_path / "data" / "train.jsonl"
+    data = write_pairs(path, PAIRS, lambda source: [source.split()[1::2]]).parent
     recipe = {
         "model": TINY[name][0] | {"name": name, "dropout": 0.02, "word_dropout": 0.01, "sampled_softmax": 13},
-        "data": {"source_buckets": 1, "target_buckets": 1, "max_source_length": 8},
+        "data": {"source_buckets": 1, "target_buckets": 1, "max_source_length": 8, "triples": str(path)},
         "training": {"batch_size": 8, "log_every": COMPARED_STEPS},
         "optimizer": {"name": "adam", "learning_rate": 0.01},
         "decoding": {"beam_size": 2, "max_length": 5},

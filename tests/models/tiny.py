@@ -6,13 +6,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from summjax.data.batches import ids_of
 from summjax.models import MODELS, build_model
 from summjax.models.beams import widen
 from summjax.models.generator import previous_tokens
-from tests.helpers import WORDS, random_batch, random_params
+from tests.helpers import WORDS, random_batch, random_params, with_random_graphs
 from tests.models.reference import EXTRA_IDS
 
 _RECURRENT = {"embedding_size": 12, "attention_size": 9, "output_size": 14, "initialization": "scaled"}
+_BLOCKS = {"width": 16, "heads": 2, "hidden_size": 24, "encoder_layers": 1, "decoder_layers": 2}
 _TIED = {"tie_embeddings": True, "output_size": 12}
 
 # By model: the settings that every test uses, then changes to them, which the tests without training use too.
@@ -32,16 +34,10 @@ TINY = {
         {"embedding_size": 12, "hidden_size": 24, "context": 3, "layers": 2, "rescale_embeddings": False},
         {"tied": {"tie_embeddings": True}} | {name: {"encoder": name} for name in ("none", "bow", "conv")},
     ),
-    "transformer": (
-        {
-            "width": 16,
-            "heads": 2,
-            "hidden_size": 24,
-            "encoder_layers": 1,
-            "decoder_layers": 2,
-            "copying": True,
-        },
-        {"plain": {"copying": False}},
+    "transformer": (_BLOCKS | {"copying": True}, {"plain": {"copying": False}}),
+    "fasum": (
+        _BLOCKS | {"graph_heads": 2, "graph_head_size": 3, "copy_context": 2},
+        {"no_graph": {"graph": False, "copy_context": 0, "norm_first": True}},
     ),
 }
 GENERATING = [name for name, (config, _) in MODELS.items() if config.task == "generate"]
@@ -56,12 +52,16 @@ def tiny(name, variant=None, **changes):
     return model, random_params(model, spread=0.3)
 
 
+def batch_for(model):
+    return with_random_graphs(BATCH) if model.config.reads_graph else BATCH
+
+
 @functools.partial(jax.jit, static_argnums=0)
 def predictions(model, params, batch):
     """The teacher-forced totals; and from decoding steps, [B, T, extended vocabulary] and [B, T, S]."""
     variables = {"params": params}
     memory, state = model.apply(variables, batch.source, method="encode")
-    in_source = jax.nn.one_hot(batch.source, WORDS + EXTRA_IDS)
+    in_source = jax.nn.one_hot(ids_of(batch.source), WORDS + EXTRA_IDS)
 
     def step(state, tokens):
         prediction, state = model.apply(variables, memory, state, tokens[:, None], method="step")
