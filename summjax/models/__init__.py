@@ -20,6 +20,8 @@ __all__ = [
     "MODELS",
     "Abs",
     "AbsConfig",
+    "FASum",
+    "FASumConfig",
     "Model",
     "ModelConfig",
     "NeuSum",
