@@ -67,7 +67,9 @@ def facts_right(data: Path, run: Path, graph: bool, steps: int, seed: int) -> fl
     for each, summary in zip(stories, summaries, strict=True):
         # Only the first claim about a deed counts, so that naming several people gains nothing.
         words = summary.split()
-        right += sum(verb in words and words[words.index(verb) - 1] == name for name, verb, _ in each["triples"])
+        right += sum(
+            verb in words and words[words.index(verb) - 1] == name for name, verb, _ in each["triples"]
+        )
     return 100 * right / (PEOPLE * len(stories))
 
 

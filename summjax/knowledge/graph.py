@@ -24,7 +24,9 @@ def token_graph(text: str, source: Source, mentions: Sequence[Mention], edges_pe
     """`mentions` are places in `text`, and `source` is what a model reads of it."""
     room, edges = len(source.words) * edges_per_token, dict[tuple[int, int], None]()
     for one, others in _links(_located(text, source, mentions)):
-        edges.update({(one, other) if one < other else (other, one): None for other in others if other != one})
+        edges.update(
+            {(one, other) if one < other else (other, one): None for other in others if other != one}
+        )
         if len(edges) > room:
             break
     ends = np.zeros(2 * room, np.int32)

@@ -58,7 +58,7 @@ class GraphStore(TokenStore):
         counts = json.loads((folder / "manifest.json").read_bytes())
         logger.log(
             logging.WARNING if counts["cut"] + counts["empty"] > len(pairs) / 2 else logging.INFO,
-            f"{split}: the mean graph has {counts['edges'] / len(pairs):,.0f} edges; {counts['empty']:,} have "
+            f"{split}: graphs average {counts['edges'] / len(pairs):,.0f} edges; {counts['empty']:,} have "
             f"none, and {counts['cut']:,} were cut to fit data.edges_per_token, {config.edges_per_token}",
         )
         structures = Structures.open(folder / "edges", (config.edges_per_token, 2))

@@ -1,4 +1,4 @@
-"""FASum (Zhu et al., March 2020): a Transformer whose decoder also attends to a graph of the source's facts."""
+"""FASum (Zhu et al., March 2020): a Transformer whose decoder also attends to a graph of facts."""
 
 import functools
 from typing import Any, ClassVar, NamedTuple
@@ -75,7 +75,9 @@ class FASum(Transformer):
             heads, size, layers = config.graph_heads, config.graph_head_size, config.decoder_layers
             self.graph = [GraphAttention(heads, size, self.dtype) for _ in range(config.graph_layers)]
             # Small, since the decoder's products with the nodes are not scaled.
-            self.nodes = Dense((heads * size, width), self.dtype, init.normal(2 * (heads * size * width) ** -0.5))
+            self.nodes = Dense(
+                (heads * size, width), self.dtype, init.normal(2 * (heads * size * width) ** -0.5)
+            )
             self.graph_weight = [self.param(f"{n}_graph_weight", init.ones, ()) for n in range(layers)]
             self.graph_norm = [Norm.of(self, f"{n}_graph_norm", config) for n in range(layers)]
 
@@ -89,7 +91,9 @@ class FASum(Transformer):
         tokens = jnp.where(state.cache.lengths[:, None] == 0, self.config.start_token, tokens)
         embedded = self._embed(tokens)
         read_graph = functools.partial(self._read_graph, memory.nodes, memory.ids != PAD, None)
-        features, attention, cache = self.decoder().step(embedded, memory.text.memory, state.cache, read_graph)
+        features, attention, cache = self.decoder().step(
+            embedded, memory.text.memory, state.cache, read_graph
+        )
         recent = jnp.concatenate([tokens[..., None], state.recent], -1)[..., :-1]
         pointer = self._copy(features, attention, embedded, memory.text.encoded, memory.ids, recent)
         return self._prediction(features, attention, pointer), State(cache, recent)

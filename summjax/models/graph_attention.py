@@ -40,7 +40,9 @@ class GraphAttention(nn.Module):
     @nn.compact
     def __call__(self, nodes: Float[Array, "B S D"], edges: Edges) -> Float[Array, "B S H*F"]:
         init = nn.initializers
-        project = Dense((nodes.shape[-1], self.heads * self.size), self.dtype, init.lecun_normal(), None, name="W")
+        project = Dense(
+            (nodes.shape[-1], self.heads * self.size), self.dtype, init.lecun_normal(), None, name="W"
+        )
         values = project()(nodes).reshape(*nodes.shape[:2], self.heads, self.size)
         # a . [W z_i; W z_j] is a number for the receiver plus one for the sender.
         a = self.param("a", init.normal((2 * self.size) ** -0.5), (2, self.heads, self.size))

@@ -64,25 +64,31 @@ def test_spaces_that_chinese_loses_move_nothing():
 
 
 def random_record(generator):
-    words = ["".join(generator.choices("abc", k=generator.randint(1, 6))) for _ in range(generator.randint(6, 14))]
+    words = [
+        "".join(generator.choices("abc", k=generator.randint(1, 6))) for _ in range(generator.randint(6, 14))
+    ]
     starts = [0, *itertools.accumulate(len(word) + 1 for word in words)]
     cuts = [sorted(generator.sample(range(len(words) + 1), 4)) for _ in range(generator.randint(0, 3))]
     runs = [list(itertools.pairwise(each)) for each in cuts]
     spans = [[[(starts[first], starts[end] - 1)] for first, end in triple] for triple in runs]
     summaries = generator.choice([["a"], ["a", "b c"], ["", "c"], [""]])
-    return {"source": " ".join(words), "summary": summaries, "spans": spans}, runs
+    return {"source": " ".join(words), "summaries": summaries, "spans": spans}, runs
 
 
 def obvious_edges(words, runs, owners):
     """`owners` is the number of the word that each token is part of."""
     triples = [[range(*run) for run in each] for each in runs if each[-1][1] <= owners[-1] + 1]
-    linked = {(s, r) for subject, relation, object_ in triples for r in relation for s in (*subject, *object_)}
+    linked = {
+        (s, r) for subject, relation, object_ in triples for r in relation for s in (*subject, *object_)
+    }
     phrases = {part for subject, _, object_ in triples for part in (subject, object_)}
     for one, other in itertools.permutations(phrases, 2):
         if [words[i] for i in one] == [words[i] for i in other]:
             linked |= set(itertools.product(one, other))
     linked |= {pair[::-1] for pair in linked}
-    return {(i, j) for i, j in itertools.combinations(range(len(owners)), 2) if (owners[i], owners[j]) in linked}
+    return {
+        (i, j) for i, j in itertools.combinations(range(len(owners)), 2) if (owners[i], owners[j]) in linked
+    }
 
 
 @pytest.mark.parametrize("tokens", ["words", "subwords"])
@@ -114,7 +120,9 @@ def test_other_triples_make_other_graphs(tmp_path):
     (tmp_path / "train.jsonl").write_text(json.dumps({"source": "al met bo and cy", "summary": "a"}))
     config = DataConfig(triples=str(tmp_path / "triples"))
     for name, place in (("bo", 2), ("cy", 4)):
-        (tmp_path / "triples").write_text(json.dumps({"source": "al met bo and cy", "triples": [["al", "met", name]]}))
+        (tmp_path / "triples").write_text(
+            json.dumps({"source": "al met bo and cy", "triples": [["al", "met", name]]})
+        )
         structures = GraphStore.prepare(Corpus.open(tmp_path), config).pairs("train").structures
         assert pairs_of(structures.gather(np.array([0]), 5)) == [(0, 1), (1, place)]
 

@@ -40,7 +40,10 @@ def dense_graph_attention(params, nodes, linked, xp=np):
 
 @pytest.mark.parametrize("spread", [1, 100])  # The second would overflow a softmax that is not shifted.
 def test_sparse_graph_attention_has_the_dense_values_and_gradients(spread):
-    edges, random = with_random_graphs(random_batch(3, 9, 1, seed=2)).source.structure, np.random.default_rng(0)
+    edges, random = (
+        with_random_graphs(random_batch(3, 9, 1, seed=2)).source.structure,
+        np.random.default_rng(0),
+    )
     nodes, probe = random.normal(size=(3, 9, 5)), random.normal(size=(3, 9, 8))
     params = {"W": {"kernel": random.normal(size=(5, 8))}, "a": random.normal(0, spread, (2, 2, 4))}
 
@@ -134,7 +137,9 @@ def reference_loss(config, params, source, edges, target):
 @pytest.mark.parametrize("copy_context", [0, 2])
 def test_the_loss_is_that_of_the_equations(copy_context):
     target = BATCH.target.copy()
-    target[:, :3] = np.where(target[:, :3], np.where(BATCH.source, BATCH.source, 5)[:, 1:4], 0)  # Copied runs.
+    target[:, :3] = np.where(
+        target[:, :3], np.where(BATCH.source, BATCH.source, 5)[:, 1:4], 0
+    )  # Copied runs.
     model, params = tiny("fasum", copy_context=copy_context)
     batch, expected = with_random_graphs(BATCH._replace(target=target)), 0
     for source, edges, summary in zip(*batch.source, batch.target, strict=True):
