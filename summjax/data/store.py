@@ -55,7 +55,11 @@ class Pairs:
 
     def subset(self, rows: np.ndarray) -> "Pairs":
         columns = (self.starts, self.source_lengths, self.target_lengths, self.lines)
-        return Pairs(self.tokens, *(column[rows] for column in columns), self.structures and self.structures.subset(rows))
+        return Pairs(
+            self.tokens,
+            *(column[rows] for column in columns),
+            self.structures and self.structures.subset(rows),
+        )
 
 
 class TokenStore:
@@ -79,7 +83,7 @@ class TokenStore:
 
         def build(splits: list[Split], folder: Path) -> None:
             skipped = _write_splits(splits, encode, folder)
-            _seal(splits, _detect(splits[0], DataConfig()), skipped, name.encode(), folder)
+            _seal(splits, detect_conventions(splits[0], DataConfig()), skipped, name.encode(), folder)
 
         return cls._cached(corpus, (name,), build)
 
@@ -162,7 +166,7 @@ def stored_vocabulary(folder: Path, config: DataConfig) -> Vocabulary:
 def _build(splits: list[Split], config: DataConfig, folder: Path) -> None:
     from summjax.text.encoder import Encoder  # Imports Arrow, which a second start doesn't need.
 
-    conventions = _detect(splits[0], config)
+    conventions = detect_conventions(splits[0], config)
     if config.tokens == "subwords":
         words = Encoder(conventions)
         _write_splits(splits[:1], words.encode, folder)
@@ -194,7 +198,7 @@ def _seal(
     (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
-def _detect(split: Split, config: DataConfig) -> Conventions:
+def detect_conventions(split: Split, config: DataConfig) -> Conventions:
     usable = (record for record in split if record.source.strip() and record.summaries[0].strip())
     pool = list(itertools.islice(usable, _DETECTION_POOL))
     sources, summaries = [record.source for record in pool], [record.summaries[0] for record in pool]
@@ -208,7 +212,7 @@ def _write_splits(splits: list[Split], encode: Encode, folder: Path) -> dict[str
     for split in splits:
         index = []
         with (folder / f"{split.name}.tokens").open("wb") as file:
-            for texts, lines, empty in _in_bulk(split):
+            for texts, lines, empty in in_bulk(split):
                 numbers, lengths = encode(texts)
                 file.write(numbers.data)
                 index.append(np.array([lengths[::2], lengths[1::2], lines], np.int32))
@@ -219,7 +223,7 @@ def _write_splits(splits: list[Split], encode: Encode, folder: Path) -> dict[str
     return skipped
 
 
-def _in_bulk(records: Iterable[Record]) -> Iterator[tuple[list[str], list[int], int]]:
+def in_bulk(records: Iterable[Record]) -> Iterator[tuple[list[str], list[int], int]]:
     """Sources and summaries in turn, the line of each pair, and the number of pairs left out."""
     texts, lines, characters, empty = list[str](), list[int](), 0, 0
     for record in records:

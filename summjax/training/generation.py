@@ -2,7 +2,6 @@
 
 import logging
 
-import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
@@ -10,6 +9,7 @@ from summjax.data.batches import Examples, evenly_spaced
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
+from summjax.data.statistics import side_statistics
 from summjax.data.store import Pairs, TokenStore
 from summjax.decoding.graphs import GraphSummarizer
 from summjax.decoding.neural import NeuralSummarizer
@@ -66,23 +66,15 @@ def _summarizer(run: Run, model: Model, params: PyTree, mesh: Mesh) -> NeuralSum
 
 
 def _describe(name: str, pairs: Pairs, skipped: int, config: DataConfig, vocabulary_size: int) -> None:
-    sample = pairs.subset(evenly_spaced(len(pairs), _SAMPLED_PAIRS))
-
-    def unknown_share(starts: np.ndarray, lengths: np.ndarray) -> float:
-        words = [pairs.tokens[start : start + length] for start, length in zip(starts, lengths, strict=True)]
-        return float(np.mean(np.concatenate(words) >= vocabulary_size))
-
-    in_sources = unknown_share(sample.starts, sample.source_lengths)
-    in_summaries = unknown_share(sample.starts + sample.source_lengths, sample.target_lengths)
-    source_limit, target_limit = config.max_source_length, config.max_target_length
+    sources, summaries = side_statistics(pairs, config, vocabulary_size, _SAMPLED_PAIRS).values()
     logger.info(
         f"{name}: {len(pairs):,} pairs, {skipped:,} more skipped for an empty source or summary; "
-        f"{np.sum(pairs.source_lengths > source_limit):,} sources cut to {source_limit} tokens, "
-        f"{np.sum(pairs.target_lengths > target_limit):,} summaries to {target_limit}; "
+        f"{sources['cut']:,} sources cut to {sources['limit']} tokens, "
+        f"{summaries['cut']:,} summaries to {summaries['limit']}; "
         f"outside the vocabulary of {vocabulary_size:,}: "
-        f"{in_sources:.1%} of source words, {in_summaries:.1%} of summary words"
+        f"{sources['unknown_share']:.1%} of source words, {summaries['unknown_share']:.1%} of summary words"
     )
-    if in_sources > _HIGH_UNKNOWN_SHARE:
+    if sources["unknown_share"] > _HIGH_UNKNOWN_SHARE:
         logger.warning("%s: many words are unknown; see data.vocabulary_size and data.min_count", name)
 
 

@@ -57,7 +57,7 @@ def spelt(store):
 def test_bulk_encoding_equals_tokenizing_one_text_at_a_time(tmp_path, monkeypatch, conventions, several):
     conventions = dataclasses.replace(conventions, several_sentences=several)
     monkeypatch.setenv("SUMMJAX_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(store_module, "_detect", lambda *_: conventions)
+    monkeypatch.setattr(store_module, "detect_conventions", lambda *_: conventions)
     monkeypatch.setattr(store_module, "_CHARACTERS_AT_ONCE", 2000)
     monkeypatch.setattr(encoder, "_MOST_REMEMBERED", 50)
     generator = random.Random(0)
