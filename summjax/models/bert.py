@@ -1,5 +1,6 @@
 """BERT (Devlin et al. 2019) and RoBERTa (Liu et al. 2019): an encoder, with a classifier if it has labels."""
 
+from collections.abc import Callable
 from typing import ClassVar, Literal, NamedTuple
 
 import flax.linen as nn
@@ -7,14 +8,15 @@ import jax
 import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float, Int, PyTree
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from summjax.data.batches import FILLER, Batch
 from summjax.data.labelled_examples import Tokens
 from summjax.models.blocks import BlockConfig
 from summjax.models.dropout import dropout
 from summjax.models.interface import Model, ModelConfig, Totals
-from summjax.models.linear import Dense
+from summjax.models.layers import Layers
+from summjax.models.linear import Dense, Linear
 from summjax.models.stack import Stack
 from summjax.settings import Fraction
 
@@ -23,7 +25,7 @@ class BertConfig(ModelConfig, BlockConfig):
     """The defaults are BERT-base's."""
 
     task: ClassVar[str] = "classify"
-    adjustable: ClassVar = frozenset({"dropout"})
+    adjustable: ClassVar = frozenset({"dropout", "frozen_layers"})
 
     name: str = "bert"
     width: PositiveInt = 768
@@ -36,6 +38,8 @@ class BertConfig(ModelConfig, BlockConfig):
     positions: Literal["sinusoidal", "learned", "relative"] = "learned"
     max_positions: PositiveInt = 512
     layers: PositiveInt = 12
+    frozen_layers: NonNegativeInt = 0
+    """The lowest, which get no gradient. With any, neither do the embeddings."""
     segments: PositiveInt = 2
     labels: tuple[str, ...] = ()
     dropout: Fraction = 0.1
@@ -46,12 +50,30 @@ class Encoded(NamedTuple):
     logits: Float[Array, "B L"] | None
 
 
+class Head(NamedTuple):
+    """From a token's state to the labels' logits."""
+
+    pooler: Linear
+    classifier: Linear
+
+    @staticmethod
+    def new(width: int, labels: int, dtype: DTypeLike) -> "Head":
+        """Its parameters become those of the module that calls this."""
+        pooler = Dense((width, width), dtype, name="pooler")()
+        return Head(pooler, Dense((width, labels), dtype, name="classifier")())
+
+    def __call__(self, states: Array, drop: Callable[[Array], Array] | None = None) -> Array:
+        pooled = jnp.tanh(self.pooler(states))
+        return self.classifier(drop(pooled) if drop else pooled)
+
+
 class Bert(nn.Module):
     config: BertConfig
     vocabulary_size: int
     dtype: DTypeLike = jnp.float32
 
-    @nn.compact
+    classified_token: ClassVar[int] = 0
+
     def __call__(
         self,
         ids: Int[Array, "B S"],
@@ -60,28 +82,39 @@ class Bert(nn.Module):
         examples: Int[Array, " B"] | None = None,
     ) -> Encoded:
         """Rows are padded on the right. `examples`, their numbers, turn on the "dropout" key."""
-        config, width, small = self.config, self.config.width, nn.initializers.normal(0.5)
 
         def drop(values: Array) -> Array:
-            if examples is None or not config.dropout:
+            if examples is None or not self.config.dropout:
                 return values
-            return dropout(self.make_rng("dropout"), examples, config.dropout, values)
+            return dropout(self.make_rng("dropout"), examples, self.config.dropout, values)
 
-        words = self.param("embedding", small, (self.vocabulary_size, width))
-        kinds = self.param("segments", small, (config.segments, width))
-        embedded = jnp.take(words, ids, axis=0, mode="clip") + jnp.take(kinds, segments, axis=0, mode="clip")
-        encoder = Stack(config, config.layers, self.dtype, name="encoder")()
+        embedded, encoder, head = self._parts(ids, segments)
         states = (
             encoder.encode_for_inference(embedded, real)
             if examples is None
             else encoder.encode(embedded, real, drop)
         )
-        if not config.labels:
-            return Encoded(states, None)
-        pooled = jnp.tanh(Dense((width, width), self.dtype, name="pooler")()(states[:, 0]))
-        return Encoded(
-            states, Dense((width, len(config.labels)), self.dtype, name="classifier")()(drop(pooled))
-        )
+        return Encoded(states, head(states[:, self.classified_token], drop) if head else None)
+
+    def packed_logits(
+        self, ids: Int[Array, "B S"], segments: Array, positions: Array, texts: Array
+    ) -> Float[Array, "B S L"]:
+        """For rows of several `texts`. Those of a text stand at its `classified_token`."""
+        embedded, encoder, head = self._parts(ids, segments)
+        assert head is not None, "a classifier has labels"
+        return head(encoder.packed(embedded, positions, texts))
+
+    @nn.compact
+    def _parts(self, ids: Array, segments: Array) -> tuple[Array, Layers, Head | None]:
+        config, width, small = self.config, self.config.width, nn.initializers.normal(0.5)
+        words = self.param("embedding", small, (self.vocabulary_size, width))
+        kinds = self.param("segments", small, (config.segments, width))
+        embedded = jnp.take(words, ids, axis=0, mode="clip") + jnp.take(kinds, segments, axis=0, mode="clip")
+        encoder = Stack(config, config.layers, self.dtype, name="encoder")()
+        if frozen := config.frozen_layers:
+            embedded, fixed = jax.lax.stop_gradient((embedded, encoder))
+            encoder = fixed.replace(layers=fixed.layers[:frozen] + encoder.layers[frozen:])
+        return embedded, encoder, Head.new(width, len(config.labels), self.dtype) if config.labels else None
 
 
 class BertClassifier(Model):

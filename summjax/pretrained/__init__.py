@@ -41,7 +41,7 @@ def load_summarizer(
 
 
 def load_encoder(name: PathLike, *, precision: "Precision" = "auto") -> "PretrainedEncoder":
-    """A BERT or RoBERTa model from a hub id or a folder, with its classifier if it has one.
+    """From a hub id or a folder: BERT or RoBERTa, with its classifier if it has one, or a BART classifier.
 
     For a run or an export, there is `summjax.load_classifier`.
     """

@@ -1,8 +1,9 @@
-"""Pretrained BERT and RoBERTa models, as encoders and as classifiers."""
+"""Pretrained BERT and RoBERTa models as encoders, and they and BART as classifiers."""
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Sequence
 from typing import Self
 
 import jax
@@ -12,32 +13,45 @@ from jaxtyping import Array, Float, PyTree
 
 from summjax.data.files import PathLike
 from summjax.errors import InputError
-from summjax.models.bert import Bert, Encoded
+from summjax.models.bart_classifier import BartClassifier
+from summjax.models.bert import Bert
 from summjax.pretrained import tokenizer
-from summjax.pretrained.encoder_checkpoint import open_encoder
+from summjax.pretrained.bart_classifier import is_bart_classifier, read_bart_classifier
+from summjax.pretrained.encoder_checkpoint import open_encoder, plain_codec
+from summjax.pretrained.hub import ModelFiles
+from summjax.pretrained.packing import Packed, packed_batches
+from summjax.runtime import fetched
 
 Text = str | tuple[str, str]
 
 _SHORTEST_PADDED = 32
+_ROWS_ON_A_CPU = 4  # More outgrow its caches.
 
 
 @dataclasses.dataclass(frozen=True)
 class PretrainedEncoder:
     """A text may be a pair, such as premise and hypothesis. The longer one is cut to fit the window."""
 
-    model: Bert
+    model: Bert | BartClassifier
     params: PyTree
-    """In float32, so that they can be trained."""
+    """A `Bert`'s are in float32, so that they can be trained."""
     tokenizer: tokenizer.Tokenizer
     multi_label: bool = False
     """Whether any number of the labels may hold at once."""
 
     @classmethod
     def read(cls, name: PathLike, dtype: DTypeLike) -> Self:
-        found = open_encoder(name)
-        cutting = tokenizer.Tokenizer(found.codec.saved_tokenizer, found.model.max_positions)
-        model = Bert(found.model, found.codec.vocabulary_size, dtype)
-        return cls(model, found.read_params(), cutting, found.multi_label)
+        files = ModelFiles(name)
+        model: Bert | BartClassifier
+        if is_bart_classifier(files):
+            codec = plain_codec(files)
+            model, params = read_bart_classifier(files, codec.vocabulary_size, dtype)
+        else:
+            found = open_encoder(name)
+            codec, params = found.codec, found.read_params()
+            model = Bert(found.model, codec.vocabulary_size, dtype)
+        cutting = tokenizer.Tokenizer(codec.saved_tokenizer, model.config.max_positions)
+        return cls(model, params, cutting, files.config.get("problem_type") == "multi_label_classification")
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -56,41 +70,53 @@ class PretrainedEncoder:
 
     def encode(self, texts: Sequence[Text], batch_size: int = 16) -> list[Float[np.ndarray, "S D"]]:
         """The last layer's state at each token of each text."""
-        states: dict[int, np.ndarray] = {}
-        for chosen, real, encoded in self._batches(texts, batch_size):
-            for index, row, kept in zip(chosen, np.asarray(encoded.states), real, strict=False):
-                states[index] = row[kept]
+        if not isinstance(self.model, Bert):
+            raise InputError("a BART model only classifies; to encode, load a BERT or RoBERTa model")
+        _check(texts, batch_size)
+        order = sorted(range(len(texts)), key=lambda index: len("".join(texts[index])))
+        rows, states = min(batch_size, 1 << (len(texts) - 1).bit_length()), {}
+        for start in range(0, len(texts), rows):
+            chosen = order[start : start + rows]
+            ids, real, segments = self.inputs([texts[index] for index in chosen], rows)
+            encoded = np.asarray(_states(self.model, self.params, ids, real, segments))
+            states |= {index: row[kept] for index, row, kept in zip(chosen, encoded, real, strict=False)}
         return [states[index] for index in range(len(texts))]
 
     def classify(self, texts: Sequence[Text], batch_size: int = 16) -> Float[np.ndarray, "N L"]:
         """The probability of each of `labels`. They sum to 1, unless `multi_label` or there is only one."""
+        normalized = jax.nn.sigmoid if self.multi_label or len(self.labels) == 1 else jax.nn.softmax
+        return np.array(normalized(self.logits(texts, batch_size)))
+
+    def logits(self, texts: Sequence[Text], batch_size: int = 16) -> Float[np.ndarray, "N L"]:
+        """Short texts share a row, and a batch has at most `batch_size` rows."""
         if not self.labels:
             raise InputError(
                 "this model has no classifier; its architecture must end in ForSequenceClassification"
             )
-        normalized = jax.nn.sigmoid if self.multi_label or len(self.labels) == 1 else jax.nn.softmax
-        probabilities = np.zeros((len(texts), len(self.labels)), np.float32)
-        for chosen, _, encoded in self._batches(texts, batch_size):
-            assert encoded.logits is not None
-            probabilities[chosen] = np.asarray(normalized(encoded.logits))[: len(chosen)]
-        return probabilities
+        _check(texts, batch_size)
+        rows = min(batch_size, _ROWS_ON_A_CPU) if jax.default_backend() == "cpu" else batch_size
+        encodings = self.tokenizer.encode(texts, framed=True)
+        batches, ahead = itertools.tee(packed_batches(encodings, rows, self.model.config.max_positions))
+        results = fetched(_packed_logits(self.model, self.params, batch) for batch in ahead)
+        logits = np.zeros((len(texts), len(self.labels)), np.float32)
+        for batch, found in zip(batches, results, strict=True):
+            for text in np.unique(batch.texts[batch.texts >= 0]):
+                logits[text] = found[batch.texts == text][self.model.classified_token]
+        return logits
 
-    def _batches(
-        self, texts: Sequence[Text], batch_size: int
-    ) -> Iterator[tuple[list[int], np.ndarray, Encoded]]:
-        """Texts of like length together: their places in `texts`, the batch's `real`, and its results."""
-        if isinstance(texts, str):
-            raise InputError("give a list of texts, even for one: [text]")
-        if batch_size < 1:
-            raise InputError(f"batch_size must be at least 1, not {batch_size}")
-        order = sorted(range(len(texts)), key=lambda index: len("".join(texts[index])))
-        rows = min(batch_size, 1 << (len(texts) - 1).bit_length())
-        for start in range(0, len(texts), rows):
-            chosen = order[start : start + rows]
-            ids, real, segments = self.inputs([texts[index] for index in chosen], rows)
-            yield chosen, real, _apply(self.model, self.params, ids, real, segments)
+
+def _check(texts: Sequence[Text], batch_size: int) -> None:
+    if isinstance(texts, str):
+        raise InputError("give a list of texts, even for one: [text]")
+    if batch_size < 1:
+        raise InputError(f"batch_size must be at least 1, not {batch_size}")
 
 
 @functools.partial(jax.jit, static_argnums=0)
-def _apply(model: Bert, params: PyTree, *inputs: Array) -> Encoded:
-    return Encoded(*model.apply({"params": params}, *inputs))
+def _states(model: Bert, params: PyTree, *inputs: Array) -> Array:
+    return model.apply({"params": params}, *inputs)[0]
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _packed_logits(model: Bert | BartClassifier, params: PyTree, batch: Packed) -> PyTree:
+    return model.apply({"params": params}, *batch, method=model.packed_logits)

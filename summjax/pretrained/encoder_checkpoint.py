@@ -22,7 +22,6 @@ _FRESH_SPREAD = 0.02  # BERT's own.
 class EncoderCheckpoint:
     model: BertConfig
     codec: PlainCodec
-    multi_label: bool
     origins: Mapping[str, Origin]
     weights: Weights
 
@@ -62,7 +61,12 @@ def open_encoder(name: PathLike) -> EncoderCheckpoint:
     with reading_config(files):
         values, origins = translate(files.config)
         model = BertConfig.parse(values, origin)
-        sizes = PlainCodecConfig.parse({"vocabulary_size": files.config["vocab_size"]}, origin)
-    codec = PlainCodec(files.read(tokenizer.FILE, tokenizer.HOW_TO_GET_ONE), sizes)
-    multi_label = files.config.get("problem_type") == "multi_label_classification"
-    return EncoderCheckpoint(model, codec, multi_label, origins, Weights(files))
+    return EncoderCheckpoint(model, plain_codec(files), origins, Weights(files))
+
+
+def plain_codec(files: ModelFiles) -> PlainCodec:
+    with reading_config(files):
+        sizes = PlainCodecConfig.parse(
+            {"vocabulary_size": files.config["vocab_size"]}, f"{files.name}: {CONFIG}"
+        )
+    return PlainCodec(files.read(tokenizer.FILE, tokenizer.HOW_TO_GET_ONE), sizes)
