@@ -1,8 +1,11 @@
 """Options that several commands share."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
+
+from summjax import choices
+from summjax.cli import completion
 
 MODEL_HELP = (
     "A run, a checkpoint, an export, a Hugging Face id or folder, "
@@ -22,14 +25,20 @@ SourceColumn = Annotated[str | None, typer.Option(help="The field that holds the
 SummaryColumn = Annotated[str | None, typer.Option(help="The field that holds the summary.")]
 Protocol = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="The papers' settings: gigaword, duc2004, cnndm, xsum or lcsts."),
+    typer.Option(
+        metavar="NAME",
+        help="The papers' settings: gigaword, duc2004, cnndm, xsum or lcsts.",
+        autocompletion=completion.protocols,
+    ),
 ]
 Metrics = Annotated[
     str | None,
     typer.Option(
         metavar="LIST",
+        autocompletion=completion.metrics,
         help="Separated by commas: rouge (the default set), rouge1 to rouge9, rougeL, rougeLsum, rougeW, "
-        "rougeS, rougeSU, rougeSU4, bleu, meteor, cider, novel, repeated, copied, length.",
+        "rougeS, rougeSU, rougeSU4, bleu, meteor, cider, novel, repeated, copied, length, "
+        "factual, rmr, facts (both).",
     ),
 ]
 Checker = Annotated[
@@ -64,7 +73,7 @@ Fast = Annotated[
     typer.Option("--fast", help="Trade a little exactness for speed.", rich_help_panel=_DECODING),
 ]
 Precision = Annotated[
-    Literal["auto", "float32", "bfloat16"] | None,
+    choices.Precision | None,
     typer.Option(help="Of a neural model's products.", rich_help_panel=_DECODING),
 ]
 DecodingOverrides = Annotated[
@@ -79,7 +88,7 @@ DecodingOverrides = Annotated[
 
 _EXTRACTIVE = "Extractive methods"
 Redundancy = Annotated[
-    str | None,
+    choices.Redundancy | None,
     typer.Option(metavar="NAME", help="trigrams, mmr, duplicates or none.", rich_help_panel=_EXTRACTIVE),
 ]
 Plain = Annotated[

@@ -6,7 +6,7 @@ import typer
 
 import summjax
 from summjax import hosts
-from summjax.cli import options
+from summjax.cli import completion, options
 from summjax.cli.inputs import read_inputs
 from summjax.data.files import plain_name
 from summjax.data.records import JSON_LINES_SUFFIXES, has_records
@@ -14,7 +14,7 @@ from summjax.errors import InputError
 
 
 def summarize(
-    model: Annotated[str, typer.Argument(help=options.MODEL_HELP)],
+    model: Annotated[str, typer.Argument(help=options.MODEL_HELP, autocompletion=completion.methods)],
     inputs: options.Inputs = None,
     lines: options.Lines = False,
     together: options.Together = False,
@@ -32,6 +32,10 @@ def summarize(
     fast: options.Fast = None,
     precision: options.Precision = None,
     overrides: options.DecodingOverrides = None,
+    most_consistent: Annotated[
+        bool, typer.Option("--most-consistent", help="Of the n best summaries, take the best supported.")
+    ] = False,
+    checker: options.Checker = None,
     redundancy: options.Redundancy = None,
     plain: options.Plain = None,
     coordinator: options.Coordinator = None,
@@ -56,7 +60,8 @@ def summarize(
         redundancy=redundancy,
         plain=plain,
     )
-    if not as_json and (chosen.get("inspect") or chosen.get("n_best", 1) != 1):
+    chooses = most_consistent or checker is not None
+    if not as_json and (chosen.get("inspect") or (chosen.get("n_best", 1) != 1 and not chooses)):
         raise InputError("inspect and n_best show their results only with --json")
 
     with hosts.join_hosts(coordinator, processes, process_id, timeout=host_timeout):
@@ -64,6 +69,8 @@ def summarize(
 
         texts = read_inputs(inputs, source_column, lines, output)
         summarizer = summjax.load(model, precision=precision)
+        if chooses:
+            chosen["most_consistent"] = summjax.load_checker(checker, precision=precision)
         write_summaries(
             summarizer, [summjax.Together(texts)] if together else texts, output, as_json, **chosen
         )
