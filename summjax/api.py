@@ -13,16 +13,15 @@ from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike, as_path
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.errors import InputError
-from summjax.loading import load
-from summjax.metrics import check_options, check_references, compare
-<<<<<<< ours
-from summjax.settings import Precision
+from summjax.facts.checker import Verdict
+from summjax.loading import load, load_checker
+from summjax.metrics import check_references, compare
+from summjax.scoring import load_judges
 from summjax.summarizer import Summary
-=======
->>>>>>> theirs
 from summjax.text.conventions import Conventions
 
 if TYPE_CHECKING:
+    from summjax.facts.checker import Checker
     from summjax.training.config import Config
 
 logger = logging.getLogger(__name__)
@@ -71,15 +70,19 @@ def evaluate(
     limit: int | None = None,
     protocol: str | None = None,
     metrics: str | Sequence[str] | None = None,
+    checker: "PathLike | Checker | None" = None,
+    triples: PathLike | None = None,
     columns: Columns = USUAL_COLUMNS,
     precision: Precision | None = None,
     **options: Any,
 ) -> list[dict[str, Any]]:
     """Each model's scores on a split. Summaries are written in the split's own conventions.
 
-    An option that only some of the models have goes to those.
+    An option that only some of the models have goes to those. `triples` serve the relation matching
+    rates, and any model that reads facts.
     """
-    check_options(protocol, metrics)
+    judges = load_judges(protocol, metrics, checker, triples)
+    options |= {} if triples is None else {"triples": triples}
     sources, references = read_split(data, split, limit, columns)
     streams = summarize_with_each(models, sources, references, precision, options)
     systems = [
@@ -87,7 +90,9 @@ def evaluate(
         for name, stream in streams
     ]
     return hosts.on_first(
-        lambda: compare(systems, references, protocol=protocol, metrics=metrics, sources=sources),
+        lambda: compare(
+            systems, references, protocol=protocol, metrics=metrics, sources=sources, judges=judges
+        ),
         "scoring",
         lengthy=True,
     )
@@ -110,7 +115,7 @@ def summarize_with_each(
     own_sources, own_references = list(hosts.own_share(sources)), list(hosts.own_share(references))
     summarizers = [load(name, precision=precision) for name in names]
     hosts.require_same({"models or options": repr([*(each.identity for each in summarizers), options])})
-    special = frozenset[str]().union(*(summarizer.own_options for summarizer in summarizers))
+    special = frozenset(["triples"]).union(*(summarizer.own_options for summarizer in summarizers))
     streams = [
         each.with_references(own_references).stream(
             own_sources, **{key: options[key] for key in options.keys() - (special - each.own_options)}
@@ -118,6 +123,17 @@ def summarize_with_each(
         for each in summarizers
     ]
     return list(zip(map(str, names), streams, strict=True))
+
+
+def check(
+    sources: str | Iterable[str],
+    summaries: str | Iterable[str],
+    *,
+    model: PathLike | None = None,
+    precision: Precision | None = None,
+) -> Verdict | list[Verdict]:
+    """Whether each summary says only what its source says. `load_checker` keeps the model for more calls."""
+    return load_checker(model, precision=precision).check(sources, summaries)
 
 
 def read_split(

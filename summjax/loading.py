@@ -7,7 +7,10 @@ from summjax.data.files import PathLike, as_path
 from summjax.errors import InputError
 from summjax.extractive import METHODS, Extractor
 from summjax.extractive.compress import ExtractThenCompress
+from summjax.facts.calibration import DEFAULT_MODEL
+from summjax.facts.checker import Checker
 from summjax.pretrained import is_pretrained, load_encoder, load_summarizer
+from summjax.pretrained.hub import ModelFiles
 from summjax.settings import suggestion
 from summjax.summarizer import Summarizer
 
@@ -36,6 +39,14 @@ def load_classifier(model: PathLike, *, precision: Precision | None = None) -> "
     if stored := find_stored(model):
         return stored.classifier(precision)
     return load_encoder(model, precision=precision or "auto")
+
+
+def load_checker(model: PathLike | None = None, *, precision: Precision | None = None) -> Checker:
+    """A judge of summaries' facts, on an entailment model or a trained fact classifier."""
+    name = DEFAULT_MODEL if model is None else model
+    classifier, stored = load_classifier(name, precision=precision), find_stored(name)
+    identity = stored.fingerprint() if stored else ModelFiles(name).identity()
+    return Checker(classifier, str(name), f"{identity} {precision}")
 
 
 def _check_precision(precision: Precision | None) -> None:

@@ -22,7 +22,7 @@ def write_summaries(
     def lines(share: Iterator[str]) -> Iterator[str]:
         for result in summarizer.stream(share, **options):
             yield (
-                json.dumps(result.as_dict())
+                json.dumps(result.as_dict(), ensure_ascii=False)
                 if as_json
                 else on_one_line(summarizer.for_one_line(result.summary))
             )

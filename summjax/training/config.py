@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt, SerializeAsAny, field_validator, model_
 from summjax.choices import Precision
 from summjax.data.config import DataConfig
 from summjax.data.files import PathLike
+from summjax.facts.claims_config import ClaimsConfig
 from summjax.mesh import MeshConfig
 from summjax.models import MODELS, ModelConfig, PointerGeneratorConfig
 from summjax.search_config import SearchConfig
@@ -43,6 +44,7 @@ class Config(Settings):
     pretrained: str | None = None
     model: SerializeAsAny[ModelConfig] = PointerGeneratorConfig()
     data: DataConfig = DataConfig()
+    claims: ClaimsConfig | None = None
     training: TrainingConfig = TrainingConfig()
     optimizer: OptimizerConfig = OptimizerConfig()
     decoding: SearchConfig = SearchConfig()
@@ -57,6 +59,8 @@ class Config(Settings):
     def _suits_the_task(self) -> Self:
         if self.task != "classify" and self.training.best_by == "accuracy":
             raise ValueError("training.best_by: only a classifier has an accuracy")
+        if self.task != "classify" and self.claims:
+            raise ValueError("claims: only a classifier trains on them, as in fact_classifier")
         if self.task == "classify" and (self.training.rouge_examples or not self.pretrained):
             raise ValueError(
                 "a classifier needs pretrained, and training.rouge_examples 0, as in finetune_classifier"

@@ -44,7 +44,10 @@ def complete_config(recipe: ConfigValues) -> Config:
     name = values["pretrained"]
     values = values | {"pretrained": located(name)}
     if is_encoder(name):
-        return _on_top_of(open_encoder(name).model, model, values, origin)
+        own = open_encoder(name).model
+        if model.get("layers") in range(1, own.layers):  # The lower layers work without the upper.
+            own = own.model_copy(update={"layers": model["layers"]})
+        return _on_top_of(own, model, values, origin)
     found = open_checkpoint(name)
     config = _on_top_of(
         found.model, model, values | {"decoding": found.decoding.with_options(**decoding)}, origin
