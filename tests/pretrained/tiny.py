@@ -74,14 +74,14 @@ def write_t5(folder):
     return folder
 
 
-def write_bert(folder, labels=(), family="bert"):
+def write_bert(folder, labels=(), family="bert", layers=1):
     """Without transformers. With no labels it has no head, and then a RoBERTa has no pooler either."""
     from safetensors.numpy import save_file
 
-    layer, bert = f"{family}.encoder.layer.0", family == "bert"
+    stack, bert = [f"{family}.encoder.layer.{number}" for number in range(layers)], family == "bert"
     products = ["attention.self.query", "attention.self.key", "attention.self.value"]
     products += ["attention.output.dense", "intermediate.dense", "output.dense"]
-    sizes = {f"{layer}.{name}": 8 for name in products}
+    sizes = {f"{layer}.{name}": 8 for layer in stack for name in products}
     if bert or labels:
         sizes["bert.pooler.dense" if bert else "classifier.dense"] = 8
     if labels:
@@ -92,14 +92,15 @@ def write_bert(folder, labels=(), family="bert"):
             f"{name}.weight": random.normal(0, 0.4, (size, 8)),
             f"{name}.bias": random.normal(0, 0.1, size),
         }
-    for name in (f"{family}.embeddings", f"{layer}.attention.output", f"{layer}.output"):
+    outputs = [f"{layer}.{name}" for layer in stack for name in ("attention.output", "output")]
+    for name in (f"{family}.embeddings", *outputs):
         tensors |= {f"{name}.LayerNorm.weight": np.ones(8), f"{name}.LayerNorm.bias": np.zeros(8)}
     for name, rows in (("word", 15), ("position", 20), ("token_type", 2)):
         tensors[f"{family}.embeddings.{name}_embeddings.weight"] = random.normal(size=(rows, 8))
     folder.mkdir(parents=True, exist_ok=True)
     save_file({name: each.astype(np.float32) for name, each in tensors.items()}, folder / "model.safetensors")
     config = {"model_type": family, "vocab_size": 15, "max_position_embeddings": 20, "hidden_size": 8}
-    config |= {"num_attention_heads": 2, "intermediate_size": 8, "num_hidden_layers": 1}
+    config |= {"num_attention_heads": 2, "intermediate_size": 8, "num_hidden_layers": layers}
     if labels:
         config["architectures"] = [f"{family.title()}ForSequenceClassification"]
         config["id2label"] = dict(enumerate(labels))
