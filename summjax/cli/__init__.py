@@ -36,6 +36,7 @@ for command in (
     triples.triples,
     score.score,
     evaluate.evaluate,
+    check.check,
     tune.tune,
     bench.bench,
     export.export,
