@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from summjax.loading import load, load_classifier
     from summjax.scoring import score
     from summjax.summarizer import Together
+    from summjax.training.claims_file import write_claims
     from summjax.training.export import export
     from summjax.tuning import tune
 
@@ -39,6 +40,7 @@ __all__ = [
     "train",
     "triples",
     "tune",
+    "write_claims",
 ]
 
 _HOMES = {
@@ -60,6 +62,7 @@ _HOMES = {
     "train": "api",
     "triples": "knowledge.extraction",
     "tune": "tuning",
+    "write_claims": "training.claims_file",
 }
 
 

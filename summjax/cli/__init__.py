@@ -10,6 +10,7 @@ import typer
 
 from summjax.cli import (
     bench,
+    claims,
     demo,
     discover,
     evaluate,
@@ -34,6 +35,7 @@ for command in (
     summarize.summarize,
     keywords.keywords,
     triples.triples,
+    claims.claims,
     score.score,
     evaluate.evaluate,
     check.check,

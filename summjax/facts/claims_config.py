@@ -40,7 +40,7 @@ class ErrorWeights(Settings):
 
 
 class ClaimsConfig(Settings):
-    sources: PositiveInt = 1200
+    sources: PositiveInt = 1400
     pairs_per_source: PositiveInt = 4
     source_sentences: PositiveInt = 10
     reference_share: _Share = 0.25

@@ -1,5 +1,6 @@
 """The task of training a pretrained encoder to give a text, or a pair of texts, its label."""
 
+import dataclasses
 import logging
 from collections.abc import Sequence
 from typing import NoReturn
@@ -13,6 +14,7 @@ from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
 from summjax.data.labelled_examples import LabelledExamples, LabelledTexts
 from summjax.errors import InputError
+from summjax.facts.claim_corpus import claim_corpus
 from summjax.models import Model
 from summjax.models.bert import Bert, BertConfig
 from summjax.pretrained.encoder import PretrainedEncoder
@@ -36,6 +38,9 @@ _LABELS_SHOWN = 10
 def _prepare(corpus: Corpus, config: Config) -> TrainingData:
     assert config.pretrained is not None and isinstance(config.model, BertConfig)
     found, window = open_encoder(config.pretrained), _window(config)
+    found = dataclasses.replace(found, model=found.model.model_copy(update={"layers": config.model.layers}))
+    if config.claims:
+        corpus = Corpus.open(claim_corpus(corpus, config.claims))
     tokenizer = Tokenizer(found.codec.saved_tokenizer, window)
     store = LabelStore.prepare(corpus, tokenizer, f"{digest(found.codec.saved_tokenizer)} {window}")
     own = found.model.labels
