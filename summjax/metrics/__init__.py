@@ -2,6 +2,6 @@
 
 from summjax.metrics.inputs import check_references
 from summjax.metrics.protocols import PROTOCOLS, Protocol
-from summjax.metrics.scoring import check_options, compare, score
+from summjax.metrics.scoring import compare, score
 
-__all__ = ["PROTOCOLS", "Protocol", "check_options", "check_references", "compare", "score"]
+__all__ = ["PROTOCOLS", "Protocol", "check_references", "compare", "score"]

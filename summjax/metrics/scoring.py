@@ -24,11 +24,6 @@ logger = logging.getLogger(__name__)
 Result = dict[str, Any]
 
 
-def check_options(protocol: str | Protocol | None, metrics: str | Sequence[str] | None) -> None:
-    """Raises the `InputError` that scoring would for an unknown protocol or metric."""
-    names.choose_metrics(metrics, find_protocol(protocol))
-
-
 def score(
     summaries: Sequence[str],
     references: inputs.References,

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from summjax.errors import InputError
-from summjax.metrics import PROTOCOLS, check_options, compare, score
+from summjax.metrics import PROTOCOLS, compare, score
 
 from .generated import generated_pairs
 
@@ -61,12 +61,6 @@ def test_words_after_angle_brackets_count():
 def test_mistakes_are_refused(summaries, references, options, message):
     with pytest.raises(InputError, match=message):
         score(summaries, references, **options)
-
-
-def test_options_can_be_checked_first():
-    check_options("CNN/DM", ["bleu", "rougeSU4"])
-    with pytest.raises(InputError, match="rouge0"):
-        check_options(None, "rouge0")
 
 
 def test_one_blank_reference_among_several_is_reported_and_left_out(caplog):

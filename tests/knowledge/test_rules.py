@@ -1,0 +1,84 @@
+import random
+
+import pytest
+
+import summjax
+from benchmarks.triples import Gold, carb, match, read_gold
+from summjax.knowledge.rules import read_tree
+from summjax.knowledge.tree import Word, link
+
+EXAMPLES = {
+    "Born in a town, she took the midnight train": "she|was Born in|town; she|took|midnight train",
+    "Germany beat Argentina 3-2.": "Germany|beat|Argentina; Germany|beat|Argentina 3-2",
+    "Argentina was beaten by Germany.": "Argentina|was beaten by|Germany",
+    "Alice and Bob bought apples and pears.": (
+        "Alice|bought|apples; Bob|bought|apples; Alice|bought|pears; Bob|bought|pears"
+    ),
+    "She lives in Rome and works for the government.": "She|lives in|Rome; She|works for|government",
+    "Neither Alice nor Bob signed the contract.": "Neither Alice nor Bob|signed|contract",
+    "Tim Cook, the chief executive of Apple, visited Paris on Monday.": (
+        "Tim Cook|is|chief executive of Apple; Tim Cook|visited|Paris; Tim Cook|visited|Paris on Monday"
+    ),
+    "The scientist who discovered radium won the prize.": "scientist|discovered|radium; scientist|won|prize",
+    "He lost the book that she wrote.": "He|lost|book; she|wrote|book",
+    "The town where she was born lies on a river.": "she|was born in|town; town|lies on|river",
+    "The house in which he lived burned down in 1990.": "he|lived in|house; house|burned down in|1990",
+    "The woman whose dog bit me owns a farm.": "woman 's dog|bit|me; woman|owns|farm",
+    "Obama was born in Hawaii in 1961.": "Obama|was born in|Hawaii; Obama|was born in|1961",
+    "The minister refused to sign the treaty.": "minister|refused to sign|treaty",
+    "The company didn't sell the factory in May.": "company|didn't sell|factory in May",
+    "They did not eat meat or drink wine.": "They|did not eat|meat; They|did not drink|wine",
+    "The team will cancel the match if it loses the coach.": "team|will cancel|match if it loses the coach",
+    "He denied that Germany won the cup.": "He|denied|Germany won the cup",
+    "`` we do n't want war , '' the president -lrb- 54 -rrb- said .": (
+        "we|do n't want|war; president|said|we do n't want war"
+    ),
+    "the club 's owner has sold his shares . fans welcomed the news .": (
+        "club 's owner|has sold|his shares; fans|welcomed|news"
+    ),
+    "The old\r\nmill makes white\r\nflour.": "old mill|makes|white flour",
+}
+
+
+@pytest.mark.parametrize("text", EXAMPLES)
+def test_constructions(text):
+    pytest.importorskip("en_core_web_sm")
+    assert "; ".join(map("|".join, summjax.triples([text])[0])) == EXAMPLES[text]
+
+
+def test_any_tree_gives_whole_triples_of_its_own_words():
+    """The parser makes trees that no grammar would."""
+    roles = "nsubj dobj conj cc relcl acl advcl appos prep pobj pcomp xcomp ccomp aux neg mark advmod punct"
+    texts = "who that whose where and or , ( ) if after said the x"
+    tags = "VBD VBN VB NN NNP WDT WRB TO , -LRB- -RRB-"
+    generator, count = random.Random(0), 0
+    for _ in range(3000):
+        order = generator.sample(range(size := generator.randint(1, 14)), size)
+        heads = dict(zip(order, (generator.choice(order[: max(i, 1)]) for i in range(size)), strict=True))
+        words = [
+            Word(i, *(generator.choice(each.split()) for each in (texts, tags, roles))) for i in range(size)
+        ]
+        for triple in read_tree(link(words, [heads[i] for i in range(size)])):
+            count += 1
+            assert all(triple)
+            assert all(word in words or word.index < 0 for part in triple for word in part)
+    assert count > 100
+
+
+def test_the_matching_rule_on_cases_worked_out_from_its_definition():
+    gold = Gold("was born in", ["the man", "Hawaii", "in 1961"])
+    assert match(gold, ("man", "was born in", "sunny Hawaii")) == (5 / 6, 5 / 8)
+    assert match(gold, ("the man", "be", "Hawaii")) == (1, 4 / 8)
+    assert match(gold, ("the man", "left", "Hawaii")) == (0, 0)
+    assert match(Gold("said", ["he", "no"]), ("no", "said", "he")) == (1, 1)
+    assert match(Gold("died", ["he"]), ("he", "died", "in May")) == (1, 1)
+    # Only one of two equal triples earns precision, and one triple earns recall twice.
+    tuples = [Gold("ate", ["he", "figs"]), Gold("ate", ["he", "nuts"])]
+    assert carb([tuples[:1]], [[("he", "ate", "figs")] * 2])[:2] == (50, 100)
+    assert carb([tuples], [[("he", "ate", "figs nuts")]])[:2] == (75, 100)
+
+
+def test_carb_f1_is_above_clausies(real_data):
+    pytest.importorskip("en_core_web_sm")
+    sentences, golds = read_gold(real_data / "openie/carb_dev.jsonl.xz")
+    assert carb(golds, summjax.triples(sentences))[2] >= 49
