@@ -10,6 +10,7 @@ import typer
 
 from summjax.cli import (
     bench,
+    check,
     claims,
     demo,
     discover,
