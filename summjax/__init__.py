@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from summjax.discovery import describe, environment, list_configs, list_methods, resolve_config
     from summjax.extractive.keywords import keywords
     from summjax.hosts import join_hosts
+    from summjax.inspection import report
     from summjax.knowledge.extraction import triples
     from summjax.loading import load, load_classifier
+    from summjax.rating import make_study, read_ratings
     from summjax.scoring import score
     from summjax.summarizer import Together
     from summjax.training.claims_file import write_claims
@@ -35,6 +37,9 @@ __all__ = [
     "list_methods",
     "load",
     "load_classifier",
+    "make_study",
+    "read_ratings",
+    "report",
     "resolve_config",
     "score",
     "train",
@@ -57,6 +62,9 @@ _HOMES = {
     "list_methods": "discovery",
     "load": "loading",
     "load_classifier": "loading",
+    "make_study": "rating",
+    "read_ratings": "rating",
+    "report": "inspection",
     "resolve_config": "discovery",
     "score": "scoring",
     "train": "api",

@@ -17,6 +17,8 @@ from summjax.cli import (
     evaluate,
     export,
     keywords,
+    rate,
+    report,
     score,
     summarize,
     train,
@@ -40,11 +42,13 @@ for command in (
     score.score,
     evaluate.evaluate,
     check.check,
+    report.report,
     tune.tune,
     bench.bench,
     export.export,
 ):
     app.command()(command)
+app.add_typer(rate.rate, name="rate")
 for name, finder in (
     ("list", discover.list_names),
     ("config", discover.config),

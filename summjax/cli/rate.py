@@ -1,0 +1,76 @@
+"""`summjax rate make` and `summjax rate read`."""
+
+import json
+import logging
+import shlex
+from typing import Annotated
+
+import typer
+
+import summjax
+from summjax.cli import options
+from summjax.cli.report import Limit, Models, Page, Split
+
+logger = logging.getLogger(__name__)
+
+rate = typer.Typer(help="Have people judge summaries blind, and read their ratings.", no_args_is_help=True)
+
+
+@rate.command()
+def make(
+    models: Models,
+    data: Annotated[str, typer.Option(help=options.DATA_HELP)],
+    output: Page,
+    key: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Who wrote which summary; by default PAGE.key.json.")
+    ] = None,
+    examples: Annotated[int, typer.Option(metavar="N", help="How many to draw from the split.")] = 30,
+    seed: Annotated[int | None, typer.Option(help="Fixes the draw and the order; by default random.")] = None,
+    split: Split = "test",
+    limit: Limit = None,
+    source_column: options.SourceColumn = None,
+    summary_column: options.SummaryColumn = None,
+    beam_size: options.BeamSize = None,
+    min_length: options.MinLength = None,
+    max_length: options.MaxLength = None,
+    sentences: options.Sentences = None,
+    precision: options.Precision = None,
+    overrides: options.DecodingOverrides = None,
+) -> None:
+    """Make a blind, shuffled rating page from the models' summaries and the references."""
+    key = summjax.make_study(
+        models,
+        data,
+        output,
+        key=key,
+        split=split,
+        limit=limit,
+        examples=examples,
+        seed=seed,
+        columns=summjax.Columns(source_column, summary_column),
+        precision=precision,
+        **options.decoding_options(
+            overrides, beam_size=beam_size, min_length=min_length, max_length=max_length, sentences=sentences
+        ),
+    )
+    logger.info(f"Send {output} to the raters, and keep {key} to yourself.")
+    logger.info(f"When their files are back: summjax rate read {shlex.quote(key)} ratings-*.csv")
+
+
+@rate.command()
+def read(
+    key: Annotated[str, typer.Argument(help="The key that `rate make` wrote.")],
+    files: Annotated[list[str], typer.Argument(help="The files that the raters saved.")],
+    table: Annotated[
+        str | None, typer.Option(metavar="FILE.csv", help="Also write every answer beside its system.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Read the raters' files into means, agreement and the Turing-test rate."""
+    results = summjax.read_ratings(key, files, table=table)
+    if as_json:
+        print(json.dumps(results))
+    else:
+        from summjax.reports.ratings import print_ratings
+
+        print_ratings(results)

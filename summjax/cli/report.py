@@ -1,0 +1,75 @@
+"""`summjax report`."""
+
+import logging
+from typing import Annotated
+
+import typer
+
+import summjax
+from summjax.cli import completion, options
+from summjax.cli.triples import Supplied
+
+logger = logging.getLogger(__name__)
+
+Models = Annotated[
+    list[str],
+    typer.Argument(
+        help=f"{options.MODEL_HELP} Or oracle. The first is the baseline.", autocompletion=completion.methods
+    ),
+]
+Split = Annotated[
+    str, typer.Option(help="train, validation, test, another split of a TFDS data set, or all.")
+]
+Limit = Annotated[int | None, typer.Option(help="Only the first N examples.", metavar="N")]
+Page = Annotated[str, typer.Option("--output", "-o", metavar="PAGE.html", help="The page to write.")]
+
+
+def report(
+    models: Models,
+    data: Annotated[str, typer.Option(help=options.DATA_HELP)],
+    output: Page,
+    split: Split = "test",
+    limit: Limit = None,
+    examples: Annotated[int, typer.Option(metavar="N", help="Show the first N; all are scored.")] = 500,
+    protocol: options.Protocol = None,
+    metrics: options.Metrics = None,
+    facts: Annotated[
+        bool | None,
+        typer.Option(
+            "--facts/--no-facts",
+            help="Knowledge graphs and unsupported sentences; by default, if the facts extra is there.",
+        ),
+    ] = None,
+    fact_examples: Annotated[int, typer.Option(metavar="N", help="Find the facts of the first N.")] = 50,
+    checker: options.Checker = None,
+    triples: Supplied = None,
+    source_column: options.SourceColumn = None,
+    summary_column: options.SummaryColumn = None,
+    beam_size: options.BeamSize = None,
+    min_length: options.MinLength = None,
+    max_length: options.MaxLength = None,
+    sentences: options.Sentences = None,
+    precision: options.Precision = None,
+    overrides: options.DecodingOverrides = None,
+) -> None:
+    """Write one offline page that shows what each model did: scores, curves, attention, copying and facts."""
+    summjax.report(
+        models,
+        data,
+        output,
+        split=split,
+        limit=limit,
+        examples=examples,
+        protocol=protocol,
+        metrics=metrics,
+        facts=facts,
+        fact_examples=fact_examples,
+        checker=checker,
+        triples=triples,
+        columns=summjax.Columns(source_column, summary_column),
+        precision=precision,
+        **options.decoding_options(
+            overrides, beam_size=beam_size, min_length=min_length, max_length=max_length, sentences=sentences
+        ),
+    )
+    logger.info(f"Open {output} in a browser.")
