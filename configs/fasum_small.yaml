@@ -18,6 +18,7 @@ data:
   lowercase: true
   max_source_length: 400
   max_target_length: 80
+  edges_per_token: 3
   source_buckets: 1
   target_buckets: 1
 training:
