@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from summjax.errors import InputError
 
 if TYPE_CHECKING:
-    from summjax.api import evaluate, train
+    from summjax.api import check, evaluate, train
     from summjax.benchmarking import bench
     from summjax.data.records import Columns
     from summjax.discovery import describe, environment, list_configs, list_methods, resolve_config
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from summjax.hosts import join_hosts
     from summjax.inspection import report
     from summjax.knowledge.extraction import triples
-    from summjax.loading import load, load_classifier
+    from summjax.loading import load, load_checker, load_classifier
     from summjax.rating import make_study, read_ratings
     from summjax.scoring import score
     from summjax.summarizer import Together
@@ -27,6 +27,7 @@ __all__ = [
     "InputError",
     "Together",
     "bench",
+    "check",
     "describe",
     "environment",
     "evaluate",
@@ -36,6 +37,7 @@ __all__ = [
     "list_configs",
     "list_methods",
     "load",
+    "load_checker",
     "load_classifier",
     "make_study",
     "read_ratings",
@@ -54,6 +56,7 @@ _HOMES = {
     "bench": "benchmarking",
     "describe": "discovery",
     "environment": "discovery",
+    "check": "api",
     "evaluate": "api",
     "export": "training.export",
     "join_hosts": "hosts",
@@ -61,6 +64,7 @@ _HOMES = {
     "list_configs": "discovery",
     "list_methods": "discovery",
     "load": "loading",
+    "load_checker": "loading",
     "load_classifier": "loading",
     "make_study": "rating",
     "read_ratings": "rating",

@@ -23,9 +23,11 @@ def load(model: PathLike, *, devices: int | None = None, precision: Precision | 
     """A method's name, a run, a checkpoint, an export, a Hugging Face id or folder, or two joined by +."""
     _check_precision(precision)
     if _is_method(model):
-        return METHODS[str(model)]().identified_by(str(model))
+        return METHODS[str(model)]().identified_by(lambda: str(model))
     if stored := find_stored(model):
-        return stored.summarizer(devices, precision).identified_by(f"{stored.fingerprint()} {precision}")
+        return stored.summarizer(devices, precision).identified_by(
+            lambda: f"{stored.fingerprint()} {precision}"
+        )
     if is_pretrained(model):
         return load_summarizer(model, devices=devices, precision=precision or "auto")
     if "+" in str(model):
@@ -45,8 +47,8 @@ def load_checker(model: PathLike | None = None, *, precision: Precision | None =
     """A judge of summaries' facts, on an entailment model or a trained fact classifier."""
     name = DEFAULT_MODEL if model is None else model
     classifier, stored = load_classifier(name, precision=precision), find_stored(name)
-    identity = stored.fingerprint() if stored else ModelFiles(name).identity()
-    return Checker(classifier, str(name), f"{identity} {precision}")
+    fingerprint = stored.fingerprint if stored else ModelFiles(name).identity
+    return Checker(classifier, str(name), lambda: f"{fingerprint()} {precision}")
 
 
 def _check_precision(precision: Precision | None) -> None:
@@ -96,7 +98,7 @@ def _load_pair(model: str, **placement: Any) -> Summarizer:
     if isinstance(compressor, Extractor | ExtractThenCompress):
         raise InputError(f"{model}: {second} selects sentences; put an abstractive model after the +")
     return ExtractThenCompress(extractor, compressor).identified_by(
-        f"{extractor.identity}+{compressor.identity}"
+        lambda: f"{extractor.identity}+{compressor.identity}"
     )
 
 

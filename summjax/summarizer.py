@@ -2,7 +2,8 @@
 
 import abc
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, Protocol, Self, overload, runtime_checkable
 
 from summjax.errors import InputError
@@ -64,12 +65,16 @@ class Chooser(Protocol):
 class Summarizer(abc.ABC):
     own_options: frozenset[str] = frozenset()
     """The options that it takes besides those of the search."""
-    identity: str = ""
-    """Equal for two loaded models only if they give the same summaries."""
+    _identify: Callable[[], str] = str
 
-    def identified_by(self, identity: str) -> Self:
-        self.identity = identity
+    def identified_by(self, identify: Callable[[], str]) -> Self:
+        self._identify = identify
         return self
+
+    @functools.cached_property
+    def identity(self) -> str:
+        """Equal for two loaded models only if they give the same summaries. It may read all the weights."""
+        return self._identify()
 
     @overload
     def summarize(self, texts: str, **options: Any) -> str: ...  # type: ignore[overload-overlap]

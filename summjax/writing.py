@@ -27,14 +27,17 @@ def write_summaries(
                 else on_one_line(summarizer.for_one_line(result.summary))
             )
 
-    job = repr((summarizer.identity, as_json, sorted(options.items())))
-    hosts.require_same({"model or options": job})
+    def job() -> str:
+        return repr((summarizer.identity, as_json, sorted(options.items())))
+
+    if hosts.count() > 1:
+        hosts.require_same({"model or options": job()})
     if output is None or is_stream(as_path(output)):
         with whole_file(output) if output and hosts.is_first() else contextlib.nullcontext() as file:
             for line in hosts.share_out(texts, lines):
                 print(line, file=file)
     elif hosts.is_first():
-        with Journal(output, importlib.metadata.version("summjax") + job) as journal:
+        with Journal(output, importlib.metadata.version("summjax") + job()) as journal:
             done, rest = journal.skip_done(texts)
             hosts.exchange(done, "looking for finished results")
             to_summarize, to_record = itertools.tee(rest)

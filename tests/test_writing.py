@@ -54,7 +54,7 @@ def test_only_what_is_missing_or_cut_short_is_done_again(interrupted):
     ],
 )
 def test_no_line_is_reused_for_another_model_option_or_text(interrupted, identity, options, texts, reused):
-    write_summaries(model := Shouting().identified_by(identity), texts, interrupted, False, **options)
+    write_summaries(model := Shouting().identified_by(lambda: identity), texts, interrupted, False, **options)
     assert model.seen == texts[reused:]
     assert gzip.decompress(interrupted.read_bytes()).count(b"\n") == len(texts)
 

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from summjax.errors import InputError
@@ -58,13 +58,13 @@ class Verdict:
 class Checker:
     """An entailment model or a trained fact classifier, with the search for evidence before it."""
 
-    def __init__(self, classifier: "PretrainedEncoder", name: str, identity: str) -> None:
-        self.classifier, self.name, self._identity = classifier, name, identity
+    def __init__(self, classifier: "PretrainedEncoder", name: str, identify: Callable[[], str] = str) -> None:
+        self.classifier, self.name, self._identify = classifier, name, functools.cache(identify)
         self.calibration = calibration_of(name, classifier.labels)
 
     def __repr__(self) -> str:
         """Equal for two checkers only if they give the same verdicts."""
-        return f"Checker({self._identity})"
+        return f"Checker({self._identify()})"
 
     @overload
     def check(self, sources: str, summaries: str) -> Verdict: ...  # type: ignore[overload-overlap]

@@ -46,6 +46,7 @@ class Article:
 
     def __init__(self, text: str) -> None:
         sentences = split_sentences(_MISSING_SPACE.sub(" ", text))
+        self._whole = set(sentences)
         self.passages = [passage for sentence in sentences for passage in _passages(sentence)]
         self._prose = [untokenized(passage) for passage in self.passages]
         self._spellings = Spellings(self._prose)
@@ -70,7 +71,8 @@ class Article:
         sizes = itertools.accumulate(len(self._prose[place]) for place in chosen)
         kept = {place for place, size in zip(chosen, sizes, strict=True) if size <= _LONGEST_PREMISE}
         premise = " ".join(capitalized(self._prose[place]) for place in sorted(kept))
-        return Evidence(premise, claim, self.passages[best], _symbols(claim) == _symbols(self._prose[best]))
+        verbatim = self.passages[best] in self._whole and _symbols(claim) == _symbols(self._prose[best])
+        return Evidence(premise, claim, self.passages[best], verbatim)
 
     def _cover(self, claim: str) -> list[int]:
         """The best sentence, then each time the one that adds most of the words that are still missing."""

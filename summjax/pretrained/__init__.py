@@ -37,7 +37,7 @@ def load_summarizer(
     summarizer = PretrainedSummarizer(model, params, found.codec, window, found.decoding, mesh)
     if found.lacks_prefix:
         summarizer.expect_prefix(str(name))
-    return summarizer.identified_by(f"{found.identity()} {dtype.name}")
+    return summarizer.identified_by(lambda: f"{found.identity()} {dtype.name}")
 
 
 def load_encoder(name: PathLike, *, precision: "Precision" = "auto") -> "PretrainedEncoder":
