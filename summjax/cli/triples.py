@@ -1,7 +1,10 @@
 """`summjax triples`."""
 
+import contextlib
 import itertools
 import json
+import sys
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -35,9 +38,21 @@ def triples(
 
     texts, again = itertools.tee(read_inputs(inputs, source_column, lines))
     results = mentions(texts, supplied=supplied, max_words=max_words, processes=processes)
-    for number, (found, text) in enumerate(zip(results, again, strict=True), start=1):
-        if as_json:
-            print(json.dumps(as_record(text, found)))
-        else:
-            for mention in found:
-                print(number, *mention.triple, sep="\t")
+    with _without_torch():
+        for number, (found, text) in enumerate(zip(results, again, strict=True), start=1):
+            if as_json:
+                print(json.dumps(as_record(text, found)))
+            else:
+                for mention in found:
+                    print(number, *mention.triple, sep="\t")
+
+
+@contextlib.contextmanager
+def _without_torch() -> Iterator[None]:
+    """spaCy imports PyTorch wherever it is installed, which takes as long as a thousand sentences."""
+    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if sys.modules["torch"] is None:
+            del sys.modules["torch"]

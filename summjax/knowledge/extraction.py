@@ -128,9 +128,11 @@ def _run(tasks: list[list[Sentence]], processes: int | None) -> Iterable[list[st
     if not tasks:
         return []
     require_spacy()
+    worthwhile = math.ceil(sum(map(len, tasks)) / _SENTENCES_PER_PROCESS)
+    if 1 in (worthwhile, processes):
+        return map(outline, tasks)
     import joblib
 
-    worthwhile = math.ceil(sum(map(len, tasks)) / _SENTENCES_PER_PROCESS)
     workers = min(processes or min(joblib.cpu_count(), _MOST_PROCESSES), worthwhile)
     # loky starts fresh interpreters, which JAX's threads survive, and does not run the user's script again.
     parallel = joblib.Parallel(workers, backend="loky", return_as="generator", batch_size=1)

@@ -14,6 +14,7 @@ IMPLIED = frozenset(["be", "is", "are", "was", "were", "has", "have", "of", "in"
 """What extractors put into a relation although the sentence lacks it."""
 
 _WORD = re.compile(r"(?i)-[lr][rsc]b-|(can(?=not\b)|\w+?(?=n['’]t\b)|\w+)")
+_MOST_TRIED = 200  # Sentences for each of a triple's three rarest words, so that a book takes linear time.
 _BREAK = re.compile(r"[.!?…\n]")
 
 
@@ -48,7 +49,9 @@ class Places:
     def anywhere(self, triple: Triple) -> Mention:
         """In the sentence that has most of its words, best in order. An argument may stand elsewhere."""
         words = set(plain_words(" ".join(triple)))
-        votes = collections.Counter(itertools.chain(*(self._sentences_with.get(word, ()) for word in words)))
+        holders = sorted(filter(None, map(self._sentences_with.get, sorted(words))), key=len)
+        likely = (number for numbers in holders[:3] for number in itertools.islice(numbers, _MOST_TRIED))
+        votes = {number: sum(number in numbers for numbers in holders) for number in likely}
         most = max(votes.values(), default=0)
         best = sorted(number for number, count in votes.items() if count == most)
         options = [self._find(triple, self.sentences[number]) for number in best] or [[[], [], []]]
@@ -65,11 +68,11 @@ class Places:
         return len(starts) < len(triple) or not starts[2] < starts[1] < starts[0]
 
     @functools.cached_property
-    def _sentences_with(self) -> dict[str, list[int]]:
-        found = collections.defaultdict(list)
+    def _sentences_with(self) -> dict[str, dict[int, None]]:
+        found = collections.defaultdict[str, dict[int, None]](dict)
         for number, sentence in enumerate(self.sentences):
             for word in set(self.words[sentence.start : sentence.stop]):
-                found[word].append(number)
+                found[word][number] = None
         return found
 
     def _has_break_before(self, place: int) -> bool:
@@ -80,7 +83,7 @@ class Places:
     def _first(self, part: str) -> list[int]:
         words = plain_words(part)
         numbers = self._sentences_with.get(max(words, key=len, default=""))
-        return self._candidates(words, self.sentences[numbers[0]])[0] if numbers else []
+        return self._candidates(words, self.sentences[next(iter(numbers))])[0] if numbers else []
 
     def _find(self, triple: Triple, sentence: range) -> list[list[int]]:
         candidates = [self._candidates(plain_words(part), sentence) for part in triple]

@@ -11,11 +11,10 @@ from threadpoolctl import threadpool_limits
 from summjax.knowledge.parsing import parse
 from summjax.knowledge.phrases import Phrase
 from summjax.knowledge.rules import read_tree
-from summjax.knowledge.sentences import MAX_SENTENCE_WORDS
+from summjax.knowledge.sentences import MAX_SENTENCE_TOKENS
 from summjax.knowledge.triple import Mention, Triple
 from summjax.text.tokens import token_spans
 
-_MAX_TOKENS = 2 * MAX_SENTENCE_WORDS  # Only text without spaces, such as code, has more.
 _Piece = tuple[int, int] | str
 """The start and end of a run of words, or a word that is only implied."""
 
@@ -27,7 +26,7 @@ class Sentence(NamedTuple):
 
 def outline(sentences: Sequence[Sentence]) -> list[str]:
     """JSON for each: its triples, as three lists of pieces."""
-    tokens = [token_spans(text, tokenized=tokenized)[:_MAX_TOKENS] for text, tokenized in sentences]
+    tokens = [token_spans(text, tokenized=tokenized)[:MAX_SENTENCE_TOKENS] for text, tokenized in sentences]
     outlines = []
     with threadpool_limits(1, "blas"):  # The products are too small to share.
         trees = parse([[token for token, _, _ in each] for each in tokens])

@@ -11,6 +11,8 @@ from summjax.text.sentences import split_sentences
 
 MAX_SENTENCE_WORDS = 120
 """Anything longer is a list, a table or text without punctuation, and is read in pieces."""
+MAX_SENTENCE_TOKENS = 2 * MAX_SENTENCE_WORDS
+"""Only text without spaces, such as code, has more. The rest of it is not read."""
 
 _SAMPLE_CHARACTERS = 2000
 _LATIN, _LETTER = regex.compile(r"\p{Latin}"), regex.compile(r"\p{L}")

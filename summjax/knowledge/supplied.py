@@ -11,6 +11,7 @@ from summjax.data.files import PathLike, as_path, content_stamps, list_folder
 from summjax.errors import InputError
 from summjax.knowledge.formats import OfText, Record, read_triples
 from summjax.knowledge.locating import Places, plain_words
+from summjax.knowledge.sentences import MAX_SENTENCE_TOKENS
 from summjax.knowledge.table import Table, digest
 from summjax.knowledge.triple import Mention, Triple
 
@@ -72,7 +73,7 @@ class Supplied:
 
     def _by_words(self, places: Places) -> Iterator[Mention]:
         for sentence in places.sentences:
-            words = dict.fromkeys(places.words[sentence.start : sentence.stop])
+            words = dict.fromkeys(places.words[sentence.start : sentence.stop][:MAX_SENTENCE_TOKENS])
             for _, value in self._table.find(map("|".join, itertools.product(words, repeat=2))):
                 if places.is_stated(triple := Triple(*json.loads(value)), sentence):
                     yield places.in_sentence(triple, sentence)

@@ -37,7 +37,7 @@ class Table:
         with self._explained():
             for start in range(0, len(wanted), _KEYS_PER_QUERY):
                 some = wanted[start : start + _KEYS_PER_QUERY]
-                query = f"SELECT key, value FROM entries WHERE key IN ({','.join('?' * len(some))})"
+                query = f"SELECT DISTINCT key, value FROM entries WHERE key IN ({','.join('?' * len(some))})"
                 found += self._database.execute(query, some)
         return found
 
