@@ -35,6 +35,6 @@ def pipeline(*components: str) -> "Language":
     loaded = spacy.load(MODEL, exclude=sorted(_COMPONENTS - set(components) - shared))
     products = NumpyOps(use_blis=False)  # With NumPy's matrix products, parsing takes half the time.
     for _, component in loaded.pipeline:
-        for layer in component.model.walk():
+        for layer in component.model.walk():  # type: ignore[attr-defined]
             layer.ops = products
     return loaded

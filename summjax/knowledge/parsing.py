@@ -3,7 +3,8 @@
 import functools
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from summjax.knowledge.english import pipeline
 from summjax.knowledge.tree import Word, link
@@ -20,12 +21,12 @@ def parse(sentences: Sequence[Sequence[str]]) -> Iterator[list[Word]]:
     parser = pipeline("tagger", "parser")
     from spacy.tokens import Doc
 
-    name = functools.cache(parser.vocab.strings.__getitem__)
+    name: Callable[[int], Any] = functools.cache(parser.vocab.strings.__getitem__)
     documents = (Doc(parser.vocab, _as_trained(tokens)) for tokens in sentences)
     for parsed in parser.pipe(documents, batch_size=_BATCH_SENTENCES):
         rows = parsed.to_array(["LOWER", "TAG", "DEP"]).tolist()
         offsets = parsed.to_array("HEAD").astype("int64").tolist()
-        words = [Word(index, *map(name, row)) for index, row in enumerate(rows)]
+        words = [Word(i, name(text), name(tag), name(role)) for i, (text, tag, role) in enumerate(rows)]
         yield link(words, [index + offset for index, offset in enumerate(offsets)])
 
 

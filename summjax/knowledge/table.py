@@ -33,7 +33,7 @@ class Table:
             self._database.executemany("INSERT INTO entries VALUES (?, ?)", entries)
 
     def find(self, keys: Iterable[str]) -> list[tuple[str, str]]:
-        wanted, found = list(dict.fromkeys(keys)), []
+        wanted, found = list(dict.fromkeys(keys)), list[tuple[str, str]]()
         with self._explained():
             for start in range(0, len(wanted), _KEYS_PER_QUERY):
                 some = wanted[start : start + _KEYS_PER_QUERY]
