@@ -42,6 +42,7 @@ class BlockConfig(Settings):
     max_positions: PositiveInt = 1024
     position_buckets: int = Field(32, ge=4)
     max_distance: PositiveInt = 128
+    rematerialize: bool = False
 
     @model_validator(mode="after")
     def _check_sizes(self) -> Self:

@@ -50,7 +50,7 @@ def with_int8_kernels(params: PyTree, wanted: Callable[[str], bool], path: str =
         return params
     if "kernel" in params and wanted(path):
         others = {name: leaf for name, leaf in params.items() if name != "kernel"}
-        return others | {INT8_KERNEL: _transposed(params["kernel"])}
+        return others | {INT8_KERNEL: _transposed(params["kernel"])._asdict()}
     return {
         name: with_int8_kernels(node, wanted, f"{path}/{name}".lstrip("/")) for name, node in params.items()
     }

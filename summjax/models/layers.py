@@ -19,7 +19,7 @@ from summjax.models.positions import relative_bias, sinusoids
 AfterSource = Callable[[int, Array], Array]
 """Changes the states between the cross-attention and the feed-forward network of the layer of that number."""
 
-_TOKENS_AT_A_TIME = 1024
+_TOKENS_AT_A_TIME = 512
 
 
 class Memory(NamedTuple):
@@ -56,19 +56,23 @@ class Layers(flax.struct.PyTreeNode):
         return self._whole(embedded, Sight(real), drop=drop)[0]
 
     def encode_for_inference(self, embedded: Array, real: Array) -> Array:
-        """`encode`. A CPU takes a few examples at a time, which its caches hold, and skips filler."""
+        """`encode`. A CPU takes a few examples at a time, which its caches hold, and skips their padding."""
         examples, length = real.shape
-        together = max(n for n in range(1, max(_TOKENS_AT_A_TIME // length, 1) + 1) if examples % n == 0)
-        if jax.default_backend() != "cpu" or together == examples:
+        if jax.default_backend() != "cpu" or examples * length <= _TOKENS_AT_A_TIME:
             return self.encode(embedded, real)
-        bias = self._square_bias(length, False)
+        together = max(n for n in range(1, max(_TOKENS_AT_A_TIME // length, 1) + 1) if examples % n == 0)
+        widths = [length // 2, length * 3 // 4, length] if length >= _TOKENS_AT_A_TIME else [length]
+
+        def start(width: int, bias: Array | None, embedded: Array, real: Array) -> Array:
+            encoded, _ = self._whole(embedded[:, :width], Sight(real[:, :width]), bias=bias)
+            return jnp.pad(encoded, ((0, 0), (0, length - width), (0, 0)))
 
         def group(inputs: tuple[Array, Array]) -> Array:
-            embedded, real = inputs
-            return jax.lax.cond(
-                real.any(), lambda: self._whole(embedded, Sight(real), bias=bias)[0], lambda: embedded
-            )
+            longest = inputs[1].sum(1).max()
+            return jax.lax.switch((longest > jnp.array([0, *widths[:-1]])).sum(), branches, *inputs)
 
+        branches: list[Callable] = [lambda embedded, real: embedded]
+        branches += [functools.partial(start, width, self._square_bias(width, False)) for width in widths]
         groups = jax.tree.map(lambda leaf: leaf.reshape(-1, together, *leaf.shape[1:]), (embedded, real))
         return jax.lax.map(group, groups).reshape(embedded.shape)
 
@@ -160,28 +164,36 @@ class Layers(flax.struct.PyTreeNode):
         bias: Array | None = None,
     ) -> tuple[Array, list[Array]]:
         """The features; and the last layer's weights, if the source is `attending`."""
-        length, weights = embedded.shape[1], []
+        length = embedded.shape[1]
         bias = self._square_bias(length, sight.causal) if bias is None else bias
 
         def own(projected: Array) -> Array:
             queries, keys, values = self._heads(projected)
             return _join_heads(attend(self._scaled(queries), keys, values, sight, bias, self.dtype))
 
-        def cross(layer: Layer, projected: Array) -> Array:
-            assert source is not None, "a decoder reads a source"
-            queries = self._scaled(*self._heads(projected))
-            keys, values = self._remember(layer, source.encoded)
-            if not source.attending or layer is not self.layers[-1]:
-                return _join_heads(attend(queries, keys, values, source.sight, None, self.dtype))
-            context, attention = read(queries, KeysValues.of(keys, values), source.sight.mask(keys.shape[1]))
-            weights.append(attention)
-            return _join_heads(context)
+        def run(number: int, states: Array) -> tuple[Array, list[Array]]:
+            layer, weights = self.layers[number], []
+            if source is None:
+                return layer(states, own, drop=drop), []
+
+            def cross(projected: Array) -> Array:
+                queries = self._scaled(*self._heads(projected))
+                keys, values = self._remember(layer, source.encoded)
+                if not source.attending or layer is not self.layers[-1]:
+                    return _join_heads(attend(queries, keys, values, source.sight, None, self.dtype))
+                context, attention = read(
+                    queries, KeysValues.of(keys, values), source.sight.mask(keys.shape[1])
+                )
+                weights.append(attention)
+                return _join_heads(context)
+
+            return layer(states, own, cross, functools.partial(source.after, number), drop), weights
 
         self._check_length(length)
         states = self._enter(embedded, jnp.arange(length) if positions is None else positions)
-        for number, layer in enumerate(self.layers):
-            after = functools.partial(source.after, number) if source else unchanged
-            states = layer(states, own, functools.partial(cross, layer), after, drop)
+        for number in range(len(self.layers)):
+            through = functools.partial(run, number)
+            states, weights = (jax.checkpoint(through) if self.config.rematerialize else through)(states)
         return self._leave(states), weights
 
     def _remember(self, layer: Layer, encoded: Array) -> list[Array]:

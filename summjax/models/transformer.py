@@ -1,11 +1,12 @@
 """The Transformer encoder-decoder (Vaswani et al. 2017). Its config can also spell out BART and T5."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int, PyTree
 from pydantic import NonNegativeInt, PositiveInt
 
 from summjax.data.batches import Batch
@@ -14,11 +15,14 @@ from summjax.models.blocks import BlockConfig
 from summjax.models.cache import Cache
 from summjax.models.copying import CopyMixture
 from summjax.models.generator import Generator, GeneratorConfig, previous_tokens, token_weights
+from summjax.models.int8 import int8_pays, with_int8_kernels
 from summjax.models.interface import Prediction, Totals
 from summjax.models.layers import Memory
 from summjax.models.linear import Dense, Linear, matmul
 from summjax.models.stack import Stack
 from summjax.text.vocabulary import PAD, START
+
+_NARROWEST_FOR_INT8 = 512  # Narrower weights stay in a CPU's caches.
 
 
 class TransformerConfig(GeneratorConfig, BlockConfig):
@@ -30,6 +34,8 @@ class TransformerConfig(GeneratorConfig, BlockConfig):
     scale_output: bool = False
     start_token: NonNegativeInt = START
     copying: bool = False
+
+    adjustable: ClassVar = GeneratorConfig.adjustable | {"rematerialize"}
 
 
 class Source(NamedTuple):
@@ -85,6 +91,22 @@ class Transformer(Generator):
         """The generator's teacher-forced scores for each token of `target`."""
         return self._projection()(self._scaled(self._features(source, target, None)[0]))
 
+    @nn.nowrap
+    def for_decoding(self, params: PyTree) -> PyTree:
+        params = super().for_decoding(params)
+        if self.config.tie_embeddings:  # They are a kernel too.
+            return params | {"embedding": params["embedding"].astype(self.dtype)}
+        return params
+
+    @nn.nowrap
+    def for_fast_decoding(self, params: PyTree) -> PyTree:
+        def wanted(path: str) -> bool:
+            reads_source = path.startswith("encoder/") or path.endswith("_memory")
+            large = path.startswith(("encoder/", "decoder/")) and self.config.width >= _NARROWEST_FOR_INT8
+            return large and int8_pays(self.dtype, many_rows=reads_source)
+
+        return with_int8_kernels(params, wanted)
+
     def _prediction(self, features: Array, attention: Array, pointer: Pointer | None) -> Prediction:
         logits = self._projection()(self._scaled(features))
         if pointer is None:
@@ -122,7 +144,7 @@ class Transformer(Generator):
 
     def _embed(self, ids: Array, examples: Array | None = None) -> Array:
         scale = self.config.width**0.5 if self.config.scale_embedding else 1.0
-        return self.embed(self.embedding, ids, examples, scale)
+        return self.embed(self.embedding, ids, examples, np.float32(scale))  # Whatever the table's type.
 
     def _scaled(self, features: Array) -> Array:
         return features * self.config.width**-0.5 if self.config.scale_output else features

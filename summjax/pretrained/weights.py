@@ -1,15 +1,12 @@
 """Tensors from safetensors files, one at a time, and their way into our parameters."""
 
 import contextlib
-import functools
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from jax.typing import DTypeLike
 from jaxtyping import PyTree
 
 from summjax.errors import InputError
@@ -87,20 +84,15 @@ def read_params(shapes: PyTree, origins: Mapping[str, Origin], weights: Weights)
     def read(path: Any, wanted: jax.ShapeDtypeStruct) -> jax.Array:
         names, rows = origins[jax.tree_util.keystr(path, simple=True, separator="/")]
         if not names:
-            return jnp.zeros(wanted.shape, wanted.dtype)
-        parts, transposed = [weights[name] for name in names], path[-1].key == "kernel"
-        with contextlib.suppress(IndexError, TypeError):
+            return jax.device_put(np.zeros(wanted.shape, wanted.dtype))
+        parts = [weights[name].astype(wanted.dtype, copy=False) for name in names]
+        with contextlib.suppress(IndexError, ValueError):
             parts = [(part.ravel() if wanted.ndim == 1 else part)[rows] for part in parts]
-            if (param := _joined(parts, transposed, wanted.dtype)).shape == wanted.shape:
-                return param
+            joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
+            if (param := joined.T if path[-1].key == "kernel" else joined).shape == wanted.shape:
+                return jax.device_put(param).block_until_ready()  # It transposes faster than NumPy.
         raise InputError(
             f"{weights.name}: {names[0]} has the shape {parts[0].shape}, which contradicts {CONFIG}"
         )
 
     return jax.tree.map_with_path(read, shapes)
-
-
-@functools.partial(jax.jit, static_argnums=(1, 2))
-def _joined(parts: list[jax.Array], transposed: bool, dtype: DTypeLike) -> jax.Array:
-    joined = jnp.concatenate(parts)
-    return (joined.T if transposed else joined).astype(dtype)

@@ -3,10 +3,12 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from summjax.data.batches import Batch
 from summjax.errors import InputError
 from summjax.mesh import BY_EXAMPLE, device_mesh, on_each_device
-from summjax.models import Transformer, TransformerConfig, cache, multihead
+from summjax.models import Transformer, TransformerConfig, cache, multihead, transformer
 from summjax.models.beams import follow, widen
+from summjax.models.int8 import Int8
 from summjax.models.multihead import KeysValues, Sight, attend_fused, read
 from summjax.models.positions import sinusoids
 
@@ -50,7 +52,9 @@ def test_beams_that_change_parents_read_their_own_history(monkeypatch):
 
 def test_long_sources_are_encoded_in_groups_with_the_same_result():
     model, variables = tiny(positions="relative")
-    source = np.random.default_rng(0).integers(4, WORDS, (3, 520)) * (np.arange(520) < [[520], [0], [9]])
+    source = np.random.default_rng(0).integers(4, WORDS, (4, 520)) * (
+        np.arange(520) < [[391], [0], [9], [390]]
+    )
 
     def both(model):
         inputs = model.embedding[source], source > 0
@@ -91,6 +95,42 @@ def test_cudnn_is_left_out_when_the_weights_are_split(model_axis, expected, monk
         on_each_device(on_device, device_mesh(4, model_axis), BY_EXAMPLE), 0, jnp.ones((4, 2, 1, 8))
     )
     assert chosen == [expected]
+
+
+def test_recomputed_layers_give_the_same_gradients_and_keep_less():
+    ids = np.random.default_rng(0).integers(4, WORDS, (2, 6))
+
+    def gradients(rematerialize):
+        model, variables = tiny(dropout=0.3, rematerialize=rematerialize)
+
+        def loss(variables):
+            keys = {"dropout": jax.random.key(0)}
+            return model.apply(variables, Batch(ids, ids, np.arange(2)), train=True, rngs=keys)[0]
+
+        kept = jax.eval_shape(lambda: jax.tree.leaves(jax.vjp(loss, variables)[1]))
+        return jax.jit(jax.grad(loss))(variables), sum(leaf.size for leaf in kept)
+
+    (plain, more), (recomputed, less) = gradients(False), gradients(True)
+    jax.tree.map(lambda *pair: np.testing.assert_allclose(*pair, atol=1e-5), plain, recomputed)
+    assert less < more
+
+
+def test_int8_products_are_close_whatever_the_size_of_a_row():
+    random = np.random.default_rng(0)
+    inputs, rows = random.normal(size=(2, 5, 64)).astype("f4")
+    sizes = np.array([1e-6, 0, 1, 300, 1e6], "f4")[:, None]
+    found = jax.jit(lambda inputs, rows: Int8.of(rows).times(inputs))(inputs * sizes, rows * sizes)
+    assert (np.abs(found - (inputs * sizes) @ (rows * sizes).T) <= 0.3 * sizes * sizes.T).all()
+
+
+@pytest.mark.skipif(jax.default_backend() != "cpu", reason="only a CPU gains by int8")
+def test_fast_parameters_are_int8_and_give_nearly_the_same_logits(monkeypatch):
+    monkeypatch.setattr(transformer, "_NARROWEST_FOR_INT8", 0)
+    (model, variables), ids = tiny(), np.random.default_rng(0).integers(4, WORDS, (2, 6))
+    fast = model.for_decoding(model.for_fast_decoding(variables["params"]))
+    logits = jax.jit(lambda params: model.apply({"params": params}, ids, ids, method="logits"))
+    assert sum(leaf.dtype == jnp.int8 for leaf in jax.tree.leaves(fast)) == 4 + 7
+    assert 0 < np.abs(logits(fast) - logits(variables["params"])).max() < 0.05
 
 
 def test_sinusoids_follow_the_paper():
