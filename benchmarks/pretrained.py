@@ -1,19 +1,21 @@
-"""Pretrained models against transformers and CTranslate2, on evenly spaced CNN/Daily Mail test articles.
+"""Pretrained models against transformers and CTranslate2, on evenly spaced CNN/Daily Mail articles.
 
 Usage: python -m benchmarks.pretrained parity|speed PEER_PYTHON WORK_FOLDER
 
 PEER_PYTHON is the interpreter of an environment with torch, transformers and ctranslate2. `parity` is not
-timed; it keeps all summaries in WORK_FOLDER and continues where it stopped. `speed` wants a quiet machine.
+timed; it keeps all summaries of test articles in WORK_FOLDER and continues where it stopped. `speed` reads
+validation articles, and wants a quiet machine.
 """
 
 import argparse
+import functools
 import json
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,24 +24,37 @@ from benchmarks.corpora import data_root
 from summjax import pretrained
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
-from summjax.pretrained.summarizer import PretrainedSummarizer, summary_lines
+from summjax.pretrained.summarizer import summary_lines
+from summjax.runtime import compute_type
 
 BART, T5 = "facebook/bart-large-cnn", "google-t5/t5-small"
 WINDOWS = {BART: 1024, T5: 512}
 PEERS = Path(__file__).with_name("pretrained_peers.py")
+TIMED_ARTICLES = {BART: 24, T5: 48}
+TRANSFORMERS_SIZES = {BART: (1, 4), T5: (1, 4, 12)}
+CTRANSLATE2_SETTINGS = {BART: ((12, 2), (24, 1)), T5: ((8, 2), (24, 2), (24, 1))}
+"""Batch sizes, each with a number of batches that share the cores."""
 
 Batches = list[list[str]]
 
 
+class Timing(NamedTuple):
+    system: str
+    rate: float
+    summaries: list[str] | None
+
+
 class Comparison:
-    def __init__(self, python: str, work: Path) -> None:
+    def __init__(self, python: str, work: Path, split: str, count: int) -> None:
         self.python, self.work = python, work
         work.mkdir(parents=True, exist_ok=True)
-        records = list(Corpus.open(data_root() / "cnndm").split("test"))
-        chosen = [records[index] for index in evenly_spaced(len(records), 100)]
+        records = list(Corpus.open(data_root() / "cnndm").split(split))
+        chosen = [records[index] for index in evenly_spaced(len(records), count)]
         self.sources, self.references = [each.source for each in chosen], [each.summaries for each in chosen]
 
-    def peer(self, task: str, model: str, batches: Batches, **job: Any) -> Iterator[dict[str, Any]]:
+    def peer(
+        self, task: str, model: str, batches: list[dict[str, Any]], **job: Any
+    ) -> Iterator[dict[str, Any]]:
         job = {"precision": "float32", "settings": {}, "window": WINDOWS[model]} | job
         pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([self.python, PEERS], **pipes) as process:
@@ -71,7 +86,9 @@ class Comparison:
 
     def theirs(self, model: str, beams: int, count: int) -> list[str]:
         def run(batches: Batches) -> Iterable[list[str]]:
-            results = self.peer("reference", model, batches, settings={"num_beams": beams})
+            results = self.peer(
+                "reference", model, [{"texts": texts} for texts in batches], settings={"num_beams": beams}
+            )
             return (result["summaries"] for result in results)
 
         return self.stored(f"{Path(model).name}-{beams}", count, 4 if beams > 1 else 10, run)
@@ -83,11 +100,17 @@ class Comparison:
 
         return self.stored(f"{Path(model).name}-{beams}-summjax-{precision}", count, 16, run)
 
+    def rouge(self, summaries: list[str]) -> str:
+        """Three cells of a table, for the first articles."""
+        lines = ["\n".join(summary_lines(text)) for text in summaries]
+        scores = summjax.score(lines, self.references[: len(lines)], protocol="cnndm")
+        return " | ".join(f"{scores[key]['f1']:.2f}" for key in ("rouge1", "rouge2", "rougeL"))
+
     def logit_gap(self, model: str) -> float:
         """The largest difference over the first article's reference summary."""
         file, summary = self.work / f"{Path(model).name}-logits.npy", " ".join(self.references[0][0].split())
         if not file.exists():
-            list(self.peer("logits", model, [self.sources[:1]], summary=summary, file=str(file)))
+            list(self.peer("logits", model, [{"texts": self.sources[:1]}], summary=summary, file=str(file)))
         ours = pretrained.load_summarizer(model, precision="float32")
         source = np.array(ours.codec.sources(self.sources[:1], WINDOWS[model]))
         target = np.array([[*ours.codec.targets([summary])[0], 0]])  # The last token is never read.
@@ -115,49 +138,76 @@ def parity(comparison: Comparison, models: list[str], articles: int) -> None:
         return
     print(f"\n| {BART}, {articles} articles | ROUGE-1 | ROUGE-2 | ROUGE-L |\n|---|---|---|---|")
     systems = {
-        "transformers, float32": [
-            "\n".join(summary_lines(text)) for text in comparison.theirs(BART, 4, articles)
-        ],
+        "transformers, float32": comparison.theirs(BART, 4, articles),
         "summjax, default precision": comparison.ours(BART, 4, articles, "auto"),
     }
     for name, summaries in systems.items():
-        scores = summjax.score(summaries, comparison.references[:articles], protocol="cnndm")
-        print(f"| {name} |", *(f"{scores[key]['f1']:.2f} |" for key in ("rouge1", "rouge2", "rougeL")))
+        print(f"| {name} | {comparison.rouge(summaries)} |")
 
 
-def speed(comparison: Comparison, models: list[str], articles: int, peer_batch: int) -> None:
+def speed(comparison: Comparison, model: str, precision: Any) -> None:
     """The same articles and the model's own settings for all, after loading and warming up."""
+    ours = list(_our_timings(comparison, model, precision))
+    peers = _transformers_timings(comparison, model), _ctranslate2_timings(comparison, model)
+    best = [max(timing.rate for timing in timings) for timings in peers]
     print(
-        "| articles a second | summjax | transformers | ratio | CTranslate2 | ratio |",
-        "|---" * 6 + "|",
+        f"\n| {model}, {len(comparison.sources)} articles | articles a second | to transformers' best "
+        "| to CTranslate2's best | ROUGE-1 | ROUGE-2 | ROUGE-L |",
+        "|---" * 7 + "|",
         sep="\n",
     )
-    for model in models:
-        count = articles if model == BART else 2 * articles
-        texts, converted = comparison.sources[:count], comparison.work / f"{Path(model).name}-ctranslate2"
-        for precision in ("float32", "bfloat16"):
-            ours = count / _our_seconds(pretrained.load_summarizer(model, precision=precision), texts)
-            # CTranslate2 has no bfloat16 on a CPU: it gets its fastest type, which is coarser.
-            peers = (
-                ("transformers", precision, peer_batch),
-                ("ctranslate2", precision.replace("bfloat16", "int8"), 16),
-            )
-            cells = []
-            for task, their_precision, size in peers:
-                batches = [[texts[0][:200]], *comparison.batches(comparison.groups(range(count), size))]
-                _, *results = comparison.peer(
-                    task, model, batches, precision=their_precision, folder=str(converted)
-                )
-                theirs = count / sum(result["seconds"] for result in results)
-                cells += [f"{theirs:.2f}{' (int8)' * (their_precision == 'int8')}", f"{ours / theirs:.1f}x"]
-            print(f"| {model}, {precision} | {ours:.2f} |", " | ".join(cells), "|", flush=True)
+    for system, rate, summaries in (*ours, *peers[0], *peers[1]):
+        ratios = " | ".join(f"{rate / each:.2f}x" for each in best)
+        rouge = comparison.rouge(summaries) if summaries else " | | "
+        print(f"| {system} | {rate:.2f} | {ratios} | {rouge} |", flush=True)
 
 
-def _our_seconds(summarizer: PretrainedSummarizer, texts: list[str]) -> float:
-    summarizer.summarize(texts, in_parts=False)  # Compiles.
-    start = time.perf_counter()
-    summarizer.summarize(texts, in_parts=False)
-    return time.perf_counter() - start
+def _our_timings(comparison: Comparison, model: str, precision: Any) -> Iterator[Timing]:
+    summarizer, texts = pretrained.load_summarizer(model, precision=precision), comparison.sources
+    for fast in (False, True):
+        summarizer.summarize(texts, in_parts=False, fast=fast)  # Compiles.
+        start = time.perf_counter()
+        summaries = summarizer.summarize(texts, in_parts=False, fast=fast)
+        rate = len(texts) / (time.perf_counter() - start)
+        yield Timing(f"summjax, {compute_type(precision).name}{', `--fast`' * fast}", rate, summaries)
+
+
+def _transformers_timings(comparison: Comparison, model: str) -> list[Timing]:
+    """It is too slow for all articles. It gets about a sixth of its sorted batches, evenly spaced."""
+    runs, precision = [], compute_type("auto").name
+    for size in TRANSFORMERS_SIZES[model]:
+        batches = comparison.batches(comparison.groups(range(len(comparison.sources)), size))
+        count = max(len(batches) // 6, 1)
+        chosen = (batches[(2 * place + 1) * len(batches) // (2 * count)] for place in range(count))
+        runs.append({"texts": [text for batch in chosen for text in batch], "size": size})
+    _, *results = comparison.peer("transformers", model, [_warm_up(runs[0]), *runs], precision=precision)
+    return [
+        Timing(
+            f"transformers, {precision}, batches of {run['size']}, on {len(run['texts'])} of the articles",
+            len(run["texts"]) / result["seconds"],
+            None,
+        )
+        for run, result in zip(runs, results, strict=True)
+    ]
+
+
+def _ctranslate2_timings(comparison: Comparison, model: str) -> list[Timing]:
+    settings, folder = CTRANSLATE2_SETTINGS[model], comparison.work / f"{Path(model).name}-ctranslate2"
+    runs = [{"texts": comparison.sources, "size": size, "workers": workers} for size, workers in settings]
+    batches = [batch for run in runs for batch in (_warm_up(run), run)]
+    results = list(comparison.peer("ctranslate2", model, batches, precision="int8", folder=str(folder)))
+    return [
+        Timing(
+            f"CTranslate2, int8, batches of {size}, {workers} at a time",
+            len(comparison.sources) / result["seconds"],
+            result["summaries"],
+        )
+        for (size, workers), result in zip(settings, results[1::2], strict=True)
+    ]
+
+
+def _warm_up(run: dict[str, Any]) -> dict[str, Any]:
+    return run | {"texts": [run["texts"][0][:200]]}
 
 
 def main() -> None:
@@ -166,14 +216,17 @@ def main() -> None:
     parser.add_argument("peer_python")
     parser.add_argument("work", type=Path)
     parser.add_argument("--models", nargs="+", choices=WINDOWS, default=[T5, BART])
-    parser.add_argument("--articles", type=int, help="by default 100 for parity and 8 for speed")
-    parser.add_argument("--peer-batch", type=int, default=4, help="transformers' batch size when timed")
+    parser.add_argument("--articles", type=int, help="by default 100 for parity, and 48 or 24 for speed")
+    parser.add_argument("--precision", choices=("auto", "float32"), default="auto", help="ours, when timed")
     arguments = parser.parse_args()
-    comparison = Comparison(arguments.peer_python, arguments.work)
+    comparison = functools.partial(Comparison, arguments.peer_python, arguments.work)
     if arguments.part == "parity":
-        parity(comparison, arguments.models, arguments.articles or 100)
-    else:
-        speed(comparison, arguments.models, arguments.articles or 8, arguments.peer_batch)
+        parity(comparison("test", 100), arguments.models, arguments.articles or 100)
+        return
+    for model in arguments.models:
+        speed(
+            comparison("validation", arguments.articles or TIMED_ARTICLES[model]), model, arguments.precision
+        )
 
 
 if __name__ == "__main__":

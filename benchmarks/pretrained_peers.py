@@ -15,7 +15,8 @@ import numpy as np
 import torch
 import transformers
 
-Decoder = Callable[[list[str]], list[str]]
+Decoder = Callable[..., list[str]]
+"""From texts, and the options of their batch, to summaries."""
 
 
 class Peer:
@@ -39,9 +40,14 @@ class Peer:
 
     def transformers(self) -> Decoder:
         model = self.model()
-        return lambda texts: self.decode(
-            model.generate(**self.encode(texts, padding=True, return_tensors="pt"), **self.settings)
-        )
+
+        def decode(texts: list[str], size: int | None = None) -> list[str]:
+            step = size or len(texts)
+            batches = (texts[start : start + step] for start in range(0, len(texts), step))
+            inputs = (self.encode(batch, padding=True, return_tensors="pt") for batch in batches)
+            return [text for each in inputs for text in self.decode(model.generate(**each, **self.settings))]
+
+        return decode
 
     def reference(self) -> Decoder:
         """The same computation in half the time, for the untimed part.
@@ -77,9 +83,12 @@ class Peer:
         folder = Path(self.job["folder"])
         if not folder.exists():
             ctranslate2.converters.TransformersConverter(self.name).convert(str(folder))
-        translator = ctranslate2.Translator(
-            str(folder), compute_type=self.job["precision"], intra_threads=torch.get_num_threads()
-        )
+
+        @functools.lru_cache(maxsize=1)
+        def translator(workers: int) -> Any:
+            threads = {"inter_threads": workers, "intra_threads": max(torch.get_num_threads() // workers, 1)}
+            return ctranslate2.Translator(str(folder), compute_type=self.job["precision"], **threads)
+
         options = {
             "beam_size": self.settings["num_beams"],
             "length_penalty": self.settings["length_penalty"],
@@ -88,9 +97,9 @@ class Peer:
             "max_decoding_length": self.settings["max_length"] - 1,
         }
 
-        def decode(texts: list[str]) -> list[str]:
+        def decode(texts: list[str], size: int, workers: int) -> list[str]:
             sources = [self.tokenizer.convert_ids_to_tokens(ids) for ids in self.encode(texts).input_ids]
-            results = translator.translate_batch(sources, **options)
+            results = translator(workers).translate_batch(sources, max_batch_size=size, **options)
             return self.decode([self.tokenizer.convert_tokens_to_ids(one.hypotheses[0]) for one in results])
 
         return decode
@@ -101,10 +110,10 @@ def main() -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     decoder = getattr(Peer(job), job["task"])()
-    for texts in job["batches"]:
+    for batch in job["batches"]:
         start = time.perf_counter()
         with torch.inference_mode():
-            summaries = decoder(texts)
+            summaries = decoder(**batch)
         print(json.dumps({"summaries": summaries, "seconds": time.perf_counter() - start}), flush=True)
 
 

@@ -5,7 +5,6 @@ from typing import ClassVar, NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PyTree
 from pydantic import NonNegativeInt, PositiveInt
 
@@ -144,7 +143,10 @@ class Transformer(Generator):
 
     def _embed(self, ids: Array, examples: Array | None = None) -> Array:
         scale = self.config.width**0.5 if self.config.scale_embedding else 1.0
-        return self.embed(self.embedding, ids, examples, np.float32(scale))  # Whatever the table's type.
+        table = self.embedding
+        if table.dtype == jnp.bfloat16:  # Or XLA's CPU code converts all of it, ahead of a search's loop.
+            table, ids = jax.lax.optimization_barrier((table, ids))
+        return self.embed(table, ids, examples, jnp.float32(scale))
 
     def _scaled(self, features: Array) -> Array:
         return features * self.config.width**-0.5 if self.config.scale_output else features

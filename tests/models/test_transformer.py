@@ -133,6 +133,22 @@ def test_fast_parameters_are_int8_and_give_nearly_the_same_logits(monkeypatch):
     assert 0 < np.abs(logits(fast) - logits(variables["params"])).max() < 0.05
 
 
+def test_steps_in_bfloat16_keep_no_float32_copy_of_the_embeddings():
+    model = Transformer(tiny(width=64)[0].config, 4096, jnp.bfloat16)
+
+    def steps(params, source):
+        def step(carry, _):
+            prediction, state = model.apply({"params": params}, memory, *carry, method="step")
+            return (state, prediction.logits.argmax(-1)), None
+
+        memory, state = model.apply({"params": params}, source, method="encode")
+        return jax.lax.scan(step, (widen(state, 2, 3), source), length=3)[0][1]
+
+    params = jax.eval_shape(lambda: model.for_decoding(model.initial_params()))
+    compiled = jax.jit(steps).lower(params, np.ones((1, 2), np.int32)).compile()
+    assert jax.default_backend() != "cpu" or compiled.memory_analysis().temp_size_in_bytes < 4096 * 64 * 4
+
+
 def test_sinusoids_follow_the_paper():
     expected = [np.sin(3), np.cos(3), np.sin(3 / 100), np.cos(3 / 100)]
     np.testing.assert_allclose(sinusoids(jnp.array([3]), 4)[0], expected, atol=1e-6)
