@@ -11,8 +11,13 @@ Span = tuple[int, int]
 
 _CONTROL_TOKENS = frozenset(["<s>", "</s>", "<pad>"])
 _MARKS_OF_SPACING = f"{CONTINUES}▁ĠĊ"  # Ours, SentencePiece's and byte-level BPE's.
-_LETTER = re.compile(rf"(?i)-[lr][rsc]b-|``|''|[^\s{_MARKS_OF_SPACING}]")
-_ALIKE = BRACKET_OF_NAME | dict.fromkeys(["``", "''", *'`“”‘’"'], "'") | dict.fromkeys("0123456789", "#")
+_LETTER = re.compile(rf"(?i)-[lr][rsc]b-|``|''|--|[^\s{_MARKS_OF_SPACING}]")
+_ALIKE = (
+    BRACKET_OF_NAME
+    | dict.fromkeys(["``", "''", *'`“”‘’"'], "'")
+    | dict.fromkeys(["--", "–"], "—")
+    | dict.fromkeys("0123456789", "#")
+)
 _ANCHOR = 5  # Letters that must agree before a piece is taken to be found again.
 _REACH = 60  # How many more letters the text may have than the pieces that were not found.
 
@@ -30,7 +35,7 @@ def align(pieces: Sequence[str], text: str, start: int = 0, end: int | None = No
     ]
     return [
         (found[first].start(), found[last - 1].end()) if first < last else None
-        for first, last in _places(spellings, letters)
+        for first, last in _places(spellings, letters, 0, len(letters), in_gap=False)
     ]
 
 
@@ -39,22 +44,25 @@ def _folded(letter: str) -> str:
     return _ALIKE.get(lower, lower[0])
 
 
-def _places(spellings: list[str], letters: str) -> list[Span]:
+def _places(spellings: list[str], letters: str, at: int, end: int, *, in_gap: bool) -> list[Span]:
+    """Follows the letters while the pieces spell them. In a gap, one piece is enough to find the way back."""
     spelled, edges = "".join(spellings), [0, *itertools.accumulate(map(len, spellings))]
+
+    def way_back(first: int, at: int) -> tuple[int, int]:
+        for piece in range(first, len(spellings)):
+            anchor = spelled[edges[piece] : max(edges[piece + 1], edges[piece] + (1 if in_gap else _ANCHOR))]
+            reach = at + edges[piece] - edges[first] + _REACH + len(anchor)
+            if anchor and (found := letters.find(anchor, at, min(reach, end))) >= 0:
+                return piece, found
+        return len(spellings), end if in_gap else min(at + edges[-1] - edges[first], end)
+
     places: list[Span] = []
-    at = 0
     while len(places) < len(spellings):
-        first = following = len(places)
-        while True:
-            lost = edges[following] - edges[first]
-            anchor = spelled[edges[following] : edges[following] + _ANCHOR]
-            resumed = letters.find(anchor, at, at + lost + _REACH) if anchor else min(at + lost, len(letters))
-            if resumed >= 0 and letters.startswith("".join(spellings[following : following + 1]), resumed):
-                break
-            following += 1
-        places += _shared(spellings[first:following], at, resumed)
+        piece, resumed = way_back(len(places), at)
+        lost = spellings[len(places) : piece]
+        places += _shared(lost, at, resumed) if in_gap else _places(lost, letters, at, resumed, in_gap=True)
         at = resumed
-        while len(places) < len(spellings) and letters.startswith(spellings[len(places)], at):
+        while len(places) < len(spellings) and letters.startswith(spellings[len(places)], at, end):
             places.append((at, at := at + len(spellings[len(places)])))
     return places
 

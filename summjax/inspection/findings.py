@@ -12,8 +12,8 @@ from summjax.extras import extra_advice
 from summjax.facts.checker import Checker, Verdict
 from summjax.inspection.alignment import align
 from summjax.knowledge.extraction import mentions
+from summjax.knowledge.sentences import is_english
 from summjax.loading import load_checker
-from summjax.text.chinese import is_chinese
 
 logger = logging.getLogger(__name__)
 
@@ -26,17 +26,19 @@ def add_findings(
     examples: list[Example], most: int, checker: Checker | None, supplied: PathLike | None
 ) -> list[str]:
     """Adds them to the first `most` examples in English, and returns notes on what is left out."""
-    english = [example for example in examples if not is_chinese(example["source"])]
+    english = [example for example in examples if is_english(example["source"])]
     chosen, notes = english[:most], []
     if len(english) < len(examples):
-        notes.append("Chinese examples have no knowledge graph or fact check: both read only English.")
+        notes.append("Only examples in English get a knowledge graph and a fact check.")
     if not chosen:
         return notes
     if not (checker or supplied or importlib.util.find_spec("spacy")):
         logger.info(f"For knowledge graphs and unsupported sentences, {extra_advice('facts')}")
         return [*notes, "Knowledge graphs and unsupported sentences need the extra summjax[facts]."]
     if len(chosen) < len(english):
-        notes.append(f"Only the first {len(chosen):,} examples have a knowledge graph and a fact check.")
+        notes.append(
+            f"Knowledge graphs and fact checks: the first {len(chosen):,} of {len(english):,} examples."
+        )
     logger.info(f"Finding the facts of {len(chosen):,} examples; --no-facts skips this")
     summaries = [summary for example in chosen for summary in example["summaries"]]
     with _or_note("Triples are missing", notes):

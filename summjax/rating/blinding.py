@@ -16,12 +16,13 @@ _FULL_WIDTH = dict(zip(",;:!?().–", [*"，；：！？（）。", "——"], s
 _CLITIC = r"(?:s|m|d|re|ve|ll|\d\ds?)\b"
 _QUOTES = [
     (r"``|''", '"'),
-    (rf"(?:`|(?<![\w.])'(?!{_CLITIC}))(.+?)'(?!\w)", r'"\1"'),
+    (rf"(?:`|(?<![\w.)])'(?!{_CLITIC}))(.+?)'(?!\w)", r'"\1"'),
 ]
 _SPACING = [
     (r"(?<=\d)–(?=\d)", "-"),
-    (r" ?(?:--+|[–—―]+) ?| - ", " – "),
+    (r"(?: ?(?:--+|[–—―]) ?| - )+", " – "),
     (r" ?/ ?", "/"),
+    (r"[+*=|]", r" \g<0> "),
     (r"(?<=[,;:!?)])(?=\p{L})|(?<=\w)(?=\()|(?<=\.\.\.)(?=\w)", " "),
     (r"<?\bunk\b>?", "[?]"),
 ]
@@ -29,7 +30,7 @@ _QUOTATION = regex.compile(r' ?" ?([^"]*?) ?(?:"|$)')
 _OPEN_LINE = regex.compile(r"""(?<![.!?;:,][ "'`)]*)(?<=\S) *\n""")
 _LAST_STOP = regex.compile(r"[. ]+(?=”?$)")
 _CHINESE_MARK = regex.compile(r"(?<![0-9a-z])[.,:]|[.,:](?![0-9a-z])|[;!?()–](?!\])")
-_CHINESE_SPACE = regex.compile(r"(?<![0-9a-z%]) | (?![0-9a-z])")
+_CHINESE_SPACE = regex.compile(r"(?<![0-9a-z%]) | (?![0-9a-z])|(?<=\d) (?=\d)")
 
 
 def neutral(summary: str, source: str) -> str:

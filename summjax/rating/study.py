@@ -7,7 +7,7 @@ import string
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from summjax.data.files import PathLike, read_lines
 from summjax.errors import InputError
@@ -20,7 +20,7 @@ SCALE = range(1, 6)
 CRITERIA = {
     "coherence": "Is it well formed and easy to follow?",
     "informativeness": "Does it give the main points of the source?",
-    "correctness": "Does the source support everything that it says?",
+    "factual_correctness": "Does the source support everything that it says?",
 }
 COLUMNS = ("study", "rater", "example", "summary", *CRITERIA, "person")
 """Those of the file that a rater returns."""
@@ -62,6 +62,14 @@ class Study(Settings):
     systems: Sequence[str]
     """The models, and then the reference."""
     items: Sequence[Item]
+
+    @model_validator(mode="after")
+    def _check_systems(self) -> Self:
+        for item in self.items:
+            writers = sorted(system for candidate in item.candidates for system in candidate.systems)
+            if writers != sorted({*self.systems, REFERENCE}):
+                raise ValueError(f"example {item.number} does not have one summary of each system")
+        return self
 
     @classmethod
     def read(cls, path: PathLike) -> Self:

@@ -9,7 +9,7 @@ def print_ratings(results: dict[str, Any]) -> None:
     """Takes what `read_ratings` returns."""
     systems, alphas = results["systems"], results["alpha"]
     criteria = [name for name in alphas if name in systems[0]]
-    table = new_table("", *criteria, "taken for a person's, %", "by chance")
+    table = new_table("", *(name.replace("_", " ") for name in criteria), "taken for a person's, %", "by chance")
     for system in systems:
         taken = system["taken_for_person"]
         means = (_figure(system[name]) + _test(system[name]) for name in criteria)

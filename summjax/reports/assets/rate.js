@@ -2,6 +2,7 @@
 
 const STORE = `summjax-rating-${DATA.study}`;
 const CRITERIA = Object.keys(DATA.criteria);
+const TITLES = CRITERIA.map((name) => name.replace("_", " "));
 let state = null;
 
 function restore() {
@@ -42,8 +43,8 @@ function summaryBox([letter, text]) {
   const question = (name, place) =>
     html(
       "div",
-      { role: "radiogroup", "aria-label": `Summary ${letter}: ${CRITERIA[place]}`, title: DATA.criteria[CRITERIA[place]] },
-      html("span", { class: "label" }, CRITERIA[place]),
+      { role: "radiogroup", "aria-label": `Summary ${letter}: ${TITLES[place]}`, title: DATA.criteria[CRITERIA[place]] },
+      html("span", { class: "label" }, TITLES[place]),
       options(name, DATA.scale),
     );
   return html(
@@ -120,7 +121,7 @@ const asText = (text) => `"${text.replace(/^(?=[=+\-@'])/, "'").replaceAll('"', 
 
 function start() {
   document.title = "Rate these summaries";
-  refill(byId("criteria"), CRITERIA.map((name) => [html("dt", {}, name), html("dd", {}, DATA.criteria[name])]));
+  refill(byId("criteria"), CRITERIA.map((name, place) => [html("dt", {}, TITLES[place]), html("dd", {}, DATA.criteria[name])]));
   refill(byId("overview"), DATA.items.map((_, index) => html("button", { onclick: () => goTo(index) }, `${index + 1}`)));
   document.addEventListener("input", ({ target }) => {
     if (target.type === "radio") state.answers[target.name] = target.value;

@@ -43,7 +43,7 @@ async function showPage(start) {
   const end = start + shown.length;
   byId("position").textContent = end ? `${start + 1}–${end} of ${listed.length}` : "No example has that text";
   byId("previous").disabled = start === 0;
-  byId("next").disabled = end === listed.length;
+  byId("next").disabled = byId("more").hidden = end === listed.length;
   if (byId("examples-title").getBoundingClientRect().top < 0) byId("examples-title").scrollIntoView();
 }
 
@@ -69,6 +69,7 @@ function start() {
   byId("controls").addEventListener("input", listExamples);
   byId("previous").addEventListener("click", () => showPage(Math.max(first - EXAMPLES_A_PAGE, 0)));
   byId("next").addEventListener("click", () => showPage(first + EXAMPLES_A_PAGE));
+  byId("more").addEventListener("click", () => showPage(first + EXAMPLES_A_PAGE).then(() => byId("examples-title").focus()));
   listExamples();
 }
 
