@@ -19,7 +19,7 @@ BRACKET_OF_NAME = {name: bracket for bracket, name in BRACKETS.items()}
 
 _QUOTES = {"“": "``", "”": "''", "‘": "`"}
 _ASCII_PUNCTUATION = {"—": "--", "–": "--", "…": "..."}
-_DIGIT = re.compile(r"\d")
+DIGIT = re.compile(r"\d")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -102,7 +102,7 @@ class Conventions:
         if self.lowercase:
             token = token.lower()
         if self.masked_digits:
-            token = _DIGIT.sub("#", token)
+            token = DIGIT.sub("#", token)
         return BRACKETS.get(token, token) if self.named_brackets else token
 
     def pieces(self, word: str) -> list[str]:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import regex
 
 from summjax.text import chinese, subwords
-from summjax.text.conventions import BRACKET_OF_NAME, RARE_WORD, Conventions, has_capitals
+from summjax.text.conventions import BRACKET_OF_NAME, DIGIT, RARE_WORD, Conventions, has_capitals
+from summjax.text.memo import WordMemo
 from summjax.text.scripts import IDEOGRAPH
 from summjax.text.sentences import FUNCTION_WORD, SENTENCE_ENDS, sentence_spans
 from summjax.text.tokens import token_spans, tokenized_evidence
@@ -36,7 +37,8 @@ class Word(NamedTuple):
 class Source:
     text: str
     words: list[str]
-    spans: list[tuple[int, int]]
+    written: list[str]
+    """Each of `words` as the text spells it."""
     tokenized: bool
     truncated: bool
     conventions: Conventions
@@ -52,18 +54,32 @@ class Source:
             text, tokenized = text if at_spaces else chinese.joined(text), False
         else:
             at_spaces = tokenized = _is_tokenized(text, conventions) if tokenized is None else tokenized
-        tokens = token_spans(text, tokenized=at_spaces, chinese_words=conventions.chinese_words)
-        words = [conventions.normalize(token) for token, _, _ in tokens[:limit]]
+        if at_spaces:
+            tokens = written = text.split(maxsplit=limit)
+        else:
+            first = token_spans(
+                text, tokenized=False, chinese_words=conventions.chinese_words, most=limit + 1
+            )
+            tokens, written = [token for token, _, _ in first], [text[start:end] for _, start, end in first]
+        words = list(map(_normal_forms(conventions).__getitem__, tokens[:limit]))
         if conventions.chinese_script and _other_script(text, conventions):
             words = chinese.in_script(words, conventions.chinese_script)
-        spans = [(start, end) for _, start, end in tokens[:limit]]
-        source = Source(text, words, spans, tokenized, len(tokens) > limit or cut, conventions)
+        source = Source(text, words, written[:limit], tokenized, len(tokens) > limit or cut, conventions)
         return source if conventions.subwords is None else _SubwordSource.of(source, limit)
+
+    @functools.cached_property
+    def spans(self) -> list[tuple[int, int]]:
+        """Where each word starts and ends in the text. Only spaces lie between them."""
+        spans, end = [], 0
+        for word in self.written:
+            start = self.text.index(word, end)
+            spans.append((start, end := start + len(word)))
+        return spans
 
     @property
     def shows_everything(self) -> bool:
         """True if the reader can't be expected to know a corpus's placeholders for digits and rare words."""
-        return not self.tokenized or (self.conventions.masked_digits and any(map(str.isdigit, self.text)))
+        return not self.tokenized or (self.conventions.masked_digits and bool(DIGIT.search(self.text)))
 
     def write(self, words: Sequence[Word]) -> str:
         """A summary in this source's own style, one sentence a line."""
@@ -82,13 +98,15 @@ class Source:
             pieces[first] = pieces[first][0].upper() + pieces[first][1:]
         if self._chinese and self.conventions.several_sentences and words[-1] == Word("."):
             pieces[-1] = "。"  # For the stop that `split_summary` adds.
+        if self.tokenized:
+            return " ".join(pieces)
         gaps = ["", *map(self._gap, words, words[1:])]
         return "".join(gap + piece for gap, piece in zip(gaps, pieces, strict=True))
 
     def _spelling(self, word: Word) -> str:
         if not self.tokenized and word.text in self._punctuation:
             return self._punctuation[word.text]
-        return word.text if word.position is None or word.text == RARE_WORD else self._written(word.position)
+        return word.text if word.position is None or word.text == RARE_WORD else self.written[word.position]
 
     def _recased(self, word: Word) -> str:
         spelling = self._spelling(word)
@@ -104,8 +122,6 @@ class Source:
         return spelling
 
     def _gap(self, left: Word, right: Word) -> str:
-        if self.tokenized:
-            return " "
         beside_chinese = chinese.WIDE_CHARACTER.search(left.text[-1] + right.text[0])
         if self._chinese and (beside_chinese or self._segmented):
             return chinese.space_between(left.text, right.text)
@@ -115,9 +131,6 @@ class Source:
             return chinese.space_between(left.text, right.text)
         attached = _NO_SPACE_AFTER.fullmatch(left.text) or _NO_SPACE_BEFORE.fullmatch(right.text)
         return "" if attached or beside_chinese else " "
-
-    def _written(self, position: int) -> str:
-        return self.text[slice(*self.spans[position])]
 
     @functools.cached_property
     def _punctuation(self) -> dict[str, str]:
@@ -144,7 +157,7 @@ class Source:
     @functools.cached_property
     def _inner_spellings(self) -> dict[str, str]:
         starts = self._sentence_starts
-        return {word: self._written(index) for index, word in enumerate(self.words) if index not in starts}
+        return {word: self.written[index] for index, word in enumerate(self.words) if index not in starts}
 
     @functools.cached_property
     def _name_stems(self) -> set[str]:
@@ -154,7 +167,7 @@ class Source:
     @functools.cached_property
     def _initials(self) -> set[str]:
         """The first letters of each run of capitalized words, in lower case."""
-        firsts = (self.text[start] for start, _ in self.spans)
+        firsts = (word[0] for word in self.written)
         return set("".join(first if first.isupper() else " " for first in firsts).lower().split())
 
 
@@ -170,10 +183,15 @@ class _SubwordSource(Source):
         divided = list(map(whole.conventions.pieces, whole.words))
         pieces = [piece for each in divided for piece in each]
         owners = [owner for owner, each in enumerate(divided) for _ in each][:limit]
-        spans, truncated = [whole.spans[owner] for owner in owners], whole.truncated or len(pieces) > limit
+        written = [whole.written[owner] for owner in owners]
+        truncated = whole.truncated or len(pieces) > limit
         return cls(
-            whole.text, pieces[:limit], spans, whole.tokenized, truncated, whole.conventions, whole, owners
+            whole.text, pieces[:limit], written, whole.tokenized, truncated, whole.conventions, whole, owners
         )
+
+    @functools.cached_property
+    def spans(self) -> list[tuple[int, int]]:
+        return [self.whole.spans[owner] for owner in self.owners]
 
     def write(self, words: Sequence[Word]) -> str:
         starts = [index for index, word in enumerate(words) if not (index and subwords.continues(word.text))]
@@ -196,8 +214,13 @@ class _SubwordSource(Source):
             return spelling
         first = self.owners.index(self.owners[piece.position])
         earlier = "".join(self.words[first : piece.position]).count("#")
-        digits = iter(regex.findall(r"[\d#]", self._written(piece.position))[earlier:])
+        digits = iter(regex.findall(r"[\d#]", self.written[piece.position])[earlier:])
         return "".join(next(digits, "#") if letter == "#" else letter for letter in spelling)
+
+
+@functools.lru_cache(maxsize=8)
+def _normal_forms(conventions: Conventions) -> WordMemo[str]:
+    return WordMemo(conventions.normalize)
 
 
 def _other_script(text: str, conventions: Conventions) -> chinese.Script | None:

@@ -8,6 +8,7 @@ from typing import TypeVar
 import regex
 
 from summjax.text import chinese
+from summjax.text.memo import WordMemo
 from summjax.text.scripts import HAN, IDEOGRAPH
 
 T = TypeVar("T")
@@ -29,8 +30,8 @@ _ANY_TOKEN = rf"""
     | {_LETTER}+(?:{_JOINER}{_LETTER}+)*(?!(?<=[nN])’[tT]\b)  # Backs off the n of n't.
     | \.{{2,}} | -{{2,}} | [^\s\x1c-\x1f]{_MARKS}
 """
-# The first branch only saves Chinese characters from trying the others.
-_TOKEN = regex.compile(rf"(?xV1) {IDEOGRAPH}(?!\p{{L}}?\.){_MARKS} | {_ANY_TOKEN}")
+# The first two branches only save plain words and Chinese characters from trying the others.
+_TOKEN = regex.compile(rf"(?xV1) [A-Za-z]++(?=\ ) | {IDEOGRAPH}(?!\p{{L}}?\.){_MARKS} | {_ANY_TOKEN}")
 _TOKEN_OR_PHRASE = regex.compile(rf"(?xV1) {HAN}+{_MARKS} | {_ANY_TOKEN}")
 _PHRASE = regex.compile(HAN)
 _IDEOGRAPH = regex.compile(IDEOGRAPH)
@@ -38,8 +39,8 @@ _IDEOGRAPH = regex.compile(IDEOGRAPH)
 _LOOKS_PAST_SPACE = re.compile(r"\.(?:(?<=[^a-z]\.)|(?<=No\.))\s")
 _SEPARATORS = "\x1c\x1d\x1e\x1f"  # White space to `str.split`, but not to `regex`.
 _PART = regex.compile(r"\S+(?:(?<=\p{Lu}\.|No\.)\s\S+)*")
-_OPENING_QUOTE = regex.compile(r"""(?<![^\s(\[{"])["'](?=\S)""")
-_OPENING, _CLOSING = {'"': "“", "'": "‘"}, str.maketrans({'"': "”", "'": "’"})
+_OPENING_QUOTE = regex.compile(r"""["'](?<![^\s(\[{"].)(?=\S)""")
+_OPENING = {'"': "“", "'": "‘"}
 
 # Punctuation that touches a word, where a tokenizer would have put a space.
 _UNSPLIT = regex.compile(
@@ -69,19 +70,30 @@ def splits_at_spaces(text: str) -> bool:
     )
 
 
-def token_spans(text: str, *, tokenized: bool, chinese_words: bool = False) -> list[tuple[str, int, int]]:
+def token_spans(
+    text: str, *, tokenized: bool, chinese_words: bool = False, most: int | None = None
+) -> list[tuple[str, int, int]]:
     """Each token with its start and end in `text`."""
     if chinese_words and not tokenized:
-        return [span for match in _TOKEN_OR_PHRASE.finditer(_curl_quotes(text)) for span in _spans(match)]
-    matches = regex.finditer(r"\S+", text) if tokenized else _TOKEN.finditer(_curl_quotes(text))
-    return [(match[0], *match.span()) for match in matches]
+        spans = (span for match in _TOKEN_OR_PHRASE.finditer(_curl_quotes(text)) for span in _spans(match))
+        return list(itertools.islice(spans, most))
+    matches = re.finditer(r"\S+", text) if tokenized else _TOKEN.finditer(_curl_quotes(text))
+    return [(match[0], *match.span()) for match in itertools.islice(matches, most)]
 
 
 def tokenized_evidence(text: str) -> int:
     """Above zero if `text` looks tokenized, below zero if it looks raw, and zero if nothing tells."""
     if len(text) > 2 * _SAMPLE_CHARACTERS:
         text = f"{text[:_SAMPLE_CHARACTERS]}x x{text[-_SAMPLE_CHARACTERS:]}"
+    *inner, last = text.split() or [""]
+    return sum(map(_INNER_EVIDENCE.__getitem__, inner)) + _evidence(last)
+
+
+def _evidence(text: str) -> int:
     return len(_SPLIT.findall(text)) - len(_UNSPLIT.findall(text))
+
+
+_INNER_EVIDENCE = WordMemo(lambda word: _evidence(f"{word} x"))
 
 
 def mostly_raw(texts: Sequence[str]) -> bool:
@@ -115,4 +127,4 @@ def _spans(match: regex.Match[str]) -> Iterator[tuple[str, int, int]]:
 def _curl_quotes(text: str) -> str:
     if '"' not in text and "'" not in text:
         return text
-    return _OPENING_QUOTE.sub(lambda match: _OPENING[match[0]], text).translate(_CLOSING)
+    return _OPENING_QUOTE.sub(lambda match: _OPENING[match[0]], text).replace('"', "”").replace("'", "’")
