@@ -11,11 +11,14 @@ Span = tuple[int, int]
 
 _CONTROL_TOKENS = frozenset(["<s>", "</s>", "<pad>"])
 _MARKS_OF_SPACING = f"{CONTINUES}▁ĠĊ"  # Ours, SentencePiece's and byte-level BPE's.
-_LETTER = re.compile(rf"(?i)-[lr][rsc]b-|``|''|--|[^\s{_MARKS_OF_SPACING}]")
+_LETTER = re.compile(
+    rf"(?i)-[lr][rsc]b-|``|''|--|<unk>|(?-i:\bUNK\b)|[^\s{_MARKS_OF_SPACING}][\u0300-\u036f]*"
+)
 _ALIKE = (
     BRACKET_OF_NAME
     | dict.fromkeys(["``", "''", *'`“”‘’"'], "'")
     | dict.fromkeys(["--", "–"], "—")
+    | dict.fromkeys(["<unk>", "unk"], "\ufffd")
     | dict.fromkeys("0123456789", "#")
 )
 _ANCHOR = 5  # Letters that must agree before a piece is taken to be found again.
