@@ -21,8 +21,14 @@ def in_a_new_process(*arguments, text="", **environment):
     )
 
 
-def test_the_demo_copies_unseen_names():
-    output = in_a_new_process("-m", "summjax", "demo").stdout
+def test_the_demo_copies_unseen_names_offline(tmp_path):
+    offline = (
+        "import os, sys; "
+        "sys.addaudithook(lambda event, _: event in ('socket.connect', 'socket.getaddrinfo') and os._exit(9)); "
+        "from summjax.cli import main; main()"
+    )
+    output = in_a_new_process("-c", offline, "demo", "--keep", tmp_path).stdout
+    assert (tmp_path / "corpus/test.jsonl").exists() and (tmp_path / "runs/a/run.json").exists()
     assert "generated corpus" in output
     assert int(re.search(r"(\d+) of 100 new sentences", output)[1]) >= 95
 
@@ -101,6 +107,8 @@ def test_evaluate_equals_summarize_then_score(summjax_command, toy_run, toy_corp
 @pytest.mark.parametrize(
     ("command", "message"),
     [
+        ("demo --keep notes", "notes: name a new or empty folder"),
+        ("summarize lead notes", "notes: is a folder; name its files"),
         ("train demo missing new", "missing: no such file or folder"),
         ("train demo empty.jsonl new", "empty.jsonl: no pair with both a source and a summary"),
         ("train demo broken.jsonl new", "broken.jsonl, line 40: expected one JSON object"),
