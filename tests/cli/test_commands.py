@@ -23,8 +23,8 @@ def in_a_new_process(*arguments, text="", **environment):
 
 def test_the_demo_copies_unseen_names_offline(tmp_path):
     offline = (
-        "import os, sys; "
-        "sys.addaudithook(lambda event, _: event in ('socket.connect', 'socket.getaddrinfo') and os._exit(9)); "
+        "import os, sys; network = ('socket.connect', 'socket.getaddrinfo'); "
+        "sys.addaudithook(lambda event, _: event in network and os._exit(9)); "
         "from summjax.cli import main; main()"
     )
     output = in_a_new_process("-c", offline, "demo", "--keep", tmp_path).stdout
