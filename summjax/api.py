@@ -114,7 +114,8 @@ def summarize_with_each(
         raise InputError("name at least one model")
     own_sources, own_references = list(hosts.own_share(sources)), list(hosts.own_share(references))
     summarizers = [load(name, precision=precision) for name in names]
-    hosts.require_same({"models or options": repr([*(each.identity for each in summarizers), options])})
+    if hosts.count() > 1:  # An identity may take reading all weights.
+        hosts.require_same({"models or options": repr([*(each.identity for each in summarizers), options])})
     special = frozenset(["triples"]).union(*(summarizer.own_options for summarizer in summarizers))
     streams = [
         each.with_references(own_references).stream(

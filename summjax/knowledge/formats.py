@@ -14,7 +14,7 @@ from summjax.errors import InputError
 from summjax.knowledge.table import digest
 from summjax.knowledge.triple import Mention, Spans, Triple
 
-_CONFIDENCE = r"\d(?:[.,]\d+)?(?:E-\d+)?"
+_CONFIDENCE = r"\d(?:[.,]\d+)?(?:[Ee][-+]?\d+)?"
 _PARTS = r"([^\t]*)\t([^\t]*)\t([^\t]*)"
 _STANFORD_LINES = [
     re.compile(pattern)

@@ -4,7 +4,9 @@ import bisect
 import collections
 import functools
 import itertools
-import re
+import unicodedata
+
+import regex
 
 from summjax.knowledge.sentences import sentence_ranges
 from summjax.knowledge.triple import Mention, Spans, Triple
@@ -13,14 +15,18 @@ from summjax.text.tokens import tokenized_evidence
 IMPLIED = frozenset(["be", "is", "are", "was", "were", "has", "have", "of", "in", "at_time"])
 """What extractors put into a relation although the sentence lacks it."""
 
-_WORD = re.compile(r"(?i)-[lr][rsc]b-|(can(?=not\b)|\w+?(?=n['’]t\b)|\w+)")
+_WORD = regex.compile(r"(?i)-[lr][rsc]b-|(can(?=not\b)|\w+?(?=n['’]t\b)|\w+)")
 _MOST_TRIED = 200  # Sentences for each of a triple's three rarest words, so that a book takes linear time.
-_BREAK = re.compile(r"[.!?…\n]")
+_BREAK = regex.compile(r"[.!?…\n]")
 
 
 def plain_words(text: str) -> list[str]:
     """The same for raw text and for any tokenizer's version of it: no case and no punctuation."""
-    return [word.lower() for word in _WORD.findall(text) if word]
+    return [_plain(word) for word in _WORD.findall(text) if word]
+
+
+def _plain(word: str) -> str:
+    return unicodedata.normalize("NFC", word.lower())
 
 
 class Places:
@@ -29,7 +35,7 @@ class Places:
     def __init__(self, text: str) -> None:
         self._text = text
         self._matches = [match for match in _WORD.finditer(text) if match[1]]
-        self.words = [match[1].lower() for match in self._matches]
+        self.words = [_plain(match[1]) for match in self._matches]
 
     @functools.cached_property
     def sentences(self) -> list[range]:

@@ -23,7 +23,10 @@ _OPENING_WORDS = 6  # A sentence is filed under these.
 class Supplied:
     def __init__(self, paths: Sequence[str]) -> None:
         self._table, self._has_sentences, self._has_loose = Table(), False, False
-        self._table.add(entry for path in paths for entry in self._entries(path))
+        entries = (entry for path in paths for entry in self._entries(path))
+        if (first := next(entries, None)) is None:
+            raise InputError(f"{paths[0]}: has no triples")
+        self._table.add(itertools.chain([first], entries))
         if self._has_loose:
             logger.warning(
                 "some supplied triples name no text or sentence, so each goes to every sentence that has its "

@@ -127,3 +127,15 @@ def test_a_text_that_the_records_lack_is_not_taken_to_have_no_facts(path, caplog
     with pytest.raises(InputError, match="needs spacy"):
         summjax.triples(["The records lack this text."], supplied=path)
     assert "lacks some texts" in caplog.text
+
+
+def test_accents_match_however_they_are_composed_and_an_empty_file_is_refused(path):
+    path.write_text("1.0\tZoe\u0308\tsold\tcafe\u0301\n")
+    assert next(mentions(["Zoë sold the café."], supplied=path))[0].spans == (
+        ((0, 3),),
+        ((4, 8),),
+        ((13, 17),),
+    )
+    path.write_text("\n")
+    with pytest.raises(InputError, match="has no triples"):
+        summjax.triples([TEXT], supplied=path)
