@@ -4,8 +4,9 @@ import dataclasses
 import functools
 import itertools
 import json
+import re
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from summjax.data.batches import Examples
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
-from summjax.data.store import Pairs, TokenStore
+from summjax.data.store import Pairs
+from summjax.data.structures import Structures
 from summjax.errors import InputError
+from summjax.knowledge.graph_store import read_with_graphs
 from summjax.pretrained.codec import Codec, PlainCodec
 from summjax.text.conventions import Conventions
 from summjax.text.surface import Source
@@ -22,12 +25,14 @@ from summjax.text.tokens import spread
 from summjax.text.vocabulary import CONTROL_TOKENS, Vocabulary
 from summjax.training.config import Config
 from summjax.training.finetuning import tokenized_data
+from summjax.training.generation import store_for
 from summjax.training.run import Run
 from summjax.training.tasks import TASKS
 
 _RANDOM_PAIRS = 1024
 _RANDOM_ARTICLES = 256
 _MOST_SOURCES = 20_000
+_TRIPLE = re.compile(r"(\S+(?: \S+){2}) (\S+ \S+) (\S+(?: \S+){4})")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,6 +63,8 @@ class Workload:
     vocabulary: Vocabulary
     conventions: Conventions
     codec: PlainCodec | None = None
+    options: dict[str, Any] = dataclasses.field(default_factory=dict)
+    """What the summarizer needs for these sources."""
 
     @classmethod
     def of(cls, config: Config, texts: Texts, trained: Run | None) -> Self:
@@ -65,8 +72,9 @@ class Workload:
             raise InputError("bench times summarizers, not classifiers")
         if config.task == "generate":
             if texts.real:
-                return cls._of_corpus(texts.real, texts.sources(), config.data)
-            return cls._random(config.data, trained.vocabulary if trained else None)
+                return cls._of_corpus(texts.real, texts.sources(), config)
+            work = cls._random(config.data, trained.vocabulary if trained else None)
+            return work._with_random_triples(config.data, texts.scratch) if config.model.reads_graph else work
         if trained and isinstance(trained.codec, Codec):  # The model that it started from may be gone.
             data = tokenized_data(texts.corpus, config, trained.codec)
         else:
@@ -81,14 +89,14 @@ class Workload:
         return float(np.mean([len(Source.read(text, self.conventions, limit).words) for text in sample]))
 
     @classmethod
-    def _of_corpus(cls, corpus: Corpus, sources: list[str], config: DataConfig) -> Self:
+    def _of_corpus(cls, corpus: Corpus, sources: list[str], config: Config) -> Self:
         if corpus.find("train") is None:
-            return cls(None, sources, _full_size([], config), Conventions.detect(sources))
-        store = TokenStore.prepare(corpus, config)
-        vocabulary = _full_size(store.vocabulary(config).words, config)
+            return cls(None, sources, _full_size([], config.data), Conventions.detect(sources))
+        store = store_for(corpus, config)
+        vocabulary = _full_size(store.vocabulary(config.data).words, config.data)
         pairs = store.pairs("train")
         assert pairs is not None  # The store refuses a corpus without any.
-        return cls(PairExamples(pairs, config), sources, vocabulary, store.conventions)
+        return cls(PairExamples(pairs, config.data), sources, vocabulary, store.conventions)
 
     @classmethod
     def _random(cls, config: DataConfig, vocabulary: Vocabulary | None) -> Self:
@@ -106,6 +114,21 @@ class Workload:
             vocabulary,
             Conventions(tokenized=True),
         )
+
+    def _with_random_triples(self, config: DataConfig, folder: Path) -> Self:
+        """Every ten words make one, which gives about as many edges as a news article has."""
+        triples, edges = folder / "triples.jsonl", folder / "edges"
+        with triples.open("w", encoding="utf-8") as file:
+            for source in self.sources:
+                spans = [[[each.span(part)] for part in (1, 2, 3)] for each in _TRIPLE.finditer(source)]
+                print(json.dumps({"source": source, "spans": spans}), file=file)
+        config = config.model_copy(update={"triples": str(triples), "buckets": None})
+        graphs = read_with_graphs(self.sources, self.conventions, config, tokenized=True)
+        Structures.write(edges, (graph.edges for _, graph in graphs))
+        assert isinstance(self.examples, PairExamples)
+        structures = Structures.open(edges, (config.edges_per_token, 2))
+        examples = PairExamples(dataclasses.replace(self.examples.pairs, structures=structures), config)
+        return dataclasses.replace(self, examples=examples, options={"triples": triples})
 
 
 def _random_articles(folder: Path) -> Corpus:
