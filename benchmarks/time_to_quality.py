@@ -26,7 +26,10 @@ SMALL_RECIPE = POINTER_GENERATOR | {
     "batch_size": 64,
 }
 PEER_WORDS, PEER_STEPS = 8000, 1500
-PEER_SEARCH = "-batch_size 32 -beam_size 5 -min_length 8 -max_length 20 -block_ngram_repeat 2 -length_penalty avg -replace_unk"
+PEER_SEARCH = """
+    -batch_size 32 -beam_size 5 -min_length 8 -max_length 20
+    -block_ngram_repeat 2 -length_penalty avg -replace_unk
+"""
 SPLITS = ("validation", "test")
 
 

@@ -131,7 +131,9 @@ def _bench_neural(
             for beams in beam_sizes:
                 logger.info("Timing decoding: batch %d%s", size, f", beam {beams}" if beams else "")
                 options = {"beam_size": beams, "batch_size": -(-size // mesh.size), "fast": fast or None}
-                decoding.append(sweep.timer.decoding(summarizer, work.sources, size, **options))
+                decoding.append(
+                    sweep.timer.decoding(summarizer, work.sources, size, **options | work.options)
+                )
         del summarizer
     del params
     all_devices = device_mesh(model=config.mesh.model)
