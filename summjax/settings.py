@@ -6,7 +6,6 @@ from typing import Annotated, Any, Self
 
 import pydantic
 
-from summjax.choices import Precision as Precision
 from summjax.errors import InputError
 
 MAX_TOKENS = 16_384

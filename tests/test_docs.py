@@ -30,10 +30,10 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *DOCS]
 PAIRS = generated_pairs(3, seed=7)
 
 PLACEHOLDER = r"\b[A-Z]{3,}\b|\["
-ELSEWHERE = r"://|tfds:|\b(google|facebook|FacebookAI)[\w-]*/|runs/(?!a\b)|--data (?!corpus)"
+ELSEWHERE = r"://|tfds:|\b(google|facebook|FacebookAI)[\w-]*/|runs/(?![ab]\b)|--data (?!corpus)"
 SLOW = r"^(demo|train|tune|bench)\b"
-NEEDS_A_CHECKER = r"^check\b|consisten|load_checker|summjax\.check"
-NEEDS_SPACY = r"triples|claims|fact"
+NEEDS_A_CHECKER = r"^check\b|^report (?!.*--no-facts)|factual|consisten|load_checker|summjax\.check"
+NEEDS_SPACY = r"triple|claims"
 
 
 def blocks(page, language):
@@ -69,6 +69,7 @@ def examples_folder(toy_corpus, toy_run, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     Path("corpus").symlink_to(toy_corpus)
     shutil.copytree(toy_run, "runs/a")
+    Path("runs/b").symlink_to("a")  # In place of the training that is too slow to run.
 
 
 def provide_files(text):

@@ -32,30 +32,16 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (
-    demo.demo,
-    train.train,
-    summarize.summarize,
-    keywords.keywords,
-    triples.triples,
-    claims.claims,
-    score.score,
-    evaluate.evaluate,
-    check.check,
-    report.report,
-    tune.tune,
-    bench.bench,
-    export.export,
-):
-    app.command()(command)
-app.add_typer(rate.rate, name="rate")
-for name, finder in (
-    ("list", discover.list_names),
-    ("config", discover.config),
-    ("describe", discover.describe),
-    ("info", discover.info),
-):
-    app.command(name, rich_help_panel="Looking around")(finder)
+for panel, commands in {
+    "Training": (demo.demo, train.train, tune.tune, export.export, claims.claims),
+    "Reading texts": (summarize.summarize, keywords.keywords, triples.triples),
+    "Judging": (score.score, evaluate.evaluate, check.check, report.report, bench.bench),
+    "Looking around": (discover.config, discover.describe, discover.info),
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+app.add_typer(rate.rate, name="rate", rich_help_panel="Judging")
+app.command("list", rich_help_panel="Looking around")(discover.list_names)
 
 
 def _show_version(wanted: bool) -> None:
