@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -58,9 +59,12 @@ def _answers_in(study: Study, path: PathLike) -> Iterator[tuple[str, Question, i
         place = f"{path}, line {line}"
         study_id, rater, example, letter, *points, person = (" ".join(cell.split()) for cell in cells)
         if study_id.lower() != study.id:
-            raise InputError(f"{place}: belongs to the study {study_id!r}, and the key to {study.id!r}")
+            raise InputError(
+                f"{place}: study is {study_id!r}, and the key's is {study.id!r}; "
+                "use that study's key, or delete the row if it holds no rating"
+            )
         # The page puts a quote before what a spreadsheet would run, and a spreadsheet may drop it.
-        if not (rater := rater.removeprefix("'").casefold()):
+        if not (rater := unicodedata.normalize("NFC", rater).removeprefix("'").casefold()):
             raise InputError(f"{place}: the rater has no name")
         item = _number(place, "example", example, range(1, len(study.items) + 1)) - 1
         letters = list(LETTERS[: len(study.items[item].candidates)])

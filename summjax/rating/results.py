@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from summjax.metrics.bootstrap import Estimate, Samples, estimate
 from summjax.metrics.texts import Floats
 from summjax.rating.agreement import krippendorff_alpha
 from summjax.rating.answers import PERSON, Answers
-from summjax.rating.study import CRITERIA, REFERENCE, Candidate, Item, Study
+from summjax.rating.intervals import mean, mean_on_scale, paired_test, percentage
+from summjax.rating.study import CRITERIA, REFERENCE, SCALE, Candidate, Item, Study
 
 _Units = dict[tuple[int, int | None], list[int]]
 """The raters' answers for each item and candidate."""
 
 
 def results(study: Study, answers: Answers) -> dict[str, Any]:
-    """Raters are averaged within an example, and intervals come from resampling the examples."""
+    """Raters are averaged within an example, so that the examples are what is counted."""
     units: dict[str, _Units] = collections.defaultdict(lambda: collections.defaultdict(list))
     for question, answer in answers.items():
         units[question.criterion][question.item, question.candidate].append(answer)
@@ -26,11 +26,10 @@ def results(study: Study, answers: Answers) -> dict[str, Any]:
 
     for criterion in CRITERIA:
         means = [_means(system, rated, units[criterion]) for system in study.systems]
-        estimates = estimate([Samples.of_defined(values, scale=1) for values in means])
-        for entry, values, found in zip(systems, means, estimates, strict=True):
-            entry[criterion] = _figure(found, values)
+        for entry, values in zip(systems, means, strict=True):
+            entry[criterion] = mean_on_scale(values, SCALE)
             if entry is not systems[0]:
-                entry[criterion] |= _paired_test(values - means[0])
+                entry[criterion] |= paired_test(values - means[0])
 
     # What raters who guess would choose: every candidate as often.
     guesses: _Units = {key: list(range(len(rated[key[0]].candidates))) for key in choices}
@@ -83,20 +82,5 @@ def _shares(system: str, items: dict[int, Item], choices: _Units) -> Floats:
     return np.array([np.mean(each or [np.nan]) for each in credits])
 
 
-def _figure(found: Estimate, values: Floats) -> dict[str, Any]:
-    mean, interval = found.summary(like_perl=False)
-    count = int(np.isfinite(values).sum())
-    return {"mean": mean, "interval": interval if count > 1 else None, "examples": count}
-
-
 def _rate(shares: Floats, by_chance: Floats) -> dict[str, Any]:
-    found, chance = estimate([Samples.of_defined(shares), Samples.of_defined(by_chance)])
-    return _figure(found, shares) | {"chance": _figure(chance, by_chance)["mean"]}
-
-
-def _paired_test(differences: Floats) -> dict[str, Any]:
-    """On the examples where both systems were rated."""
-    if np.isfinite(differences).sum() < 2:
-        return dict.fromkeys(("difference", "difference_interval", "p_value"))
-    found, nothing = estimate([Samples.of_defined(each, scale=1) for each in (differences, 0 * differences)])
-    return found.against(nothing)
+    return percentage(shares) | {"chance": mean(100 * by_chance)}

@@ -23,7 +23,7 @@ def print_ratings(results: dict[str, Any]) -> None:
         f"Turing-test rate, the % of choices that fell on a model: {_figure(turing, 1, ' ')}; "
         f"by chance {_number(turing['chance'], 1)}",
         f"{results['rated_examples']:,} of {results['examples']:,} examples rated from 1 to 5, 95% intervals",
-        f"Differences and p-values: paired bootstrap test against {systems[0]['system']}",
+        f"Differences and p-values: paired t-test against {systems[0]['system']}",
         f"Questions answered: {', '.join(done)}",
         sep="\n",
     )

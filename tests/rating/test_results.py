@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import summjax
 from summjax.errors import InputError
@@ -57,7 +58,7 @@ def test_alpha_is_that_of_krippendorffs_worked_example():
 def test_figures_match_a_count_on_paper(read):
     results = read(ANN, BOB)
     assert [system["coherence"]["mean"] for system in results["systems"]] == [2.25, 3, 4.25]
-    assert results["systems"][0]["coherence"]["interval"] == [1.5, 3]
+    assert results["systems"][0]["coherence"]["interval"] == [1, 5]
     assert results["systems"][2]["coherence"]["difference"] == 2
     taken = [system["taken_for_person"] for system in results["systems"]]
     assert [each["mean"] for each in taken] == [25, 25, 50]
@@ -80,20 +81,36 @@ def test_one_answer_gives_no_interval_and_no_agreement(read, summjax_command, tm
     assert "4.00" in summjax_command(*command)[1]
 
 
-def test_intervals_are_as_wide_as_the_standard_error_says(tmp_path):
-    points = np.random.default_rng(0).integers(1, 6, 200)
-    item = {"number": 1, "source": "", "candidates": [{"text": "", "systems": ["a", "reference"]}]}
-    study = Study(id="s", data="", seed=0, systems=["a", "reference"], items=[item] * len(points))
-    (tmp_path / "key").write_text(study.model_dump_json())
-    # Raters who agree add no examples, so they must not narrow the interval.
+def test_intervals_and_tests_are_those_of_scipy(tmp_path):
+    dice = np.random.default_rng(0)
+    points, fooled = dice.integers(1, 6, (2, 20)), dice.integers(0, 2, 20)
+    systems = ["a", "reference"]
+    item = {"number": 1, "source": "", "candidates": [{"text": "", "systems": [each]} for each in systems]}
+    (tmp_path / "key").write_text(
+        Study(id="s", data="", seed=0, systems=systems, items=[item] * 20).model_dump_json()
+    )
+    # Raters who agree add no examples, so they must not narrow an interval.
     rows = [
-        f"s,{rater},{index},A,{point},,," for rater in "xyz" for index, point in enumerate(points, start=1)
+        f"s,{rater},{index + 1},{letter},{points[place, index]},{3 + place},3,{int(fooled[index] != place)}"
+        for rater in "xyz"
+        for index in range(20)
+        for place, letter in enumerate("AB")
     ]
     (tmp_path / "all.csv").write_text("\n".join([HEADER, *rows]))
-    low, high = summjax.read_ratings(tmp_path / "key", tmp_path / "all.csv")["systems"][0]["coherence"][
-        "interval"
-    ]
-    assert high - low == pytest.approx(2 * 1.96 * points.std() / 200**0.5, rel=0.15)
+    results = summjax.read_ratings(tmp_path / "key", tmp_path / "all.csv")
+    model, reference = results["systems"]
+    paired, rate = stats.ttest_rel(points[1], points[0]), stats.binomtest(fooled.sum(), 20)
+    assert model["coherence"]["interval"] == pytest.approx(
+        stats.ttest_1samp(points[0], 0).confidence_interval()
+    )
+    assert reference["coherence"]["difference_interval"] == pytest.approx(paired.confidence_interval())
+    assert reference["coherence"]["p_value"] == pytest.approx(paired.pvalue)
+    assert reference["informativeness"]["p_value"] == pytest.approx(stats.binomtest(20, 20).pvalue)
+    assert reference["factual_correctness"]["p_value"] == 1
+    assert results["turing_test"]["interval"] == pytest.approx(
+        100 * np.array(rate.proportion_ci(method="wilson"))
+    )
+    assert set(results["alpha"].values()) == {1, None}
 
 
 def test_repeated_partial_joined_and_resaved_files_change_nothing(read):
@@ -109,7 +126,7 @@ def test_repeated_partial_joined_and_resaved_files_change_nothing(read):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (["t,Ann,1,A,5,4,3,1"], "line 2: belongs to the study 't'"),
+        (["t,Ann,1,A,5,4,3,1"], "line 2: study is 't'"),
         (["s,Ann,3,A,5,4,3,1"], "example must be a whole number from 1 to 2"),
         (["s,Ann,2,C,5,4,3,1"], "summary must be one of A, B, not 'C'"),
         (["s,Ann,1,A,6,4,3,1"], "coherence must be a whole number from 1 to 5"),
