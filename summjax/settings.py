@@ -34,12 +34,12 @@ class Settings(pydantic.BaseModel):
             raise InputError(f"{origin}: {_explain(error.errors()[0])}") from None
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:
     names = sorted(known)
-    nearest = difflib.get_close_matches(name, names, n=1) or difflib.get_close_matches(
-        name.lower(), names, n=1
-    )
-    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    for spelling in (name, name.lower()):
+        if nearest := difflib.get_close_matches(spelling, names, n=1):
+            return f"did you mean {nearest[0]!r}?"
+    return otherwise or f"choose from {', '.join(names)}"
 
 
 def _explain(error: Mapping[str, Any]) -> str:

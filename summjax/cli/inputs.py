@@ -38,7 +38,8 @@ def _check(path: str, output: str | None) -> None:
     if place.is_dir():
         raise InputError(f"{path}: is a folder; name its files, as in {path.rstrip('/')}/*.txt")
     if not place.exists():
-        raise InputError(f"{path}: no such file")
+        advice = "; to give the text itself, pipe it in" * (" " in path)
+        raise InputError(f"{path}: no such file{advice}")
     has_records(path)
     if output is None:
         return

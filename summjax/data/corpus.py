@@ -115,7 +115,8 @@ class Corpus:
         split = self.find(name)
         if split is None:
             others = [other for other in self._names if self._own(other)]
-            hint = f"it has {', '.join(others)}" if others else f"expected {_LAYOUTS.format(name)}"
+            expected = f"expected {_LAYOUTS.format(name)}. To have one file split, name that file"
+            hint = f"it has {', '.join(others)}" if others else expected
             raise InputError(f"{self.path}: no {name} split; {hint}")
         return split
 

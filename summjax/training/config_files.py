@@ -74,7 +74,8 @@ def _read(name: str, folder: Path, extending: tuple[Path, ...]) -> dict[str, Any
     path = built_in_configs().get(name) or folder / name
     if not path.is_file():
         place = f"{extending[-1]} extends " if extending else ""
-        raise InputError(f"{place}{name}: no such config or file; {suggestion(name, built_in_configs())}")
+        advice = suggestion(name, built_in_configs(), "`summjax list configs` shows the built-in ones")
+        raise InputError(f"{place}{name}: no such config or file; {advice}")
     if path.resolve() in map(Path.resolve, extending):
         raise InputError(f"{path}: extends itself")
     if len(extending) > MAX_EXTENDED:
