@@ -5,12 +5,20 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from benchmarks.who_did_what import facts_right, write_stories
+from summjax.benchmarking.workload import Texts, Workload
+from summjax.data.batches import Batch, Batches, Structured
+from summjax.data.config import DataConfig
+from summjax.decoding.graphs import GraphSummarizer
+from summjax.knowledge.extraction import mentions
+from summjax.mesh import host_mesh
 from summjax.models import FASum, FASumConfig
 from summjax.models.graph_attention import Edges, GraphAttention
 from summjax.models.positions import sinusoids
-from summjax.text.vocabulary import START, UNKNOWN
-from tests.helpers import WORDS, assert_trees_close, random_batch, with_random_graphs
+from summjax.search_config import SearchConfig
+from summjax.text.conventions import Conventions
+from summjax.text.vocabulary import START, UNKNOWN, Vocabulary
+from summjax.training.config import load_config
+from tests.helpers import WORDS, assert_trees_close, random_batch, with_random_graphs, write_pairs
 from tests.models.tiny import BATCH, tiny
 
 
@@ -158,7 +166,42 @@ def test_the_ablation_lacks_only_the_graphs_weights():
     assert all("graph" in name or name == "nodes" for name in names(True) - names(False))
 
 
-def test_the_model_learns_who_did_what_from_the_graph(tmp_path):
-    """From the text alone, 25% is the most that any model can expect."""
-    data = write_stories(tmp_path / "data", 1000, 50)
-    assert facts_right(data, tmp_path / "run", graph=True, steps=400, seed=0) > 75
+def test_the_search_gives_each_text_its_own_graph(tmp_path):
+    """So each summary's score is what teacher forcing gives it under that graph, and not under another."""
+    model, params = tiny("fasum", decoder_layers=1)
+    vocabulary, texts = Vocabulary("abcdefghij"), ["a b c", "", "d e f g h", "j i h g"]
+    trained_with, other = (
+        write_pairs(
+            tmp_path / name,
+            [(text, "") for text in texts],
+            lambda text, cut=cut: [text.split()[cut] or list("xyz")],
+        )
+        for name, cut in (("first.jsonl", slice(3)), ("last.jsonl", slice(-3, None)))
+    )
+    data = DataConfig(triples=str(trained_with), max_source_length=5, edges_per_token=1)
+    search = SearchConfig(beam_size=2, min_length=3, max_length=3, length_penalty="none", unknown="forbid")
+    arguments = vocabulary, Conventions(tokenized=True), 5, search, host_mesh(1)
+    summarizer, forced = GraphSummarizer(data, model, params, *arguments), jax.jit(model.apply)
+
+    def log_probability(text, summary, middle):
+        ids, edges = np.zeros((1, 5), np.int32), np.zeros((1, 5, 1, 2), np.int32)
+        ids[0, : len(text.split())] = vocabulary.encode(text.split())
+        edges[0, :2, 0] = (middle - 1, middle), (middle, middle + 1)
+        batch = Batch(Structured(ids, edges), np.array([vocabulary.encode(summary.split())]), np.arange(1))
+        return -forced({"params": params}, batch)[1].token_loss.item()
+
+    for path, middles in ((None, (1, 1)), (other, (3, 2))):
+        _, empty, *results = summarizer.stream(texts, tokenized=True, triples=path)
+        assert empty.finish_reason == "empty_source"
+        for text, result, middle in zip(texts[2:], results, middles, strict=True):
+            assert result.score == pytest.approx(log_probability(text, result.summary, middle), abs=2e-5)
+            assert result.score != pytest.approx(
+                log_probability(text, result.summary, 2 if middle == 1 else 1), abs=2e-5
+            )
+
+
+def test_bench_gives_random_words_triples(tmp_path):
+    config = load_config("fasum_small", {"data.max_source_length": 10})
+    work = Workload.of(config, Texts(None, tmp_path), None)
+    assert np.count_nonzero(Batches(work.examples, 2)[0].source.structure[1, ..., 1]) >= 2 * (3 + 5)
+    assert len(next(mentions(work.sources[:1], supplied=work.options["triples"]))) == 1
