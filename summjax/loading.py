@@ -32,6 +32,10 @@ def load(model: PathLike, *, devices: int | None = None, precision: Precision | 
         return load_summarizer(model, devices=devices, precision=precision or "auto")
     if "+" in str(model):
         return _load_pair(str(model), devices=devices, precision=precision)
+    from summjax.training.config_files import built_in_configs
+
+    if str(model) in built_in_configs():
+        raise InputError(f"{model}: is a config; run `summjax train {model} DATA RUN`, and then give RUN")
     raise InputError(f"{model}: no such run or method; for a method, {suggestion(str(model), METHODS)}")
 
 

@@ -7,23 +7,15 @@ import typer
 
 import summjax
 from summjax import hosts
-from summjax.cli import completion, options
+from summjax.cli import options
 from summjax.cli.triples import Supplied
 
 
 def evaluate(
-    models: Annotated[
-        list[str],
-        typer.Argument(
-            help=f"{options.MODEL_HELP} Or oracle. The first is the baseline.",
-            autocompletion=completion.methods,
-        ),
-    ],
+    models: options.Models,
     data: Annotated[str, typer.Option(help=options.DATA_HELP)],
-    split: Annotated[
-        str, typer.Option(help="train, validation, test, another split of a TFDS data set, or all.")
-    ] = "test",
-    limit: Annotated[int | None, typer.Option(help="Only the first N examples.", metavar="N")] = None,
+    split: options.Split = "test",
+    limit: options.Limit = None,
     protocol: options.Protocol = None,
     metrics: options.Metrics = None,
     checker: options.Checker = None,

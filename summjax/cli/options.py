@@ -18,6 +18,17 @@ Inputs = Annotated[
     list[str] | None,
     typer.Argument(help="Text, JSON Lines, CSV, TSV or Parquet files; by default standard input."),
 ]
+Models = Annotated[
+    list[str],
+    typer.Argument(
+        help=f"{MODEL_HELP} Or oracle. The first is the baseline.", autocompletion=completion.methods
+    ),
+]
+Split = Annotated[
+    str, typer.Option(help="train, validation, test, another split of a TFDS data set, or all.")
+]
+Limit = Annotated[int | None, typer.Option(help="Only the first N examples.", metavar="N")]
+Page = Annotated[str, typer.Option("--output", "-o", metavar="PAGE.html", help="The page to write.")]
 Lines = Annotated[bool, typer.Option("--lines", help="Each line of a text file is a document.")]
 Together = Annotated[bool, typer.Option("--together", help="One result for all the documents.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]

@@ -8,6 +8,7 @@ import summjax
 from summjax import hosts
 from summjax.cli import completion, options
 from summjax.cli.inputs import read_inputs
+from summjax.cli.triples import Supplied
 from summjax.data.files import plain_name
 from summjax.data.records import JSON_LINES_SUFFIXES, has_records
 from summjax.errors import InputError
@@ -36,6 +37,7 @@ def summarize(
         bool, typer.Option("--most-consistent", help="Of the n best summaries, take the best supported.")
     ] = False,
     checker: options.Checker = None,
+    triples: Supplied = None,
     redundancy: options.Redundancy = None,
     plain: options.Plain = None,
     coordinator: options.Coordinator = None,
@@ -59,6 +61,7 @@ def summarize(
         fast=fast,
         redundancy=redundancy,
         plain=plain,
+        triples=triples,
     )
     chooses = most_consistent or checker is not None
     if not as_json and (chosen.get("inspect") or (chosen.get("n_best", 1) != 1 and not chooses)):

@@ -5,13 +5,13 @@ Importing this package needs neither JAX nor the `pretrained` extra.
 
 from typing import TYPE_CHECKING
 
+from summjax.choices import Precision
 from summjax.data.files import PathLike
 from summjax.pretrained.hub import is_pretrained
 
 if TYPE_CHECKING:
     from summjax.pretrained.encoder import PretrainedEncoder
     from summjax.pretrained.summarizer import PretrainedSummarizer
-    from summjax.runtime import Precision
 
 __all__ = ["OWN_OPTIONS", "is_pretrained", "load_encoder", "load_summarizer"]
 
@@ -20,7 +20,7 @@ OWN_OPTIONS = frozenset({"in_parts", "prefix"})
 
 
 def load_summarizer(
-    name: PathLike, *, precision: "Precision" = "auto", devices: int | None = None
+    name: PathLike, *, precision: Precision = "auto", devices: int | None = None
 ) -> "PretrainedSummarizer":
     """A BART or T5 model from a hub id or a folder, with its own generation settings."""
     from summjax.mesh import host_mesh
@@ -40,7 +40,7 @@ def load_summarizer(
     return summarizer.identified_by(lambda: f"{found.identity()} {dtype.name}")
 
 
-def load_encoder(name: PathLike, *, precision: "Precision" = "auto") -> "PretrainedEncoder":
+def load_encoder(name: PathLike, *, precision: Precision = "auto") -> "PretrainedEncoder":
     """From a hub id or a folder: BERT or RoBERTa, with its classifier if it has one, or a BART classifier.
 
     For a run or an export, there is `summjax.load_classifier`.
