@@ -1,4 +1,7 @@
-"""The blocks of one Transformer layer, and their config. Like `Linear`, they are plain pytrees."""
+"""The blocks of one Transformer layer, and their config. Like `Linear`, they are plain pytrees.
+
+What all layers call alike is jitted, here and in attention, so that it is traced once and not for each.
+"""
 
 from collections.abc import Callable
 from typing import Literal, Self
@@ -73,6 +76,7 @@ class Norm(flax.struct.PyTreeNode):
         bias = module.param(f"{name}_bias", nn.initializers.zeros, scale.shape) if config.biases else None
         return cls(scale, bias, config)
 
+    @jax.jit
     def __call__(self, values: Float[Array, "... D"]) -> Float[Array, "... D"]:
         if self.config.norm == "layer":
             values -= values.mean(-1, keepdims=True)

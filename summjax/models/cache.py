@@ -19,6 +19,7 @@ class Entries(NamedTuple):
 
     parts: tuple[KeysValues, ...]
 
+    @jax.jit
     def with_entries(
         self, keys: Float[Array, "B K H D"], values: Float[Array, "B K H D"], places: Int[Array, "B K"]
     ) -> "Entries":
@@ -28,6 +29,7 @@ class Entries(NamedTuple):
             places -= part.keys.shape[2]
         return Entries(tuple(parts))
 
+    @jax.jit
     def read(
         self, queries: Float[Array, "B K H D"], visible: Bool[Array, "B K N"], bias: Array | None
     ) -> Float[Array, "B K H D"]:

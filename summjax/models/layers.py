@@ -61,7 +61,9 @@ class Layers(flax.struct.PyTreeNode):
         if jax.default_backend() != "cpu" or examples * length <= _TOKENS_AT_A_TIME:
             return self.encode(embedded, real)
         together = max(n for n in range(1, max(_TOKENS_AT_A_TIME // length, 1) + 1) if examples % n == 0)
-        widths = [length // 2, length * 3 // 4, length] if length >= _TOKENS_AT_A_TIME else [length]
+        # Each costs a compilation. A lone source fills over half of its row.
+        quarters = (4,) if length < _TOKENS_AT_A_TIME else (3, 4) if examples == 1 else (2, 3, 4)
+        widths = [length * each // 4 for each in quarters]
 
         def start(width: int, bias: Array | None, embedded: Array, real: Array) -> Array:
             encoded, _ = self._whole(embedded[:, :width], Sight(real[:, :width]), bias=bias)

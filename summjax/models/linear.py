@@ -95,6 +95,7 @@ def varying_like(tree: PyTree, example: Array) -> PyTree:
     return jax.tree.map(lambda leaf: leaf * jnp.ones_like(example, leaf.dtype, shape=()), tree)
 
 
+@functools.partial(jax.jit, static_argnames=("dtype", "equation"), inline=True)  # Traced once for each shape.
 def matmul(left: Array, right: Array, dtype: DTypeLike, equation: str = "...ij,...jk->...ik") -> Array:
     # Accelerators round float32 operands unless told not to.
     precision = "highest" if dtype == jnp.float32 else None

@@ -93,6 +93,7 @@ def attend_fused(
         ).astype(jnp.float32)
 
 
+@jax.jit
 def read(
     queries: Float[Array, "B T H D"],
     stored: KeysValues,

@@ -57,9 +57,15 @@ def open_checkpoint(name: PathLike) -> Checkpoint:
 
     def params(dtype: DTypeLike = jnp.float32) -> PyTree:
         model = Transformer(config, codec.vocabulary_size, dtype)
-        return read_params(
-            jax.eval_shape(lambda: model.for_decoding(model.initial_params())), origins, weights
+        shapes = jax.eval_shape(
+            lambda: model.for_decoding(model.init(jax.random.key(0), method=_create)["params"])
         )
+        return read_params(shapes, origins, weights)
 
     lacks_prefix = files.config["model_type"] in PROMPTED and not codec.config.prefix.strip()
     return Checkpoint(config, decoding, codec, params, files.identity, lacks_prefix)
+
+
+def _create(model: Transformer) -> PyTree:
+    """All parameters, without the time that `initial_params` takes to trace a loss."""
+    return model.encoder(), model.decoder(), model.config.tie_embeddings or model.words()

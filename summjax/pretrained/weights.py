@@ -1,11 +1,14 @@
 """Tensors from safetensors files, one at a time, and their way into our parameters."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+import functools
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import PyTree
 
@@ -13,6 +16,7 @@ from summjax.errors import InputError
 from summjax.pretrained.hub import CONFIG, INDEX, WHOLE, ModelFiles
 
 _OLD_ENDINGS = {"gamma": "weight", "beta": "bias"}
+_TYPES = {"F64": np.float64, "F32": np.float32, "F16": np.float16, "BF16": jnp.bfloat16}
 _BODIES = ("model.", "bert.", "roberta.")
 
 
@@ -28,30 +32,37 @@ class Weights:
                 f"{files.name}: has no {WHOLE}. Weights in other formats can run code when loaded; "
                 "transformers' save_pretrained converts them"
             )
-        self._places: dict[str, tuple[Path, str]] = {}
+        self._tensors: dict[str, Callable[[], np.ndarray]] = {}
         for path in [whole] if whole else map(files.path, shards):
-            with self._open(path) as file:
-                self._places |= {_plain(key): (path, key) for key in file.keys()}  # noqa: SIM118
+            self._tensors |= {_plain(key): mapped for key, mapped in self._contents(path)}
 
     def __contains__(self, name: str) -> bool:
-        return name in self._places
+        return name in self._tensors
 
     def __getitem__(self, name: str) -> np.ndarray:
+        """Mapped from the file, anew each time: what stays mapped counts as used memory."""
         if name not in self:
             raise InputError(f"{self.name}: the weights lack {name}, which {CONFIG} calls for")
-        path, key = self._places[name]
-        with self._open(path) as file:  # Anew each time: a file that stays mapped counts as used memory.
-            return file.get_tensor(key)
+        return self._tensors[name]()
 
-    @contextlib.contextmanager
-    def _open(self, path: Path) -> Iterator[Any]:
+    def _contents(self, path: Path) -> Iterator[tuple[str, Callable[[], np.ndarray]]]:
+        """The library checks the file. Reading through it would copy each tensor once more."""
         import safetensors
 
         try:
-            with safetensors.safe_open(path, "numpy") as file:
-                yield file
-        except (safetensors.SafetensorError, OSError, TypeError) as error:
+            with safetensors.safe_open(path, "numpy") as checked, path.open("rb") as file:
+                keys, header = checked.keys(), json.loads(file.read(int.from_bytes(file.read(8), "little")))
+                start = file.tell()
+        except (safetensors.SafetensorError, OSError) as error:
             raise InputError(f"{self.name}: {path.name} is damaged or incomplete ({error})") from None
+
+        def mapped(key: str) -> np.ndarray:
+            kind, shape, (offset, _) = (header[key][field] for field in ("dtype", "shape", "data_offsets"))
+            if kind not in _TYPES:
+                raise InputError(f"{self.name}: {key} has the type {kind}; supported are {', '.join(_TYPES)}")
+            return np.memmap(path, _TYPES[kind], "r", start + offset, tuple(shape))
+
+        return ((key, functools.partial(mapped, key)) for key in keys)
 
 
 def _plain(key: str) -> str:
@@ -85,7 +96,7 @@ def read_params(shapes: PyTree, origins: Mapping[str, Origin], weights: Weights)
         names, rows = origins[jax.tree_util.keystr(path, simple=True, separator="/")]
         if not names:
             return jax.device_put(np.zeros(wanted.shape, wanted.dtype))
-        parts = [weights[name].astype(wanted.dtype, copy=False) for name in names]
+        parts = [np.array(weights[name], wanted.dtype) for name in names]
         with contextlib.suppress(IndexError, ValueError):
             parts = [(part.ravel() if wanted.ndim == 1 else part)[rows] for part in parts]
             joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
