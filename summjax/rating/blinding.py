@@ -9,25 +9,34 @@ from summjax.text import chinese
 
 _PLAIN = (
     {full_width: chr(full_width - 0xFEE0) for full_width in range(0xFF01, 0xFF5F)}
-    | str.maketrans(dict.fromkeys("“”„「」『』", '"'))
-    | str.maketrans({"‘": "`", "’": "'", "…": "...", "。": ".", "｡": "."})
+    | str.maketrans("„「『」』‘’。｡", "“““””`'..")
+    | str.maketrans({"…": "..."})
 )
 _FULL_WIDTH = dict(zip(",;:!?().–", [*"，；：！？（）。", "——"], strict=True))
 _CLITIC = r"(?:s|m|d|re|ve|ll|\d\ds?)\b"
 _QUOTES = [
-    (r"``|''", '"'),
-    (rf"(?:`|(?<![\w.)])'(?!{_CLITIC}))(.+?)'(?!\w)", r'"\1"'),
+    ("``", "“"),
+    ("''", "”"),
+    (rf"(?:`|(?<![\w.)])'(?!{_CLITIC}))(.+?)'(?!\w)", r"“\1”"),
+    (r'(?<![^ (])"(?=\w)', "“"),
+    (r'(?<=\S)"(?=[ .,;:!?)]|$)|"$', "”"),
+    (r'(?<=“[^"“”]*)"', "”"),
+    (r'"([^"“”]*)["”]', r"“\1”"),  # Only now, where spacing tells nothing, are they paired from the left.
+    ('"', "“"),
 ]
 _SPACING = [
     (r"(?<=\d)–(?=\d)", "-"),
     (r"(?: ?(?:--+|[–—―]) ?| - )+", " – "),
+    ("“ ", "“"),
+    (r"(?<![ (“])“", " “"),
+    (" ?”", "”"),
+    (r"”(?=\w)", "” "),
     (r" ?/ ?", "/"),
     (r"[+*=|]", r" \g<0> "),
     (r"(?<=[,;:!?)])(?=\p{L})|(?<=\w)(?=\()|(?<=\.\.\.)(?=\w)", " "),
     (r"<?\bunk\b>?", "[?]"),
 ]
-_QUOTATION = regex.compile(r' ?" ?([^"]*?) ?(?:"|$)')
-_OPEN_LINE = regex.compile(r"""(?<![.!?;:,][ "'`)]*)(?<=\S) *\n""")
+_OPEN_LINE = regex.compile(r"""(?<![.!?;:,][ "”'`)]*)(?<=\S) *\n""")
 _LAST_STOP = regex.compile(r"[. ]+(?=”?$)")
 _CHINESE_MARK = regex.compile(r"(?<![0-9a-z])[.,:]|[.,:](?![0-9a-z])|[;!?()–](?!\])")
 _CHINESE_SPACE = regex.compile(r"(?<![0-9a-z%]) | (?![0-9a-z])|(?<=\d) (?=\d)")
@@ -38,8 +47,7 @@ def neutral(summary: str, source: str) -> str:
     text = unicodedata.normalize("NFC", summary).translate(_PLAIN).lower().strip()
     text = " ".join(_OPEN_LINE.sub(". ", "\n".join(text.splitlines())).split())
     text = untokenized(_substituted(text, _QUOTES))
-    text = _QUOTATION.sub(r" “\1” ", _substituted(text, _SPACING))
-    text = _LAST_STOP.sub("", untokenized(text))
+    text = _LAST_STOP.sub("", untokenized(_substituted(text, _SPACING)))
     if not chinese.is_chinese(source):
         return text
     widened = _CHINESE_MARK.sub(lambda mark: _FULL_WIDTH[mark[0]], text.replace("...", "…"))

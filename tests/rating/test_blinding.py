@@ -30,6 +30,10 @@ from summjax.text.conventions import Conventions
             ["Rain falls\nRoads close", "rain falls .\nroads close .", " Rain  falls.\u00a0Roads close. "],
         ),
         ("james' park has [?] seats", ["James’ Park has UNK seats", "james ' park has <unk> seats"]),
+        (
+            "so good,” she said. “go on",
+            ['So good," she said. "Go on.', "so good , '' she said .\n`` go on ."],
+        ),
         ("", [" \n", "."]),
     ],
 )
