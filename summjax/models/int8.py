@@ -11,6 +11,7 @@ from jaxtyping import Array, Float, Int, PyTree
 INT8_KERNEL = "int8_kernel"
 
 _LARGEST = 127
+_FEW_ROWS = 4
 _FIRST_JAX_WITH_VNNI = (0, 12)
 
 
@@ -26,10 +27,16 @@ class Int8(NamedTuple):
         scales = jnp.maximum(jnp.abs(rows).max(-1), 1e-30) / _LARGEST
         return cls(jnp.rint(rows * (1 / scales)[..., None]).astype(jnp.int8), scales)
 
+    @jax.jit
     def times(self, inputs: Float[Array, "... M D"]) -> Float[Array, "... M N"]:
         """The dot product of each row of `inputs` with each of these rows."""
         left = Int8.of(inputs)
-        sums = jnp.einsum("...md,...nd->...mn", left.values, self.values, preferred_element_type=jnp.int32)
+        if self.values.ndim == 2 and left.scales.size <= _FEW_ROWS:
+            sums = _thin_product(left.values, self.values)
+        else:
+            sums = jnp.einsum(
+                "...md,...nd->...mn", left.values, self.values, preferred_element_type=jnp.int32
+            )
         return sums * left.scales[..., None] * self.scales[..., None, :]
 
 
@@ -54,6 +61,14 @@ def with_int8_kernels(params: PyTree, wanted: Callable[[str], bool], path: str =
     return {
         name: with_int8_kernels(node, wanted, f"{path}/{name}".lstrip("/")) for name, node in params.items()
     }
+
+
+def _thin_product(inputs: Int[Array, "... D"], rows: Int[Array, "N D"]) -> Int[Array, "... N"]:
+    """XLA's CPU code repacks the right operand in every call, and has no fast kernel for one vector."""
+    flat = inputs.reshape(-1, inputs.shape[-1])
+    columns = jax.lax.optimization_barrier(jnp.pad(flat, ((0, _FEW_ROWS - len(flat)), (0, 0))).T.ravel())
+    sums = jnp.matmul(rows, columns.reshape(-1, _FEW_ROWS), preferred_element_type=jnp.int32)
+    return jax.lax.optimization_barrier(sums)[:, : len(flat)].T.reshape(*inputs.shape[:-1], -1)
 
 
 @jax.jit

@@ -16,6 +16,8 @@ from summjax.models.int8 import INT8_KERNEL, Int8
 
 Tap = tuple[Array, Array]
 
+_LARGE_KERNEL = 512 * 512
+
 
 class Linear(flax.struct.PyTreeNode):
     """`inputs @ kernel + bias`: operands in `dtype`, result in float32. Kernels may be stacked.
@@ -123,7 +125,12 @@ def kernel_gradient(inputs: Array, cotangent: Array, dtype: DTypeLike, stacked: 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
 def _product(dtype: DTypeLike, inputs: Array, kernel: Array, tap: Tap | None) -> Array:
-    return matmul(inputs, kernel, dtype)
+    lone = inputs.size == inputs.shape[-1] and inputs.ndim > 1 and kernel.size >= _LARGE_KERNEL
+    if not lone or dtype != jnp.bfloat16 or jax.default_backend() != "cpu":
+        return matmul(inputs, kernel, dtype)
+    # For a single vector, XLA's CPU code would convert the whole kernel to float32.
+    twice = jax.lax.optimization_barrier(jnp.repeat(inputs, 2, axis=-2))
+    return jax.lax.optimization_barrier(matmul(twice, kernel, dtype))[..., :1, :]
 
 
 def _product_forward(dtype: DTypeLike, inputs: Array, kernel: Array, tap: Tap | None) -> tuple[Array, Any]:

@@ -9,6 +9,7 @@ from summjax.mesh import BY_EXAMPLE, device_mesh, on_each_device
 from summjax.models import Transformer, TransformerConfig, cache, multihead, transformer
 from summjax.models.beams import follow, widen
 from summjax.models.int8 import Int8
+from summjax.models.linear import Linear
 from summjax.models.multihead import KeysValues, Sight, attend_fused, read
 from summjax.models.positions import sinusoids
 
@@ -115,12 +116,13 @@ def test_recomputed_layers_give_the_same_gradients_and_keep_less():
     assert less < more
 
 
-def test_int8_products_are_close_whatever_the_size_of_a_row():
+def test_int8_products_are_close_whatever_the_size_of_a_row_and_its_mates():
     random = np.random.default_rng(0)
     inputs, rows = random.normal(size=(2, 5, 64)).astype("f4")
     sizes = np.array([1e-6, 0, 1, 300, 1e6], "f4")[:, None]
     found = jax.jit(lambda inputs, rows: Int8.of(rows).times(inputs))(inputs * sizes, rows * sizes)
     assert (np.abs(found - (inputs * sizes) @ (rows * sizes).T) <= 0.3 * sizes * sizes.T).all()
+    np.testing.assert_allclose(Int8.of(rows * sizes).times((inputs * sizes)[2:]), found[2:], rtol=1e-5)
 
 
 @pytest.mark.skipif(jax.default_backend() != "cpu", reason="only a CPU gains by int8")
@@ -147,6 +149,12 @@ def test_steps_in_bfloat16_keep_no_float32_copy_of_the_embeddings():
     params = jax.eval_shape(lambda: model.for_decoding(model.initial_params()))
     compiled = jax.jit(steps).lower(params, np.ones((1, 2), np.int32)).compile()
     assert jax.default_backend() != "cpu" or compiled.memory_analysis().temp_size_in_bytes < 4096 * 64 * 4
+
+
+def test_a_lone_row_in_bfloat16_gets_what_it_gets_among_others():
+    kernel = np.random.default_rng(0).normal(size=(512, 512)).astype(jnp.bfloat16)
+    product, rows = jax.jit(lambda kernel, rows: Linear(kernel, None, jnp.bfloat16)(rows)), kernel[:3, None]
+    np.testing.assert_allclose(product(kernel, rows[:1]), product(kernel, rows)[:1], atol=1e-3)
 
 
 def test_sinusoids_follow_the_paper():
