@@ -129,8 +129,8 @@ def _product(dtype: DTypeLike, inputs: Array, kernel: Array, tap: Tap | None) ->
     if not lone or dtype != jnp.bfloat16 or jax.default_backend() != "cpu":
         return matmul(inputs, kernel, dtype)
     # For a single vector, XLA's CPU code would convert the whole kernel to float32.
-    twice = jax.lax.optimization_barrier(jnp.repeat(inputs, 2, axis=-2))
-    return jax.lax.optimization_barrier(matmul(twice, kernel, dtype))[..., :1, :]
+    copies = jax.lax.optimization_barrier(jnp.repeat(inputs, 4, axis=-2))
+    return jax.lax.optimization_barrier(matmul(copies, kernel, dtype))[..., :1, :]
 
 
 def _product_forward(dtype: DTypeLike, inputs: Array, kernel: Array, tap: Tap | None) -> tuple[Array, Any]:
