@@ -53,39 +53,39 @@ class Continuations(NamedTuple):
 
 
 def best_continuations(
-    prediction: Prediction, scores: Float[Array, "B K"], source: SourceWords | None, choices: Choices
+    prediction: Prediction, scores: Float[Array, "B K"], source: SourceWords | None, choices: Choices, count: int
 ) -> tuple[Continuations, Float[Array, "B K"]]:
-    """The K best, best first, of beams that have `scores` so far; and each beam's score if it ends.
+    """The `count` best, best first, of beams that have `scores` so far; and each beam's score if it ends.
 
     `source` may be None if being a source word changes neither a word's score nor whether it is allowed.
     """
     logits, scale, blocked = prediction.logits, prediction.log_scale, choices.blocked
     endings = scores + (logits[..., STOP] + scale)
     if source is None:
-        return _best_generated(prediction, scores, choices, blocked, endings[..., None]), endings
+        return _best_generated(prediction, scores, choices, blocked, endings[..., None], count), endings
 
     source_ids = jnp.broadcast_to(source.ids[:, None], prediction.copy.shape)
     generated = jnp.take_along_axis(logits, source_ids, axis=-1, mode="fill", fill_value=-jnp.inf)
     mixed = jnp.logaddexp(generated + scale[..., None], jnp.log(source.collect(prediction.copy, "add")))
     mixed = mixed if choices.rewards is None else mixed + choices.rewards
     mixed = jnp.where(source.eligible[:, None] & ~_among(source_ids, blocked), mixed, -jnp.inf)
-    best, parents, positions = best_entries(mixed, scores, choices.groups)
+    best, parents, positions = best_entries(mixed, scores, choices.groups, count)
     from_source = Continuations(best, parents, jnp.take_along_axis(source.ids, positions, axis=1))
     if choices.not_generated is None:
         return from_source, endings
 
     hidden = blocked if choices.rewards is None else jnp.concatenate([blocked, source_ids], -1)
     reads = generated[..., :1] + endings[..., None]
-    best, parents, tokens = _best_generated(prediction, scores, choices, hidden, reads)
+    best, parents, tokens = _best_generated(prediction, scores, choices, hidden, reads, count)
     others = Continuations(jnp.where(_among(tokens, source.ids), -jnp.inf, best), parents, tokens)
 
     both = jax.tree.map(lambda *lists: jnp.concatenate(lists, axis=1), others, from_source)
-    _, chosen = jax.lax.top_k(both.scores, scores.shape[1])
+    _, chosen = jax.lax.top_k(both.scores, count)
     return jax.tree.map(lambda values: jnp.take_along_axis(values, chosen, axis=1), both), endings
 
 
 def _best_generated(
-    prediction: Prediction, scores: Array, choices: Choices, hidden: Array, reads: Float[Array, "B K 1"]
+    prediction: Prediction, scores: Array, choices: Choices, hidden: Array, reads: Float[Array, "B K 1"], count: int
 ) -> Continuations:
     """Masking depends on all other `reads` of the logits, so it comes last and XLA does it in place."""
     if (banned := choices.not_generated) is not None:
@@ -93,33 +93,36 @@ def _best_generated(
         hidden = jnp.concatenate([banned, hidden], -1)
     examples, beams, _ = jnp.indices(hidden.shape, sparse=True)
     logits = prediction.logits.at[examples, beams, hidden].set(jnp.minimum(reads, -jnp.inf), mode="drop")
-    return Continuations(*best_entries(logits, scores + prediction.log_scale, choices.groups))
+    return Continuations(*best_entries(logits, scores + prediction.log_scale, choices.groups, count))
 
 
-def share_unknown(prediction: Prediction, source: Int[Array, "B S"]) -> Prediction:
+def share_unknown(prediction: Prediction, unknown: Bool[Array, "B S"]) -> Prediction:
     """Divides the probability of UNKNOWN among the source words that it stands for, by their attention."""
-    unknown = source[:, None] >= prediction.logits.shape[-1]
-    shares = jnp.where(unknown, jnp.maximum(prediction.attention, _LEAST_ATTENTION), 0)
+    shares = jnp.where(unknown[:, None], jnp.maximum(prediction.attention, _LEAST_ATTENTION), 0)
     shares /= jnp.maximum(shares.sum(-1, keepdims=True), _LEAST_ATTENTION)
     probability = jnp.exp(prediction.logits[..., UNKNOWN] + prediction.log_scale)
     return prediction._replace(copy=prediction.copy + probability[..., None] * shares)
 
 
 def repeating_tokens(
-    history: Int[Array, "B K T"], length: Array, n: int, exempt: Bool[Array, " V"] | None
+    history: Int[Array, "B K T"], length: Int[Array, "B 1"], n: int, exempt: Bool[Array, " V"] | None
 ) -> Int[Array, "B K N"]:
     """The tokens that would repeat an n-gram of each beam's first `length` tokens, padded with NO_TOKEN."""
     count = history.shape[-1] - n + 1
     if n == 0 or count < 1:
         return history[..., :0]
     columns = [history[..., offset : offset + count] for offset in range(n)]
-    repeats = jnp.arange(count) + n <= length
+    repeats = jnp.arange(count) + n <= length[..., None]
     for offset, column in enumerate(columns[:-1]):
-        repeats &= column == jax.lax.dynamic_index_in_dim(history, length - (n - 1) + offset, axis=-1)
+        repeats &= column == token_at(history, length - (n - 1) + offset)[..., None]
     if exempt is not None:
         for column in columns:
             repeats &= ~jnp.take(exempt, column, mode="fill", fill_value=False)
     return jnp.where(repeats, columns[-1], NO_TOKEN)
+
+
+def token_at(history: Int[Array, "B K T"], place: Int[Array, "B 1"]) -> Int[Array, "B K"]:
+    return jnp.take_along_axis(history, place[..., None], axis=-1, mode="clip")[..., 0]
 
 
 def _among(ids: Array, others: Array) -> Array:

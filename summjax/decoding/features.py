@@ -6,15 +6,15 @@ They are unigram, bigram, trigram and reordering, in that order. All are zero fo
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from summjax.decoding.candidates import SourceWords
+from summjax.decoding.candidates import SourceWords, token_at
 from summjax.text.vocabulary import PAD, START
 
 
 def next_features(
-    source: SourceWords, history: Int[Array, "B K T"], length: Array
+    source: SourceWords, history: Int[Array, "B K T"], length: Int[Array, "B 1"]
 ) -> Float[Array, "B K S 4"]:
     """The features that each source word would have after the first `length` tokens of `history`."""
-    return _features(source, _delayed(history, 2)[..., length], _delayed(history, 1)[..., length])
+    return _features(source, *(token_at(_delayed(history, delay), length) for delay in (2, 1)))
 
 
 def summed_features(

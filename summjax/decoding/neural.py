@@ -1,6 +1,7 @@
 """Text in, summaries out, for the models that read words: the way to ids and back."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +12,9 @@ from jax.sharding import Mesh
 from jaxtyping import PyTree
 
 from summjax.decoding.batching import BatchedSearch, Row
-from summjax.decoding.beam import Hypotheses, WordRules
+from summjax.decoding.beam import WordRules
+from summjax.decoding.hypotheses import Hypotheses
+from summjax.decoding.shortlist import fast_weights
 from summjax.errors import InputError
 from summjax.mesh import replicate
 from summjax.models import Model
@@ -45,15 +48,17 @@ class NeuralSummarizer(Summarizer):
         self.params = replicate(model.for_decoding(params), mesh)
         masked = [word for word in vocabulary.words if "#" in word] if conventions.masked_digits else []
         placeholders = [vocabulary.ids[word] for word in (RARE_WORD, *masked) if word in vocabulary.ids]
-        self._placeholders = jnp.array(placeholders, jnp.int32)
+        self._placeholders = replicate(np.array(placeholders, np.int32), mesh)
+        self._fast_weights = functools.lru_cache(1)(functools.partial(fast_weights, model, self.params))
 
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
         own = {key: options.pop(key) for key in self.own_options & options.keys()}
         config = self.defaults.with_options(**options)
-        rules = WordRules(self._placeholders, self._exempt(config))
-        search = BatchedSearch(self.model, self.params, self.max_source_length, self.mesh)
+        params, shortlist = self._fast_weights(config.shortlist) if config.fast else (self.params, None)
+        rules = WordRules(self._placeholders, self._exempt(config), shortlist=shortlist)
+        search = BatchedSearch(self.model, params, self.max_source_length, self.mesh)
         return (
             self._summary(source, found[0], config, sentences) if found else Summary("", "empty_source")
             for source, found in search(self._read(texts, tokenized, **own), config, rules)

@@ -22,30 +22,32 @@ def equal_beams(state: PyTree, beams: int) -> Int[Array, "B K"]:
 
 
 def best_entries(
-    table: Float[Array, "B K V"], offsets: Float[Array, "B K"], groups: Int[Array, "B K"] | None
+    table: Float[Array, "B K V"], offsets: Float[Array, "B K"], groups: Int[Array, "B K"] | None, count: int
 ) -> Entries:
-    """The K best of `table[row, column] + offsets[row]`. Rows of one group yield each column only once."""
+    """The `count` best of `table[row, column] + offsets[row]`. Rows of one group yield each column only once."""
     if groups is None:
-        return _top(table, offsets)
+        return _top(table, offsets, count)
     examples = jnp.arange(len(table))[:, None]
     merged = jnp.full_like(table, -jnp.inf).at[examples, groups].max(table + offsets[..., None])
-    scores, winners, columns = _top(merged, jnp.zeros_like(offsets))
+    scores, winners, columns = _top(merged, jnp.zeros_like(offsets), count)
     rivals = jnp.take_along_axis(table, columns[:, None], axis=-1, mode="clip") + offsets[..., None]
     rows = jnp.where(groups[..., None] == winners[:, None], rivals, -jnp.inf).argmax(1)
     return Entries(scores, rows, columns)
 
 
-def _top(table: Float[Array, "B K V"], offsets: Float[Array, "B K"]) -> Entries:
+def _top(table: Float[Array, "B K V"], offsets: Float[Array, "B K"], count: int) -> Entries:
     """In two stages: the best K values lie in the K blocks with the best maxima."""
     examples, beams, size = table.shape
     if size < _FEWEST_FOR_BLOCKS:
-        scores, places = jax.lax.top_k((table + offsets[..., None]).reshape(examples, -1), beams)
-        return Entries(scores, places // size, places % size)
+        totals = (table + offsets[..., None]).reshape(examples, -1)
+        totals = jnp.pad(totals, ((0, 0), (0, max(count - beams * size, 0))), constant_values=-jnp.inf)
+        scores, places = jax.lax.top_k(totals, count)
+        return Entries(scores, places // size % beams, places % size)
     width = next((width for width in range(128, 31, -1) if size % width == 0 and width % 8 == 0), 64)
     padded = jnp.pad(table, ((0, 0), (0, 0), (0, -size % width)), constant_values=-jnp.inf)
     blocks = padded.reshape(examples, beams, -1, width)
-    _, rows, chosen = _top(blocks.max(-1), offsets)
+    _, rows, chosen = _top(blocks.max(-1), offsets, min(count, beams * blocks.shape[2]))
     finalists = blocks.at[jnp.arange(examples)[:, None], rows, chosen].get(mode="promise_in_bounds")
-    scores, places, columns = _top(finalists, jnp.take_along_axis(offsets, rows, axis=1))
+    scores, places, columns = _top(finalists, jnp.take_along_axis(offsets, rows, axis=1), count)
     rows, chosen = (jnp.take_along_axis(values, places, axis=1) for values in (rows, chosen))
     return Entries(scores, rows, chosen * width + columns)

@@ -92,7 +92,7 @@ class Abs(Generator):
     def step(self, memory: Encoded, state: Array, tokens: Int[Array, "B K"]) -> tuple[Prediction, Array]:
         context = jnp.concatenate([state, tokens[..., None]], axis=-1)
         features, attention = self._features(memory, lambda table: self._embed(table, context))
-        return Prediction.without_copying(self._projection()(features), attention), context[..., 1:]
+        return Prediction.without_copying(self.word_logits(features), attention), context[..., 1:]
 
     def __call__(
         self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
@@ -103,7 +103,7 @@ class Abs(Generator):
         features, _ = self._features(
             memory, lambda table: _windows(self._embed(table, read, examples), self.config.context), examples
         )
-        return self.word_loss(self._projection(), features, batch, train, label_smoothing)
+        return self.word_loss(self.projection(), features, batch, train, label_smoothing)
 
     @nn.nowrap
     def after_epoch(self, params: PyTree) -> PyTree:
@@ -149,7 +149,7 @@ class Abs(Generator):
             words = jnp.where(real[..., None], jnp.tanh(jnp.maximum(pairs[:, :, 0], pairs[:, :, 1])), 0)
         return jnp.where(real[..., None], words, -1).max(1)
 
-    def _projection(self) -> Linear:
+    def projection(self) -> Linear:
         if self.config.tie_embeddings:
             return Linear(self.embedding.T, self.word_bias, self.dtype)
         return self.words()

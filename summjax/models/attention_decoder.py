@@ -87,7 +87,7 @@ class AttentionModel(Seq2Seq):
         return self.predict(step), state
 
     def predict(self, step: Step) -> Prediction:
-        logits = self.projection()(self.features(step.top.hidden, step.context))  # (4)
+        logits = self.word_logits(self.features(step.top.hidden, step.context))  # (4)
         return Prediction.without_copying(logits, jnp.exp(step.log_attention))
 
     def __call__(

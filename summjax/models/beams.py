@@ -4,7 +4,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Int, PyTree
+from jaxtyping import Array, Bool, Int, PyTree
 
 from summjax.models.cache import Cache
 
@@ -30,6 +30,26 @@ def follow(tree: PyTree, parents: Int[Array, "B K"]) -> PyTree:
         return take(node, parents)
 
     return jax.tree.map(followed, tree, is_leaf=_is_cache)
+
+
+def released(state: PyTree, examples: Bool[Array, " B"]) -> PyTree:
+    """For examples that are done, so that they hold no places in a cache."""
+    return jax.tree.map(lambda node: node.cleared(examples) if _is_cache(node) else node, state, is_leaf=_is_cache)
+
+
+def restarted(state: PyTree, places: Int[Array, " N"], first: PyTree) -> PyTree:
+    """With the examples at `places` replaced by those of a widened `first` state."""
+
+    def replaced(node: Any, new: Any) -> Any:
+        if isinstance(node, Cache):
+            return node.cleared(jnp.isin(jnp.arange(len(node.visible)), places))
+        return node.at[places].set(new)
+
+    return jax.tree.map(replaced, state, first, is_leaf=_is_cache)
+
+
+def has_cache(state: PyTree) -> bool:
+    return any(map(_is_cache, jax.tree.leaves(state, is_leaf=_is_cache)))
 
 
 def own_parts(state: PyTree) -> PyTree:

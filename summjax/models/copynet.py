@@ -94,7 +94,7 @@ class CopyNet(Seq2Seq):
 
     def step(self, memory: Source, state: State, tokens: Int[Array, "B K"]) -> tuple[Prediction, State]:
         state, (_, log_attention) = self._decoder(memory).advance(state, (tokens, self.read(tokens)))
-        logits = self.projection()(self.features(state.hidden))
+        logits = self.word_logits(self.features(state.hidden))
         normalizer = jnp.logaddexp(jax.nn.logsumexp(logits, -1), jax.nn.logsumexp(state.copy_scores, -1))
         copy = jnp.exp(state.copy_scores - normalizer[..., None])
         return Prediction(logits, -normalizer, copy, jnp.exp(log_attention)), state

@@ -18,6 +18,9 @@ from summjax.models.sampled_softmax import draw_words, gold_logits, sampled_scor
 from summjax.models.softmax import WordScores, word_scores
 from summjax.text.vocabulary import PAD, START
 
+SHORTLIST = "shortlist"
+"""The collection of variables through which a search puts its own function in place of the projection."""
+
 
 class Mixture(Protocol):
     """A pytree whose leaves start with [B, T]."""
@@ -41,6 +44,14 @@ class GeneratorConfig(ReaderConfig):
 
 
 class Generator(Reader):
+    def projection(self) -> Linear:
+        """From features to the logits of all words."""
+        raise NotImplementedError
+
+    def word_logits(self, features: Float[Array, "B K D"]) -> Float[Array, "B K V"]:
+        """For `step`. With `fast`, the logits are only those of a shortlist."""
+        return (self.get_variable(SHORTLIST, "logits") or self.projection())(features)
+
     def word_loss(
         self,
         projection: Linear,

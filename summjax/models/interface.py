@@ -14,6 +14,8 @@ from jaxtyping import Array, Float, Int, PyTree
 from summjax.data.batches import Batch
 from summjax.settings import Settings
 
+_KERNEL = jax.tree_util.DictKey("kernel")
+
 
 class ModelConfig(Settings):
     name: str
@@ -26,6 +28,11 @@ class ModelConfig(Settings):
     def reads_graph(self) -> bool:
         """Whether sources must come `Structured`, with the edges of their triples."""
         return False
+
+    @property
+    def longest_summary(self) -> int | None:
+        """The largest `max_length` that suits every search, if the model has a limit."""
+        return None
 
     def at_step(self, step: int) -> Self:
         """The model to train after `step` updates, for recipes that have phases."""
@@ -102,5 +109,10 @@ class Model(nn.Module):
     def for_decoding(self, params: PyTree) -> PyTree:
         """The same parameters with kernels in the compute type, so that no decoding step converts them."""
         return jax.tree.map_with_path(
-            lambda path, leaf: leaf.astype(self.dtype) if path[-1].key == "kernel" else leaf, params
+            lambda path, leaf: leaf.astype(self.dtype) if path[-1] == _KERNEL else leaf, params
         )
+
+    @nn.nowrap
+    def for_fast_decoding(self, params: PyTree) -> PyTree:
+        """From `for_decoding`'s parameters to any that are faster and only nearly the same."""
+        return params

@@ -78,7 +78,7 @@ class Lopyrev(Seq2Seq):
     def step(self, memory: Memory, state: State, tokens: Int[Array, "B K"]) -> tuple[Prediction, State]:
         state = stacked_lstm_step([layer() for layer in self.decoder], state, self.read(tokens))
         features, attention = self._attend(memory, state[-1].hidden)
-        return Prediction.without_copying(self.projection()(features), attention), state
+        return Prediction.without_copying(self.word_logits(features), attention), state
 
     def __call__(
         self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0

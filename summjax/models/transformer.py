@@ -36,6 +36,11 @@ class TransformerConfig(GeneratorConfig, BlockConfig):
 
     adjustable: ClassVar = GeneratorConfig.adjustable | {"rematerialize"}
 
+    @property
+    def longest_summary(self) -> int | None:
+        # Less the start token, and a forced first one.
+        return self.max_positions - 2 if self.positions == "learned" else None
+
 
 class Source(NamedTuple):
     memory: Memory
@@ -88,7 +93,7 @@ class Transformer(Generator):
 
     def logits(self, source: Int[Array, "B S"], target: Int[Array, "B T"]) -> Float[Array, "B T V"]:
         """The generator's teacher-forced scores for each token of `target`."""
-        return self._projection()(self._scaled(self._features(source, target, None)[0]))
+        return self.projection()(self._scaled(self._features(source, target, None)[0]))
 
     @nn.nowrap
     def for_decoding(self, params: PyTree) -> PyTree:
@@ -107,7 +112,7 @@ class Transformer(Generator):
         return with_int8_kernels(params, wanted)
 
     def _prediction(self, features: Array, attention: Array, pointer: Pointer | None) -> Prediction:
-        logits = self._projection()(self._scaled(features))
+        logits = self.word_logits(self._scaled(features))
         if pointer is None:
             return Prediction.without_copying(logits, attention)
         log_scale = nn.log_sigmoid(pointer.gate) - jax.nn.logsumexp(logits, -1)
@@ -117,7 +122,7 @@ class Transformer(Generator):
     def _loss(
         self, features: Array, pointer: Pointer | None, batch: Batch, train: bool, label_smoothing: float
     ) -> tuple[Float[Array, ""], Totals]:
-        arguments = self._projection(), self._scaled(features), batch, train, label_smoothing
+        arguments = self.projection(), self._scaled(features), batch, train, label_smoothing
         if pointer is None:
             return self.word_loss(*arguments)
         log_generate, log_copy = nn.log_sigmoid(pointer.gate), nn.log_sigmoid(-pointer.gate)
@@ -151,7 +156,7 @@ class Transformer(Generator):
     def _scaled(self, features: Array) -> Array:
         return features * self.config.width**-0.5 if self.config.scale_output else features
 
-    def _projection(self) -> Linear:
+    def projection(self) -> Linear:
         kernel = self.embedding.T if self.config.tie_embeddings else self.words().kernel
         return Linear(kernel, self.word_bias, self.dtype)
 

@@ -1,0 +1,146 @@
+"""The compiled loops around the beam search's step: over one batch, or over a queue that refills one."""
+
+import functools
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Int, PyTree
+
+from summjax.data.batches import Structured, ids_of
+from summjax.decoding.beam import NO_RULES, Beams, BeamSearch, Examples, Step, WordRules
+from summjax.decoding.hypotheses import Hypotheses
+from summjax.decoding.shortlist import fast_weights
+from summjax.models import Model
+from summjax.models.beams import has_cache, restarted
+from summjax.models.generator import SHORTLIST
+from summjax.models.linear import Linear
+from summjax.search_config import SearchConfig
+from summjax.text.vocabulary import PAD
+
+Sources = Int[Array, "B S"] | Structured
+
+_PARTS_OF_A_BATCH = 4
+_MOST_STEPS_FOR_A_NARROW_START = 33
+_FEWEST_BEAMS_FOR_A_NARROW_START = 64
+
+
+def search(
+    model: Model, params: PyTree, source: Sources, config: SearchConfig, rules: WordRules = NO_RULES
+) -> Hypotheses:
+    """The `n_best` summaries of each row of extended ids. Works inside jit, vmap, pmap and shard_map."""
+    decoder = _Decoder(model, params, config, rules)
+    encoded, state = decoder.encode(source, rules.copy_only)
+    return _to_the_end(decoder.search, functools.partial(decoder.step, encoded), encoded.examples, state)
+
+
+def beam_search(
+    step: Step, state: PyTree, source: Int[Array, "B S"], config: SearchConfig, rules: WordRules = NO_RULES
+) -> Hypotheses:
+    """`search` over any step function. The leaves of `state` start with [B, 1] and are only reordered.
+
+    A `first_token` is part of the hypotheses, and of their lengths.
+    """
+    beam = BeamSearch(config, rules)
+    return _to_the_end(beam, step, beam.examples(source, rules.copy_only), state)
+
+
+def refilling_search(
+    model: Model, params: PyTree, queue: Sources, config: SearchConfig, rules: WordRules, slots: int
+) -> Hypotheses:
+    """What `search` finds, `slots` rows at a time. The queue's empty rows must come last.
+
+    Whenever a part of the slots is done, their results are put away and the next rows take their places.
+    """
+    decoder, part = _Decoder(model, params, config, rules), -(-slots // _PARTS_OF_A_BATCH)
+    beam, (length, _) = decoder.search, ids_of(queue).shape
+    count = (ids_of(queue) != PAD).any(1).sum()
+
+    def begin(rows: Int[Array, " N"]) -> tuple[_Encoded, Beams]:
+        source, copy_only = jax.tree.map(
+            lambda leaf: leaf.at[rows].get(mode="fill", fill_value=PAD), (queue, rules.copy_only)
+        )
+        encoded, state = decoder.encode(source, copy_only)
+        return encoded, beam.start(state, ids_of(source))
+
+    def put_away(slots: _Slots) -> Hypotheses:
+        """Live rows too: they are written again when they are done."""
+        return _written(slots.results, slots.rows, beam.best(slots.encoded.examples, slots.beams))
+
+    def refill_and_go_on(slots: _Slots) -> _Slots:
+        places = jnp.argsort(beam.live(slots.beams)[:, 0])[:part]
+        rows, taken = slots.taken + jnp.arange(part), slots.taken + part
+        encoded, beams = begin(rows)
+        encoded = _written(slots.encoded, places, encoded)
+        state = restarted(slots.beams.state, places, beams.state)
+        beams = _written(slots.beams._replace(state=None), places, beams._replace(state=None))
+
+        def busy(beams: Beams) -> Bool[Array, ""]:
+            live = beam.live(beams)
+            return jnp.where(taken < count, (~live).sum() < part, live.any())
+
+        extend = functools.partial(beam.extend, functools.partial(decoder.step, encoded), encoded.examples)
+        beams = jax.lax.while_loop(busy, extend, beams._replace(state=state))
+        slots = _Slots(taken, slots.rows.at[places].set(rows), encoded, beams, slots.results)
+        return slots._replace(results=put_away(slots))
+
+    def blank(rows: int, like: PyTree) -> PyTree:
+        return jax.tree.map(lambda leaf: jnp.zeros((rows, *leaf.shape[1:]), leaf.dtype), like)
+
+    encoded, beams = blank(slots, jax.eval_shape(begin, jnp.arange(part)))
+    results = blank(length, jax.eval_shape(beam.best, encoded.examples, beams))
+    idle = _Slots(jnp.int32(0), jnp.full(slots, length), encoded, beams._replace(decided=~beams.decided), results)
+    return jax.lax.while_loop(lambda slots: slots.taken < count, refill_and_go_on, idle).results
+
+
+class _Encoded(NamedTuple):
+    memory: PyTree
+    examples: Examples
+    source_projection: Linear | None
+
+
+class _Slots(NamedTuple):
+    taken: Int[Array, ""]
+    rows: Int[Array, " B"]  # Each slot's place in the queue.
+    encoded: _Encoded
+    beams: Beams
+    results: Hypotheses
+
+
+class _Decoder:
+    def __init__(self, model: Model, params: PyTree, config: SearchConfig, rules: WordRules) -> None:
+        params, self.shortlist = model.for_decoding(params), rules.shortlist
+        if config.fast:
+            params, self.shortlist = fast_weights(model, params, config.shortlist)
+        self.model, self.variables = model, {"params": params}
+        self.search = BeamSearch(config, rules._replace(shortlist=self.shortlist))
+
+    def encode(self, source: Sources, copy_only: Array | None) -> tuple[_Encoded, PyTree]:
+        memory, state = self.model.apply(self.variables, source, method="encode")
+        examples = self.search.examples(ids_of(source), copy_only)
+        return _Encoded(memory, examples, self.shortlist and self.shortlist.of_sources(examples.words)), state
+
+    def step(self, encoded: _Encoded, state: PyTree, tokens: Array) -> Any:
+        variables = self.variables
+        if self.shortlist:
+            logits = functools.partial(self.shortlist.logits, encoded.source_projection)
+            variables = variables | {SHORTLIST: {"logits": logits}}
+        return self.model.apply(variables, encoded.memory, state, tokens, method="step")
+
+
+def _to_the_end(beam: BeamSearch, step: Step, examples: Examples, state: PyTree) -> Hypotheses:
+    extend, source, config = functools.partial(beam.extend, step, examples), examples.words.ids, beam.config
+    # A first step with one beam is compiled by itself. That pays for many beams and few steps.
+    narrow = (
+        beam.room.steps <= _MOST_STEPS_FOR_A_NARROW_START
+        and len(source) * (config.beam_size - 1) >= _FEWEST_BEAMS_FOR_A_NARROW_START
+        and config.first_token is None
+        and not has_cache(state)
+    )
+    beams = beam.start(state, source, narrow)
+    beams = jax.lax.while_loop(lambda beams: beam.live(beams).any(), extend, extend(beams) if narrow else beams)
+    return beam.best(examples, beams)
+
+
+def _written(whole: PyTree, places: Int[Array, " N"], rows: PyTree) -> PyTree:
+    return jax.tree.map(lambda old, new: old.at[places].set(new, mode="drop"), whole, rows)
