@@ -43,7 +43,7 @@ class SearchConfig(Settings):
     first_token: NonNegativeInt | None = None
     force_end: bool = False
     fast: bool = False
-    shortlist: Annotated[int, Field(ge=CONTROL_TOKENS)] | None = 2048
+    shortlist: Annotated[int, Field(ge=CONTROL_TOKENS)] | None = 3072
     inspect: bool = False
     batch_size: PositiveInt = 32
 

@@ -25,7 +25,7 @@ from summjax.decoding.candidates import (
 from summjax.decoding.features import next_features, summed_features
 from summjax.decoding.hypotheses import Hypotheses, Trail, length_penalty, score
 from summjax.decoding.ranking import equal_beams
-from summjax.decoding.shortlist import Shortlist, as_copies
+from summjax.decoding.shortlist import Shortlist, translated
 from summjax.models import Prediction
 from summjax.models.beams import follow, own_parts, released, widen
 from summjax.models.linear import varying_like
@@ -98,13 +98,16 @@ class BeamSearch:
         if self.weights is None and config.feature_weights:
             self.weights = jnp.array(config.feature_weights)
         self.as_transformers = config.beam_rules == "transformers"
+        self.ids, self.ranks = (rules.shortlist.ids, rules.shortlist.ranks) if rules.shortlist else (None, None)
+        self.exempt = rules.exempt if rules.exempt is None or self.ids is None else jnp.take(rules.exempt, self.ids)
 
     def examples(self, source: Int[Array, "B S"], copy_only: Int[Array, "B M"] | None) -> Examples:
+        source = translated(source, self.ranks)
         controls = [STOP] if self.as_transformers else [PAD, START, STOP]
         banned = jnp.array(controls + [UNKNOWN] * (self.config.unknown in ("forbid", "source")))
         not_generated = jnp.tile(banned, (len(source), 1))
         if copy_only is not None:
-            not_generated = jnp.concatenate([not_generated, copy_only], axis=1)
+            not_generated = jnp.concatenate([not_generated, translated(copy_only, self.ranks)], axis=1)
         least, tokens = self.limits.least, (source != PAD).sum(1, keepdims=True)
         least = jnp.where(self.limits.capped, jnp.minimum(least, tokens), least)
         return Examples(SourceWords.of(source, ~jnp.isin(source, banned)), not_generated, least)
@@ -143,7 +146,7 @@ class BeamSearch:
     def extend(self, step: Step, examples: Examples, beams: Beams) -> Beams:
         """An example that is not `live` keeps its result."""
         config, source, live = self.config, examples.words.ids, self.live(beams)
-        prediction, state = step(released(beams.state, ~live[:, 0]), beams.last_tokens)
+        prediction, state = step(released(beams.state, ~live[:, 0]), translated(beams.last_tokens, self.ids))
         attention, p_gen, prediction = self._by_source_position(prediction, examples)
         (log_probs, parents, tokens), endings = best_continuations(
             prediction, beams.log_probs, *self._choices(examples, beams, state, attention), config.beam_size
@@ -151,7 +154,7 @@ class BeamSearch:
         if config.first_token is not None:  # Forced tokens cost nothing.
             log_probs, parents, tokens, endings = jax.tree.map(
                 functools.partial(jnp.where, beams.length == 0),
-                (beams.log_probs, 0, config.first_token, -jnp.inf),
+                (beams.log_probs, 0, translated(jnp.int32(config.first_token), self.ranks), -jnp.inf),
                 (log_probs, parents, tokens, endings),
             )
         forced_end = config.force_end & (beams.length == self.limits.most)
@@ -194,19 +197,20 @@ class BeamSearch:
         order = jnp.lexsort((-everything.scores, ~everything.ended | self.as_transformers))
         best = follow(everything, order[:, : config.n_best])
         best = best._replace(lengths=jnp.where(best.scores > -jnp.inf, best.lengths, 0))
-        if self.weights is None:
-            return best
-        penalties = length_penalty(jnp.maximum(best.lengths + best.ended, 1)[..., None], config)
-        features = summed_features(examples.words, best.trail.tokens, best.lengths)
-        return best._replace(features=features / penalties)
+        if self.weights is not None:
+            penalties = length_penalty(jnp.maximum(best.lengths + best.ended, 1)[..., None], config)
+            features = summed_features(examples.words, best.trail.tokens, best.lengths)
+            best = best._replace(features=features / penalties)
+        return best._replace(trail=best.trail._replace(tokens=translated(best.trail.tokens, self.ids)))
 
     def _by_source_position(self, prediction: Prediction, examples: Examples) -> tuple[Array, Array, Prediction]:
         """The attention and p_gen; and the prediction, with all that belongs to a position in `copy`."""
+        shortlist = self.rules.shortlist
         if self.config.unknown == "source":
-            size = self.rules.shortlist.vocabulary_size if self.rules.shortlist else prediction.logits.shape[-1]
+            size = len(shortlist.ids) if shortlist else prediction.logits.shape[-1]
             prediction = share_unknown(prediction, examples.words.ids >= size)
         p_gen = 1 - prediction.copy.sum(-1)
-        return prediction.attention, p_gen, as_copies(prediction) if self.rules.shortlist else prediction
+        return prediction.attention, p_gen, shortlist.as_copies(prediction) if shortlist else prediction
 
     def _choices(
         self, examples: Examples, beams: Beams, state: PyTree, attention: Array
@@ -230,7 +234,7 @@ class BeamSearch:
         tokens, replacing = beams.trail.tokens, self.config.unknown == "replace"
         if replacing:
             tokens = jnp.where(tokens == UNKNOWN, follow(source, beams.trail.positions), tokens)
-        blocked = repeating_tokens(tokens, beams.length, self.config.block_ngrams, self.rules.exempt)
+        blocked = repeating_tokens(tokens, beams.length, self.config.block_ngrams, self.exempt)
         if not replacing or not blocked.size:
             return blocked
         repeats = (blocked == follow(source, attention.argmax(-1))[..., None]).any(-1, keepdims=True)

@@ -10,11 +10,10 @@ from jaxtyping import Array, Bool, Int, PyTree
 from summjax.data.batches import Structured, ids_of
 from summjax.decoding.beam import NO_RULES, Beams, BeamSearch, Examples, Step, WordRules
 from summjax.decoding.hypotheses import Hypotheses
-from summjax.decoding.shortlist import fast_weights
+from summjax.decoding.shortlist import OwnColumns, fast_weights
 from summjax.models import Model
 from summjax.models.beams import has_cache, restarted
 from summjax.models.generator import SHORTLIST
-from summjax.models.linear import Linear
 from summjax.search_config import SearchConfig
 from summjax.text.vocabulary import PAD
 
@@ -96,7 +95,7 @@ def refilling_search(
 class _Encoded(NamedTuple):
     memory: PyTree
     examples: Examples
-    source_projection: Linear | None
+    columns: OwnColumns | None
 
 
 class _Slots(NamedTuple):
@@ -118,12 +117,12 @@ class _Decoder:
     def encode(self, source: Sources, copy_only: Array | None) -> tuple[_Encoded, PyTree]:
         memory, state = self.model.apply(self.variables, source, method="encode")
         examples = self.search.examples(ids_of(source), copy_only)
-        return _Encoded(memory, examples, self.shortlist and self.shortlist.of_sources(examples.words)), state
+        return _Encoded(memory, examples, self.shortlist and self.shortlist.own_columns(examples.words)), state
 
     def step(self, encoded: _Encoded, state: PyTree, tokens: Array) -> Any:
         variables = self.variables
         if self.shortlist:
-            logits = functools.partial(self.shortlist.logits, encoded.source_projection)
+            logits = functools.partial(self.shortlist.logits, encoded.columns)
             variables = variables | {SHORTLIST: {"logits": logits}}
         return self.model.apply(variables, encoded.memory, state, tokens, method="step")
 

@@ -1,6 +1,7 @@
-"""`fast`: a model's projection onto the frequent words, and onto those of each example's own source.
+"""`fast`: a model's projection onto the words that it often writes, and onto each example's own source.
 
-Ids count from the most frequent word. No example sees the words of another, so batch mates don't matter.
+The other words keep their share of the softmax, estimated from a sample. Without that, every listed word
+would gain on copying. No example sees the words of another, so batch mates don't matter.
 """
 
 import functools
@@ -8,31 +9,62 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float, Int, PyTree
 
 from summjax.decoding.candidates import SourceWords
 from summjax.models import Model, Prediction
 from summjax.models.linear import Linear
+from summjax.text.vocabulary import CONTROL_TOKENS
+
+_WORDS_FOR_EACH_SAMPLED = 16
+_WORDS_FOR_EACH_KEPT = 8
+
+
+class OwnColumns(NamedTuple):
+    """What differs between examples."""
+
+    sample_biases: Float[Array, "B 1 M"]
+    source: Linear  # A column for each position.
 
 
 class Shortlist(NamedTuple):
-    frequent: Linear
-    rows: Float[Array, "V D"]  # The whole kernel, transposed so that a word's weights lie together.
+    """A search with a shortlist knows words by their ranks. The listed ones come first."""
+
+    ids: Int[Array, " V"]  # Of each rank.
+    ranks: Int[Array, " V"]  # Of each id.
+    listed: Linear
+    sample: Linear
+    sample_ranks: Int[Array, " M"]
+    rows: Float[Array, "V D"]  # The whole kernel by rank, transposed so that a word's weights lie together.
     biases: Float[Array, " V"]
 
-    @property
-    def vocabulary_size(self) -> int:
-        return len(self.biases)
-
-    def of_sources(self, words: SourceWords) -> Linear:
-        """A column for each position. Only the first place of each word that `frequent` lacks is open."""
-        is_open = words.eligible & (words.ids >= self.frequent.kernel.shape[1])
-        biases = jnp.take(self.biases, words.ids, mode="fill", fill_value=-jnp.inf)
+    def own_columns(self, words: SourceWords) -> OwnColumns:
+        """Each source word counts once: as a listed word, or else at its first position."""
+        in_source = (words.ids[..., None] == self.sample_ranks).any(1, keepdims=True)
+        unlisted = words.eligible & (words.ids >= self.listed.kernel.shape[1])
+        biases = jnp.where(unlisted, jnp.take(self.biases, words.ids, fill_value=-jnp.inf), -jnp.inf)
         kernels = jnp.take(self.rows, words.ids, axis=0, mode="clip").mT
-        return Linear(kernels, jnp.where(is_open, biases, -jnp.inf)[:, None], self.frequent.dtype)
+        return OwnColumns(
+            jnp.where(in_source, -jnp.inf, self.sample.bias), Linear(kernels, biases[:, None], self.listed.dtype)
+        )
 
-    def logits(self, of_sources: Linear, features: Float[Array, "B K D"]) -> Float[Array, "B K N"]:
-        return jnp.concatenate([self.frequent(features), of_sources(features)], axis=-1)
+    def logits(self, own: OwnColumns, features: Float[Array, "B K D"]) -> Float[Array, "B K N"]:
+        parts = self.listed, self.sample.replace(bias=own.sample_biases), own.source
+        return jnp.concatenate([part(features) for part in parts], axis=-1)
+
+    def as_copies(self, prediction: Prediction) -> Prediction:
+        """From `logits` to those of the listed words. To the search, the source's others are copied."""
+        listed, own = self.listed.kernel.shape[1], prediction.logits[..., -prediction.copy.shape[-1] :]
+        copy = prediction.copy + jnp.exp(own + prediction.log_scale[..., None])
+        return prediction._replace(logits=prediction.logits[..., :listed], copy=copy)
+
+
+def translated(tokens: Array, table: Int[Array, " V"] | None) -> Array:
+    """Between ids and ranks. Extended ids are their own ranks."""
+    if table is None:
+        return tokens
+    return jnp.where(tokens < len(table), jnp.take(table, tokens, mode="clip"), tokens)
 
 
 def fast_weights(model: Model, params: PyTree, size: int | None) -> tuple[PyTree, Shortlist | None]:
@@ -41,16 +73,17 @@ def fast_weights(model: Model, params: PyTree, size: int | None) -> tuple[PyTree
     return model.for_fast_decoding(params), shortlist
 
 
-def as_copies(prediction: Prediction) -> Prediction:
-    """From a shortlist's logits to the frequent words'. To the search, the others are copied words."""
-    frequent, own = jnp.split(prediction.logits, [prediction.logits.shape[-1] - prediction.copy.shape[-1]], axis=-1)
-    return prediction._replace(
-        logits=frequent, copy=prediction.copy + jnp.exp(own + prediction.log_scale[..., None])
-    )
-
-
 @functools.partial(jax.jit, static_argnums=(0, 2))
 def _shortlist(model: Model, params: PyTree, size: int) -> Shortlist:
     whole: Linear = model.apply({"params": params}, method="projection")
-    kernel = whole.kernel.astype(whole.dtype)
-    return Shortlist(Linear(kernel[:, :size], whole.bias[:size], whole.dtype), kernel.T, whole.bias)
+    # Ids follow a corpus's counts, sources included. The bias tells better what the generator writes.
+    kept = jnp.arange(model.vocabulary_size) < max(size // _WORDS_FOR_EACH_KEPT, CONTROL_TOKENS)
+    ids = jnp.argsort(-jnp.where(kept, jnp.inf, whole.bias))
+    rows, biases = whole.kernel.T[ids].astype(whole.dtype), whole.bias[ids]
+    # Each sampled word stands for a run of ranks. The runs grow as the words get rarer.
+    edges = np.geomspace(size, model.vocabulary_size, max(size // _WORDS_FOR_EACH_SAMPLED, 1) + 1)
+    edges = np.unique(edges.round().astype(np.int32))
+    middles = (edges[:-1] + edges[1:]) // 2
+    sample = Linear(rows[middles].T, biases[middles] + np.log(np.diff(edges)), whole.dtype)
+    listed = Linear(rows[:size].T, biases[:size], whole.dtype)
+    return Shortlist(ids, jnp.argsort(ids), listed, sample, jnp.asarray(middles), rows, biases)
