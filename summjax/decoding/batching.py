@@ -31,8 +31,9 @@ T = TypeVar("T")
 _BATCHES_SORTED_TOGETHER = 16
 _SHORTEST_PADDED_SOURCE = 64
 _LEAST_ROOM = 32
-import os
-_LANES=int(os.environ.get("LANES",1)); _SPLIT=int(os.environ.get("SPLIT",1)); _REFILL=int(os.environ.get("REFILL",1))
+_BATCHES_IN_A_TIGHT_QUEUE = 4  # An interrupt waits for the end of a queue.
+_SMALL_BATCH, _LARGEST_BATCH, _TOKENS_IN_A_BATCH = 32, 1024, 2**17
+_FEWEST_FOR_TWO_THREADS = 16
 
 
 class Row(NamedTuple):
@@ -44,6 +45,13 @@ class Row(NamedTuple):
     """Whether the rules' `copy_only`, one list for all rows, holds for it."""
     structure: np.ndarray | None = None
     """For a model that reads `Structured` sources: a slice for each id."""
+
+
+class _Plan(NamedTuple):
+    batch_size: int  # Of all devices together.
+    batches: int  # In one call.
+    threads: int
+    slots: int | None  # On each device, if they are refilled.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,23 +68,21 @@ class BatchedSearch:
     ) -> Iterator[tuple[T, list[Hypotheses]]]:
         """Each source, in order, with the hypotheses of each of its rows, without the batch axis."""
         keep_freed_memory()
-        weights = config.feature_weights and np.array(config.feature_weights, np.float32)
-        shared = self.params, rules._replace(feature_weights=weights, copying=None, limits=Limits.of(config))
-        program = functools.partial(
-            sharded_search, self.model, self._shape_of(config, rules), self.mesh, rules.copying
-        )
+        limits, weights = Limits.of(config), config.feature_weights
+        program = functools.partial(sharded_search, self.model, self._shape_of(config), self.mesh, rules.copying)
+        rules = rules._replace(feature_weights=weights and np.array(weights, np.float32), limits=limits)
+        largest = config.batch_size or usual_batch_size(self.max_source_length, self.tight)
         count = truncated = 0
-        size, together = 1, _BATCHES_SORTED_TOGETHER * config.batch_size * self.mesh.size
-        refills = False
-        while window := list(itertools.islice(sources, together)):
+        size, refills = 1, False
+        while window := list(itertools.islice(sources, _BATCHES_SORTED_TOGETHER * largest * self.mesh.size)):
             rows = [row for _, parts in window for row in parts]
-            # Few shapes: a power of two or four for a small job, and whole batches for all of a larger one.
-            while size * self.mesh.size < len(rows) and size < config.batch_size:
-                size = min((2 if self.tight else 4) * size, config.batch_size)
-            refills |= _REFILL and 1 < size < len(rows) / self.mesh.size and Limits.of(config).least < Limits.of(config).most
-            s = size // _SPLIT
-            run = functools.partial(program(s if refills else None), shared)
-            found = iter(self._search(run, rows, s * self.mesh.size, refills))
+            # Few shapes: a power of two or four for a small job, and one shape for all of a larger one.
+            while size * self.mesh.size < len(rows) and size < largest:
+                size = min((2 if self.tight else 4) * size, largest)
+            refills |= size > 1 and size * self.mesh.size < len(rows) and limits.least < limits.most
+            plan = self._plan(size, refills)
+            run = functools.partial(program(plan.slots), (self.params, rules))
+            found = iter(self._search(run, rows, plan))
             for source, parts in window:
                 yield source, list(itertools.islice(found, len(parts)))
             count, truncated = count + len(window), truncated + sum(row.truncated for row in rows)
@@ -84,36 +90,50 @@ class BatchedSearch:
             message = "%s of %s sources were cut to the model's limit of %d tokens"
             logger.warning(message, f"{truncated:,}", f"{count:,}", self.max_source_length)
 
-    def _shape_of(self, config: SearchConfig, rules: WordRules) -> SearchConfig:
-        """Without what the program gets as arguments, or doesn't read."""
-        room = _rounded_up(config.max_length, _LEAST_ROOM, 16 if self.tight else None)
-        if longest := self.model.config.longest_summary:
-            room = max(min(room, longest), config.max_length)
+    def _shape_of(self, config: SearchConfig) -> SearchConfig:
+        """Without what the program gets as arguments or doesn't read, and with room for similar lengths."""
+        room = max(_LEAST_ROOM, _power_of_two(config.max_length))
+        if self.tight and room > _LEAST_ROOM and config.max_length <= room * 3 // 4:
+            room = room * 3 // 4
+        room = max(min(room, self.model.config.longest_summary or room), config.max_length)
         unread = dict.fromkeys(("max_bytes", "batch_size", "fast", "shortlist", *WEIGHT_KEYS))
-        return config.model_copy(update=unread | {"min_length": 0, "cap_min_length": False, "max_length": room})
+        limits = {"min_length": 0, "cap_min_length": False, "max_length": room}
+        return config.model_copy(update=unread | limits)
 
-    def _search(self, run: Callable[[PyTree], Hypotheses], rows: list[Row], size: int, refills: bool) -> list[Hypotheses]:
-        order = sorted(range(len(rows)), key=lambda index: -len(rows[index].ids))
-        batches = [order[start : start + size] for start in range(0, len(order), size)]
-        groups: list[list[int]] = []
-        capacity = size * _BATCHES_SORTED_TOGETHER if refills else size
-        for _, alike in itertools.groupby(batches, lambda batch: self._width(rows[batch[0]])):
-            indices = list(itertools.chain.from_iterable(alike))
-            groups += [indices[start : start + capacity] for start in range(0, len(indices), capacity)]
+    def _plan(self, size: int, refills: bool) -> _Plan:
+        # A small model's step has too little work to keep a CPU's cores busy, but two halves do.
+        halves = jax.default_backend() == "cpu" and self.mesh.size == 1 and not self.tight
+        threads = 2 if halves and size >= _FEWEST_FOR_TWO_THREADS else 1
+        size = -(-size // threads)
+        batches = _BATCHES_IN_A_TIGHT_QUEUE if self.tight else _BATCHES_SORTED_TOGETHER
+        return _Plan(size * self.mesh.size, batches if refills else 1, threads, size if refills else None)
 
-        def results(group: list[int]) -> Iterator[tuple[int, Hypotheses]]:
-            # Dealt out in turn, so that all devices have as much to do.
-            places = np.arange(capacity).reshape(self.mesh.size, -1).T.ravel()[: len(group)]
-            found = jax.device_get(run(self._batch([rows[index] for index in group], places, capacity)))
-            return zip(group, jax.tree.map(lambda leaf: leaf[places], found).unstacked(), strict=True)
+    def _search(self, run: Callable[[PyTree], Hypotheses], rows: list[Row], plan: _Plan) -> list[Hypotheses]:
+        size = plan.batch_size * plan.batches
+        # Rows are dealt out in turn, so that all devices have as much to do.
+        all_places = np.arange(size).reshape(self.mesh.size, -1).T.ravel()
 
-        with ThreadPoolExecutor(_LANES) as pool:
-          found = dict(itertools.chain.from_iterable((pool.map if _LANES>1 else map)(results, groups)))
+        def results(call: list[int]) -> Iterator[tuple[int, Hypotheses]]:
+            places = all_places[: len(call)]
+            found = jax.device_get(run(self._batch([rows[index] for index in call], places, size)))
+            return zip(call, jax.tree.map(lambda leaf: leaf[places], found).unstacked(), strict=True)
+
+        with ThreadPoolExecutor(plan.threads) as threads:
+            each = (threads.map if plan.threads > 1 else map)(results, self._calls(rows, plan))
+            found = dict(itertools.chain.from_iterable(each))
         return [found[index] for index in range(len(rows))]
 
+    def _calls(self, rows: list[Row], plan: _Plan) -> Iterator[list[int]]:
+        """The rows of each call, longest first. Batches of one width are evenly divided into queues."""
+        order = sorted(range(len(rows)), key=lambda index: -len(rows[index].ids))
+        batches = (order[start : start + plan.batch_size] for start in range(0, len(order), plan.batch_size))
+        for _, group in itertools.groupby(batches, lambda batch: self._width(rows[batch[0]])):
+            alike = list(group)
+            calls = min(len(alike), plan.threads * -(-len(alike) // (plan.threads * plan.batches)))
+            yield from (list(itertools.chain(*alike[call::calls])) for call in range(calls))
+
     def _width(self, row: Row) -> int:
-        width = _rounded_up(len(row.ids), _SHORTEST_PADDED_SOURCE, 128 if self.tight else None)
-        return min(width, self.max_source_length)
+        return min(max(_SHORTEST_PADDED_SOURCE, _power_of_two(len(row.ids))), self.max_source_length)
 
     def _batch(self, rows: list[Row], places: np.ndarray, size: int) -> PyTree:
         ids, restricted = np.full((size, self._width(rows[0])), PAD, np.int32), np.zeros(size, bool)
@@ -127,11 +147,15 @@ class BatchedSearch:
         return shard_examples((Structured(ids, structure), restricted), self.mesh)
 
 
-def _rounded_up(length: int, least: int, finest: int | None) -> int:
-    """A power of two; or with `finest`, one of up to four multiples of that between two powers."""
-    power = max(least, 1 << (length - 1).bit_length())
-    unit = power if finest is None else min(power, max(finest, power // 8))
-    return max(least, -(-length // unit) * unit)
+def usual_batch_size(max_source_length: int, large_model: bool = False) -> int:
+    """For each device, where the config gives none."""
+    if jax.default_backend() == "cpu" or large_model:
+        return _SMALL_BATCH
+    return min(max(_TOKENS_IN_A_BATCH // _power_of_two(max_source_length), 1), _LARGEST_BATCH)
+
+
+def _power_of_two(length: int) -> int:
+    return 1 << (length - 1).bit_length()
 
 
 @functools.lru_cache(maxsize=64)
