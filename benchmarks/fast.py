@@ -1,7 +1,7 @@
 """What `fast` costs in ROUGE and gains in speed, beside the exact search.
 
     uv run python -m benchmarks.fast RUN DATA --shortlists 1024,2048
-    uv run python -m benchmarks.fast CONFIG DATA --steps 5000 --train-set optimizer.name=adam --set max_length=20
+    uv run python -m benchmarks.fast CONFIG DATA --steps 5000 --train-set optimizer.name=adam
 
 A config is first trained on DATA. ROUGE is F1 with the Porter stemmer, on the validation split by default.
 """
@@ -22,7 +22,9 @@ from summjax.metrics.scoring import score_examples
 from summjax.summarizer import Summarizer
 
 
-def measure(summarizer: Summarizer, sources: list[str], options: dict[str, Any], warm: bool) -> tuple[list[str], float]:
+def measure(
+    summarizer: Summarizer, sources: list[str], options: dict[str, Any], warm: bool
+) -> tuple[list[str], float]:
     """The summaries, and how many of them a second."""
     for _ in range(1 + warm):
         start = time.perf_counter()
@@ -47,7 +49,10 @@ def compare(run: Path, arguments: argparse.Namespace) -> None:
         margin = 1.96 * change.std() / len(change) ** 0.5
         rouge = " / ".join(f"{each.mean():.2f}" for each in scores.values())
         same = np.mean(exact[0] == np.array(summaries))
-        print(f"| {name} | {rouge} | {change.mean():+.2f} ± {margin:.2f} | {same:.1%} | {rate:,.0f} |", flush=True)
+        print(
+            f"| {name} | {rouge} | {change.mean():+.2f} ± {margin:.2f} | {same:.1%} | {rate:,.0f} |",
+            flush=True,
+        )
 
 
 def main() -> None:
@@ -65,7 +70,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         run = Path(scratch, "run") if arguments.steps else Path(arguments.model)
         if arguments.steps:
-            summjax.train(arguments.model, arguments.data, run, steps=arguments.steps, overrides=arguments.train_set)
+            summjax.train(
+                arguments.model, arguments.data, run, steps=arguments.steps, overrides=arguments.train_set
+            )
         compare(run, arguments)
 
 

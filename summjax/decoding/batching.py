@@ -69,7 +69,9 @@ class BatchedSearch:
         """Each source, in order, with the hypotheses of each of its rows, without the batch axis."""
         keep_freed_memory()
         limits, weights = Limits.of(config), config.feature_weights
-        program = functools.partial(sharded_search, self.model, self._shape_of(config), self.mesh, rules.copying)
+        program = functools.partial(
+            sharded_search, self.model, self._shape_of(config), self.mesh, rules.copying
+        )
         rules = rules._replace(feature_weights=weights and np.array(weights, np.float32), limits=limits)
         largest = config.batch_size or usual_batch_size(self.max_source_length, self.tight)
         count = truncated = 0

@@ -48,7 +48,10 @@ class Limits(NamedTuple):
         forced, fixed = int(config.first_token is not None), config.fixed_length
         least = config.max_length if fixed else config.min_length
         return cls(
-            least + forced, config.cap_min_length and not fixed, config.max_length + forced, config.steps + forced
+            least + forced,
+            config.cap_min_length and not fixed,
+            config.max_length + forced,
+            config.steps + forced,
         )
 
 
@@ -98,8 +101,12 @@ class BeamSearch:
         if self.weights is None and config.feature_weights:
             self.weights = jnp.array(config.feature_weights)
         self.as_transformers = config.beam_rules == "transformers"
-        self.ids, self.ranks = (rules.shortlist.ids, rules.shortlist.ranks) if rules.shortlist else (None, None)
-        self.exempt = rules.exempt if rules.exempt is None or self.ids is None else jnp.take(rules.exempt, self.ids)
+        self.ids, self.ranks = (
+            (rules.shortlist.ids, rules.shortlist.ranks) if rules.shortlist else (None, None)
+        )
+        self.exempt = (
+            rules.exempt if rules.exempt is None or self.ids is None else jnp.take(rules.exempt, self.ids)
+        )
 
     def examples(self, source: Int[Array, "B S"], copy_only: Int[Array, "B M"] | None) -> Examples:
         source = translated(source, self.ranks)
@@ -203,7 +210,9 @@ class BeamSearch:
             best = best._replace(features=features / penalties)
         return best._replace(trail=best.trail._replace(tokens=translated(best.trail.tokens, self.ids)))
 
-    def _by_source_position(self, prediction: Prediction, examples: Examples) -> tuple[Array, Array, Prediction]:
+    def _by_source_position(
+        self, prediction: Prediction, examples: Examples
+    ) -> tuple[Array, Array, Prediction]:
         """The attention and p_gen; and the prediction, with all that belongs to a position in `copy`."""
         shortlist = self.rules.shortlist
         if self.config.unknown == "source":
@@ -243,7 +252,9 @@ class BeamSearch:
     def _admit(self, beams: Beams, endings: Array, attended: Array, real: Array) -> Hypotheses:
         """Fills the free places of the finished set with this step's likeliest endings, or keeps the best."""
         scores, old = score(endings, beams.length + 1, attended, real, self.config), beams.finished
-        new = Hypotheses(beams.trail, jnp.broadcast_to(beams.length, endings.shape), scores, endings > -jnp.inf)
+        new = Hypotheses(
+            beams.trail, jnp.broadcast_to(beams.length, endings.shape), scores, endings > -jnp.inf
+        )
         priority = jnp.concatenate([jnp.where(old.ended, jnp.inf, -jnp.inf), endings], axis=1)
         if self.as_transformers:
             priority = jnp.concatenate([old.scores, scores], axis=1)

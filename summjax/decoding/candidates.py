@@ -53,7 +53,11 @@ class Continuations(NamedTuple):
 
 
 def best_continuations(
-    prediction: Prediction, scores: Float[Array, "B K"], source: SourceWords | None, choices: Choices, count: int
+    prediction: Prediction,
+    scores: Float[Array, "B K"],
+    source: SourceWords | None,
+    choices: Choices,
+    count: int,
 ) -> tuple[Continuations, Float[Array, "B K"]]:
     """The `count` best, best first, of beams that have `scores` so far; and each beam's score if it ends.
 
@@ -85,7 +89,12 @@ def best_continuations(
 
 
 def _best_generated(
-    prediction: Prediction, scores: Array, choices: Choices, hidden: Array, reads: Float[Array, "B K 1"], count: int
+    prediction: Prediction,
+    scores: Array,
+    choices: Choices,
+    hidden: Array,
+    reads: Float[Array, "B K 1"],
+    count: int,
 ) -> Continuations:
     """Masking depends on all other `reads` of the logits, so it comes last and XLA does it in place."""
     if (banned := choices.not_generated) is not None:

@@ -88,7 +88,9 @@ def refilling_search(
 
     encoded, beams = blank(slots, jax.eval_shape(begin, jnp.arange(part)))
     results = blank(length, jax.eval_shape(beam.best, encoded.examples, beams))
-    idle = _Slots(jnp.int32(0), jnp.full(slots, length), encoded, beams._replace(decided=~beams.decided), results)
+    idle = _Slots(
+        jnp.int32(0), jnp.full(slots, length), encoded, beams._replace(decided=~beams.decided), results
+    )
     return jax.lax.while_loop(lambda slots: slots.taken < count, refill_and_go_on, idle).results
 
 
@@ -117,7 +119,9 @@ class _Decoder:
     def encode(self, source: Sources, copy_only: Array | None) -> tuple[_Encoded, PyTree]:
         memory, state = self.model.apply(self.variables, source, method="encode")
         examples = self.search.examples(ids_of(source), copy_only)
-        return _Encoded(memory, examples, self.shortlist and self.shortlist.own_columns(examples.words)), state
+        return _Encoded(
+            memory, examples, self.shortlist and self.shortlist.own_columns(examples.words)
+        ), state
 
     def step(self, encoded: _Encoded, state: PyTree, tokens: Array) -> Any:
         variables = self.variables
@@ -137,9 +141,18 @@ def _to_the_end(beam: BeamSearch, step: Step, examples: Examples, state: PyTree)
         and not has_cache(state)
     )
     beams = beam.start(state, source, narrow)
-    beams = jax.lax.while_loop(lambda beams: beam.live(beams).any(), extend, extend(beams) if narrow else beams)
+    beams = jax.lax.while_loop(
+        lambda beams: beam.live(beams).any(), extend, extend(beams) if narrow else beams
+    )
     return beam.best(examples, beams)
 
 
 def _written(whole: PyTree, places: Int[Array, " N"], rows: PyTree) -> PyTree:
-    return jax.tree.map(lambda old, new: old.at[places].set(new, mode="drop"), whole, rows)
+    def write(old: Array, new: Array) -> Array:
+        if old.dtype != jnp.bfloat16 or jax.default_backend() != "cpu":
+            return old.at[places].set(new, mode="drop")
+        # To scatter into a bfloat16 buffer, XLA's CPU code would convert all of it, and back.
+        matches = jnp.arange(len(old))[:, None] == places
+        return jnp.where(jnp.expand_dims(matches.any(1), range(1, old.ndim)), new[matches.argmax(1)], old)
+
+    return jax.tree.map(write, whole, rows)

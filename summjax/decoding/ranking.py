@@ -24,7 +24,7 @@ def equal_beams(state: PyTree, beams: int) -> Int[Array, "B K"]:
 def best_entries(
     table: Float[Array, "B K V"], offsets: Float[Array, "B K"], groups: Int[Array, "B K"] | None, count: int
 ) -> Entries:
-    """The `count` best of `table[row, column] + offsets[row]`. Rows of one group yield each column only once."""
+    """The `count` best of `table[row, column] + offsets[row]`. A group of rows yields each column once."""
     if groups is None:
         return _top(table, offsets, count)
     examples = jnp.arange(len(table))[:, None]

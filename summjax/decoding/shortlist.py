@@ -46,7 +46,8 @@ class Shortlist(NamedTuple):
         biases = jnp.where(unlisted, jnp.take(self.biases, words.ids, fill_value=-jnp.inf), -jnp.inf)
         kernels = jnp.take(self.rows, words.ids, axis=0, mode="clip").mT
         return OwnColumns(
-            jnp.where(in_source, -jnp.inf, self.sample.bias), Linear(kernels, biases[:, None], self.listed.dtype)
+            jnp.where(in_source, -jnp.inf, self.sample.bias),
+            Linear(kernels, biases[:, None], self.listed.dtype),
         )
 
     def logits(self, own: OwnColumns, features: Float[Array, "B K D"]) -> Float[Array, "B K N"]:
@@ -67,18 +68,22 @@ def translated(tokens: Array, table: Int[Array, " V"] | None) -> Array:
     return jnp.where(tokens < len(table), jnp.take(table, tokens, mode="clip"), tokens)
 
 
-def fast_weights(model: Model, params: PyTree, size: int | None) -> tuple[PyTree, Shortlist | None]:
-    """What a fast search reads, from `for_decoding`'s parameters. A small vocabulary needs no shortlist."""
-    shortlist = _shortlist(model, params, size) if size and size < model.vocabulary_size else None
+def fast_weights(
+    model: Model, params: PyTree, size: int | None, by_bias: bool = True
+) -> tuple[PyTree, Shortlist | None]:
+    """What a fast search reads, from `for_decoding`'s parameters. A small vocabulary needs no shortlist.
+
+    Ids follow a corpus's counts, sources included. A trained bias tells better what the generator writes.
+    """
+    shortlist = _shortlist(model, params, size, by_bias) if size and size < model.vocabulary_size else None
     return model.for_fast_decoding(params), shortlist
 
 
-@functools.partial(jax.jit, static_argnums=(0, 2))
-def _shortlist(model: Model, params: PyTree, size: int) -> Shortlist:
+@functools.partial(jax.jit, static_argnums=(0, 2, 3))
+def _shortlist(model: Model, params: PyTree, size: int, by_bias: bool) -> Shortlist:
     whole: Linear = model.apply({"params": params}, method="projection")
-    # Ids follow a corpus's counts, sources included. The bias tells better what the generator writes.
     kept = jnp.arange(model.vocabulary_size) < max(size // _WORDS_FOR_EACH_KEPT, CONTROL_TOKENS)
-    ids = jnp.argsort(-jnp.where(kept, jnp.inf, whole.bias))
+    ids = jnp.argsort(-jnp.where(kept | (not by_bias), jnp.inf, whole.bias))
     rows, biases = whole.kernel.T[ids].astype(whole.dtype), whole.bias[ids]
     # Each sampled word stands for a run of ranks. The runs grow as the words get rarer.
     edges = np.geomspace(size, model.vocabulary_size, max(size // _WORDS_FOR_EACH_SAMPLED, 1) + 1)

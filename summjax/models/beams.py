@@ -34,7 +34,9 @@ def follow(tree: PyTree, parents: Int[Array, "B K"]) -> PyTree:
 
 def released(state: PyTree, examples: Bool[Array, " B"]) -> PyTree:
     """For examples that are done, so that they hold no places in a cache."""
-    return jax.tree.map(lambda node: node.cleared(examples) if _is_cache(node) else node, state, is_leaf=_is_cache)
+    return jax.tree.map(
+        lambda node: node.cleared(examples) if _is_cache(node) else node, state, is_leaf=_is_cache
+    )
 
 
 def restarted(state: PyTree, places: Int[Array, " N"], first: PyTree) -> PyTree:

@@ -272,7 +272,9 @@ def test_the_best_entries_are_those_of_sorting(size, groups):
     random = np.random.default_rng(size)
     table, offsets = random.normal(size=(6, size)).astype(np.float32), random.random(6, np.float32)
     table[:, -2:] += 3
-    found = jax.jit(best_entries, static_argnums=3)(table[None], offsets[None], groups and np.array([groups]), 6)
+    found = jax.jit(best_entries, static_argnums=3)(
+        table[None], offsets[None], groups and np.array([groups]), 6
+    )
     totals, best = table + offsets[:, None], {}
     for row, column in zip(*np.divmod(np.argsort(-totals, axis=None)[:36], size), strict=True):
         best.setdefault((groups[row] if groups else row, column), (totals[row, column], row, column))

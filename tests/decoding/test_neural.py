@@ -1,3 +1,4 @@
+import contextlib
 import itertools
 import re
 
@@ -22,6 +23,21 @@ SOURCES, SUMMARIES = [pair["source"] for pair in PAIRS], [pair["summary"] for pa
 @pytest.fixture(scope="module")
 def summarizer(toy_run):
     return summjax.load(toy_run, devices=1)
+
+
+@contextlib.contextmanager
+def counted_programs():
+    def note(event, seconds, **details):
+        if event.endswith("jaxpr_to_mlir_module_duration"):
+            programs.append(details)
+
+    programs = []
+    sharded_search.cache_clear()
+    jax.monitoring.register_event_duration_secs_listener(note)
+    try:
+        yield programs
+    finally:
+        jax.monitoring.unregister_event_duration_listener(note)
 
 
 def rigged(favourites, p_gen_logit=30):
@@ -100,10 +116,18 @@ def test_a_huge_source_is_cut_and_reported(summarizer, caplog):
     assert "1 of 2 sources were cut to the model's limit of 32 tokens" in caplog.text
 
 
-def test_any_mix_of_counts_and_lengths_compiles_few_programs(summarizer):
-    for count in range(1, 38, 3):
-        summarizer.summarize([source[: 5 * count] for source in SOURCES[:count]])
-    assert sharded_search(summarizer.model, summarizer.defaults, summarizer.mesh, True)._cache_size() <= 4
+def test_a_thousand_calls_of_any_counts_lengths_and_limits_compile_few_programs(summarizer):
+    random = np.random.default_rng(0)
+    with counted_programs() as programs:
+        for _ in range(1000):
+            count, most = int(50 ** random.random() ** 8), int(random.integers(1, 33))
+            texts = [source[: random.integers(1, 99)] for source in random.choice(SOURCES, count).tolist()]
+            limits = {"min_length": int(random.integers(most + 1)), "cap_min_length": random.random() < 0.5}
+            results = summarizer.stream(
+                texts, max_length=most, **limits, max_bytes=int(random.integers(9, 99))
+            )
+            assert max(result.length for result in results) <= most
+    assert 0 < len(programs) <= 5
 
 
 def test_n_best_and_inspection(summarizer):

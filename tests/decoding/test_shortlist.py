@@ -1,0 +1,71 @@
+import jax
+import numpy as np
+import pytest
+
+from summjax.decoding import SearchConfig, WordRules, search
+from summjax.decoding.shortlist import fast_weights
+from summjax.models import build_model
+from summjax.text.vocabulary import STOP
+from tests.decoding.reference import slow_beam_search
+from tests.decoding.test_beam import assert_same, compiled_search
+from tests.helpers import tiny_model
+from tests.models.reference import Reference
+from tests.models.tiny import GENERATING, batch_for, tiny
+
+
+def test_equals_the_slow_search_over_likely_words_and_each_rows_own():
+    """The unlisted words have equal weights here, so that the sample gives their share exactly."""
+    words, (model, params) = 40, tiny_model(40)
+    listed = [0, 1, 2, 3, 9, 17, 18, 30, 33, 39]
+    others = np.setdiff1d(np.arange(words), listed)
+    kernel, bias = params["words"]["kernel"], params["words"]["bias"]
+    bias[listed], bias[others], kernel[:, others] = np.abs(bias[listed]) + 0.1, 0, kernel[:, others[:1]]
+    bias[STOP] += 2
+    params["gate"]["bias"] += 2
+    # The one sampled word is neither of the two that the sources have. Each of those counts once more.
+    source = np.array([[5, 17, 41, 5], [38, 33, 0, 0], [9, 40, 30, 18]], np.int32)
+    config = SearchConfig(
+        beam_size=3, n_best=3, min_length=4, max_length=6, block_ngrams=1, fast=True, shortlist=10
+    )
+    rules = WordRules(np.full((3, 1), 33), np.arange(words) == 39)
+    found = jax.device_get(jax.jit(lambda: search(model, params, source, config, rules))())
+    for row, ids in enumerate(source):
+        reference, added = Reference(model.config, params, ids), len(set(ids) & set(others))
+
+        def step(state, token, reference=reference, added=added, ids=ids):
+            mixed, softmax, attention, state = jax.device_get(reference.step(state, token))
+            p_gen = mixed[STOP] / softmax[STOP]
+            copied = np.bincount(ids[ids > 0], (1 - p_gen) * attention, len(mixed))
+            generated = mixed - copied
+            scale = p_gen / (p_gen + added * generated[others[0]])
+            return np.maximum(scale * generated + copied, 0), attention, state
+
+        banned = {33, *others} - set(ids)
+        assert_same(
+            found,
+            row,
+            slow_beam_search(step, reference.start, config, ids, banned=banned, exempt=[39]),
+            config,
+        )
+
+
+def test_an_unlisted_source_word_is_generated_even_if_it_is_the_sampled_one():
+    model, params = tiny_model(40, spread=0.01, copying=False)
+    params["words"]["bias"][:] = -np.arange(40) / 100
+    sampled = int(fast_weights(model, params, 10)[1].sample_ranks[0])
+    params["output"]["bias"][0], params["words"]["kernel"][0, sampled] = 1, 30
+    config = SearchConfig(min_length=1, max_length=1, fast=True, shortlist=10, length_penalty="none")
+    found = compiled_search(model, params, np.array([[7, sampled], [7, 8]]), config)
+    assert found.trail.tokens[0, 0, 0] == sampled
+    assert found.scores[0, 0] == pytest.approx(0, abs=1e-3)
+    assert found.trail.tokens[1, 0, 0] < 10
+
+
+@pytest.mark.parametrize("name", GENERATING)
+def test_no_model_projects_onto_all_words(name):
+    model = build_model(tiny(name)[0].config, 997, np.dtype("float32"))
+    source = batch_for(model).source
+    config, params = SearchConfig(beam_size=3, fast=True, shortlist=64), jax.eval_shape(model.initial_params)
+    program = str(jax.make_jaxpr(lambda params: search(model, params, source, config))(params))
+    assert ",3,64]" in program
+    assert ",3,997]" not in program
