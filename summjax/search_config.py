@@ -10,6 +10,7 @@ from summjax.text.vocabulary import CONTROL_TOKENS
 FEATURES = ("unigram", "bigram", "trigram", "reordering")
 WEIGHT_KEYS = tuple(f"{feature}_weight" for feature in FEATURES)
 LARGEST_WEIGHT = 1000
+SMALL_BATCH = 32
 
 _WIDEST_BEAM = 1024
 _Weight = Annotated[float, Field(ge=-LARGEST_WEIGHT, le=LARGEST_WEIGHT)]
@@ -45,7 +46,7 @@ class SearchConfig(Settings):
     fast: bool = False
     shortlist: Annotated[int, Field(ge=CONTROL_TOKENS)] | None = 3072
     inspect: bool = False
-    batch_size: PositiveInt = 32
+    batch_size: PositiveInt | None = SMALL_BATCH
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:

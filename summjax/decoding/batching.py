@@ -21,7 +21,7 @@ from summjax.decoding.loops import refilling_search, search
 from summjax.mesh import BY_EXAMPLE, on_each_device, shard_examples
 from summjax.models import Model
 from summjax.runtime import keep_freed_memory
-from summjax.search_config import WEIGHT_KEYS, SearchConfig
+from summjax.search_config import SMALL_BATCH, WEIGHT_KEYS, SearchConfig
 from summjax.text.vocabulary import PAD
 
 logger = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ _BATCHES_SORTED_TOGETHER = 16
 _SHORTEST_PADDED_SOURCE = 64
 _LEAST_ROOM = 32
 _BATCHES_IN_A_TIGHT_QUEUE = 4  # An interrupt waits for the end of a queue.
-_SMALL_BATCH, _LARGEST_BATCH, _TOKENS_IN_A_BATCH = 32, 1024, 2**17
+_LARGEST_BATCH, _TOKENS_IN_A_BATCH = 1024, 2**17
 _FEWEST_FOR_TWO_THREADS = 16
 
 
@@ -152,7 +152,7 @@ class BatchedSearch:
 def usual_batch_size(max_source_length: int, large_model: bool = False) -> int:
     """For each device, where the config gives none."""
     if jax.default_backend() == "cpu" or large_model:
-        return _SMALL_BATCH
+        return SMALL_BATCH
     return min(max(_TOKENS_IN_A_BATCH // _power_of_two(max_source_length), 1), _LARGEST_BATCH)
 
 
