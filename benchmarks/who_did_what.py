@@ -1,9 +1,9 @@
 """A generated task in which only the graph tells who did what: FASum with the graph and without.
 
-    uv run python -m benchmarks.who_did_what FOLDER [--steps 600] [--seeds 3]
+    uv run python -m benchmarks.who_did_what FOLDER [--steps 1000] [--seeds 3]
 
-A text names four people, and then four deeds in an unrelated order, each done by "someone". Only the triples
-say who that was, so a model that reads the text alone can get one deed in four right.
+A text names four people, and then four deeds in an unrelated order, such as "someone shouted hello". Only the
+triples say who that was, so from the text alone one in four of "hello , shouted ana" can be right.
 """
 
 import argparse
@@ -16,14 +16,15 @@ import summjax
 
 PEOPLE = 4
 _NAMES = "ana ben cleo dev emma finn gus hana ivan jo kai lena milo nora omar pia".split()  # noqa: SIM905
-_VERBS = "built sold fixed found painted lost moved stole".split()  # noqa: SIM905
-_THINGS = "boats gates lamps clocks carts chairs drums maps".split()  # noqa: SIM905
+_VERBS = "said shouted sang wrote typed sighed cried called".split()  # noqa: SIM905
+_THINGS = "hello goodbye yes no thanks sorry stop help".split()  # noqa: SIM905
 _SMALLER = {
     "model.width": 32,
     "model.heads": 2,
     "model.hidden_size": 64,
     "model.encoder_layers": 1,
     "model.graph_heads": 2,
+    "model.copy_context": 0,
     "model.dropout": 0,
     "model.word_dropout": 0,
     "model.graph_dropout": 0,
@@ -33,7 +34,7 @@ _SMALLER = {
     "optimizer.warmup_steps": 30,
     "decoding.beam_size": 1,
     "decoding.min_length": 0,
-    "decoding.max_length": 4 * PEOPLE,
+    "decoding.max_length": 5 * PEOPLE,
     "decoding.block_ngrams": 0,
     "precision": "float32",
 }
@@ -43,7 +44,7 @@ def story(generator: random.Random) -> dict[str, Any]:
     names, verbs, things = (generator.sample(words, PEOPLE) for words in (_NAMES, _VERBS, _THINGS))
     triples = list(zip(generator.sample(names, PEOPLE), verbs, things, strict=True))
     deeds = " ".join(f"someone {verb} {thing} ." for _, verb, thing in triples)
-    summary = " ".join(f"{' '.join(triple)} ." for triple in triples)
+    summary = " ".join(f"{thing} , {verb} {name} ." for name, verb, thing in triples)
     return {"source": f"{' , '.join(names)} met . {deeds}", "summary": summary, "triples": triples}
 
 
@@ -66,9 +67,9 @@ def facts_right(data: Path, run: Path, graph: bool, steps: int, seed: int) -> fl
     right = 0
     for each, summary in zip(stories, summaries, strict=True):
         # Only the first claim about a deed counts, so that naming several people gains nothing.
-        words = summary.split()
+        words = [*summary.split(), ""]
         right += sum(
-            verb in words and words[words.index(verb) - 1] == name for name, verb, _ in each["triples"]
+            verb in words and words[words.index(verb) + 1] == name for name, verb, _ in each["triples"]
         )
     return 100 * right / (PEOPLE * len(stories))
 
@@ -76,7 +77,7 @@ def facts_right(data: Path, run: Path, graph: bool, steps: int, seed: int) -> fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=600)
+    parser.add_argument("--steps", type=int, default=1000)
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     data, seeds = write_stories(arguments.folder / "data", 4000, 500), range(arguments.seeds)
