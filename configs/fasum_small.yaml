@@ -10,8 +10,8 @@ model:
   copy_context: 3
   graph_heads: 4
   graph_head_size: 16
-  dropout: 0.1
-  word_dropout: 0.05
+  dropout: 0.2
+  word_dropout: 0.1
   graph_dropout: 0.1
 data:
   vocabulary_size: 10000
