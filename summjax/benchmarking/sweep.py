@@ -18,6 +18,7 @@ from summjax.data.batches import Batches
 from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike
 from summjax.data.records import USUAL_COLUMNS, Columns
+from summjax.decoding.batching import usual_batch_size
 from summjax.errors import InputError
 from summjax.extractive.learners import LEARNERS
 from summjax.loading import find_stored, load
@@ -127,7 +128,8 @@ def _bench_neural(
         params = params or jax.jit(lambda: model.for_decoding(model.initial_params()))()
         summarizer, params = summarizer_of(run, model, params, mesh), None
         beam_sizes = sweep.beam_sizes or sorted({1, config.decoding.beam_size}) if searches else (None,)
-        for size in sweep.batch_sizes or sorted({1, config.decoding.batch_size * mesh.size}):
+        usual = config.decoding.batch_size or usual_batch_size(config.data.max_source_length, bool(run.codec))
+        for size in sweep.batch_sizes or sorted({1, usual * mesh.size}):
             for beams in beam_sizes:
                 logger.info("Timing decoding: batch %d%s", size, f", beam {beams}" if beams else "")
                 options = {"beam_size": beams, "batch_size": -(-size // mesh.size), "fast": fast or None}

@@ -11,6 +11,7 @@ from summjax.data.corpus import Corpus
 from summjax.data.sentence_examples import SentenceExamples
 from summjax.models import Model
 from summjax.models.selector import Selector, SelectorConfig
+from summjax.search_config import SMALL_BATCH
 from summjax.training.config import Config
 from summjax.training.neural_extractor import NeuralExtractor
 from summjax.training.run import Run
@@ -41,7 +42,7 @@ def _prepare(corpus: Corpus, config: Config) -> TrainingData:
 
 def _summarizer(run: Run, model: Model, params: PyTree, mesh: Mesh) -> NeuralExtractor:
     assert isinstance(model, Selector)
-    return NeuralExtractor(model, params, run.vocabulary, run.config.decoding.batch_size, mesh)
+    return NeuralExtractor(model, params, run.vocabulary, run.config.decoding.batch_size or SMALL_BATCH, mesh)
 
 
 SELECTION = Task(_prepare, _summarizer)
