@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import itertools
 import logging
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
@@ -20,7 +21,7 @@ from summjax.decoding.hypotheses import Hypotheses
 from summjax.decoding.loops import refilling_search, search
 from summjax.mesh import BY_EXAMPLE, on_each_device, shard_examples
 from summjax.models import Model
-from summjax.runtime import keep_freed_memory
+from summjax.runtime import calls_in_flight, keep_freed_memory
 from summjax.search_config import SMALL_BATCH, WEIGHT_KEYS, SearchConfig
 from summjax.text.vocabulary import PAD
 
@@ -28,11 +29,11 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_BATCHES_SORTED_TOGETHER = 16
+_SOURCES_SORTED_TOGETHER, _FEWEST_BATCHES, _MOST_BATCHES = 4096, 4, 16
 _SHORTEST_PADDED_SOURCE = 64
 _LEAST_ROOM = 32
-_BATCHES_IN_A_TIGHT_QUEUE = 4  # An interrupt waits for the end of a queue.
-_LARGEST_BATCH, _TOKENS_IN_A_BATCH = 1024, 2**17
+_LARGEST_BATCH, _TOKENS_IN_A_BATCH, _BEAMS_IN_A_BATCH = 1024, 2**17, 8192
+_BYTES_FOR_A_WHOLE_BATCH = 2**35
 _FEWEST_FOR_TWO_THREADS = 16
 
 
@@ -68,29 +69,42 @@ class BatchedSearch:
     ) -> Iterator[tuple[T, list[Hypotheses]]]:
         """Each source, in order, with the hypotheses of each of its rows, without the batch axis."""
         keep_freed_memory()
+        count = truncated = 0
+        windows = self._started(sources, config, rules)
+        if calls_in_flight():  # The devices search one window while the host reads and writes others.
+            windows = (window for window, _ in itertools.pairwise(itertools.chain(windows, [None])) if window)
+        for window, found in windows:
+            for source, parts in window:
+                count, truncated = count + 1, truncated + sum(row.truncated for row in parts)
+                yield source, list(itertools.islice(found, len(parts)))
+        if truncated:
+            message = "%s of %s sources were cut to the model's limit of %d tokens"
+            logger.warning(message, f"{truncated:,}", f"{count:,}", self.max_source_length)
+
+    def _started(
+        self, sources: Iterator[tuple[T, list[Row]]], config: SearchConfig, rules: WordRules
+    ) -> Iterator[tuple[list[tuple[T, list[Row]]], Iterator[Hypotheses]]]:
+        """Each window of sources, once its search has begun."""
         limits, weights = Limits.of(config), config.feature_weights
         program = functools.partial(
             sharded_search, self.model, self._shape_of(config), self.mesh, rules.copying
         )
         rules = rules._replace(feature_weights=weights and np.array(weights, np.float32), limits=limits)
-        largest = config.batch_size or usual_batch_size(self.max_source_length, self.tight)
-        count = truncated = 0
+        largest = config.batch_size or usual_batch_size(self.max_source_length, self.tight, config.beam_size)
+        batches = min(max(_SOURCES_SORTED_TOGETHER // largest, _FEWEST_BATCHES), _MOST_BATCHES)
         size, refills = 1, False
-        while window := list(itertools.islice(sources, _BATCHES_SORTED_TOGETHER * largest * self.mesh.size)):
+        while window := list(itertools.islice(sources, batches * largest * self.mesh.size)):
             rows = [row for _, parts in window for row in parts]
             # Few shapes: a power of two or four for a small job, and one shape for all of a larger one.
             while size * self.mesh.size < len(rows) and size < largest:
                 size = min((2 if self.tight else 4) * size, largest)
             refills |= size > 1 and size * self.mesh.size < len(rows) and limits.least < limits.most
-            plan = self._plan(size, refills)
-            run = functools.partial(program(plan.slots), (self.params, rules))
-            found = iter(self._search(run, rows, plan))
-            for source, parts in window:
-                yield source, list(itertools.islice(found, len(parts)))
-            count, truncated = count + len(window), truncated + sum(row.truncated for row in rows)
-        if truncated:
-            message = "%s of %s sources were cut to the model's limit of %d tokens"
-            logger.warning(message, f"{truncated:,}", f"{count:,}", self.max_source_length)
+            # An interrupt waits for the end of a call, which takes long with a large model.
+            plan = self._plan(size, (_FEWEST_BATCHES if self.tight else batches) if refills else 1)
+            yield (
+                window,
+                self._start(functools.partial(program(plan.slots), (self.params, rules)), rows, plan),
+            )
 
     def _shape_of(self, config: SearchConfig) -> SearchConfig:
         """Without what the program gets as arguments or doesn't read, and with room for similar lengths."""
@@ -102,28 +116,32 @@ class BatchedSearch:
         limits = {"min_length": 0, "cap_min_length": False, "max_length": room}
         return config.model_copy(update=unread | limits)
 
-    def _plan(self, size: int, refills: bool) -> _Plan:
+    def _plan(self, size: int, batches: int) -> _Plan:
         # A small model's step has too little work to keep a CPU's cores busy, but two halves do.
         halves = jax.default_backend() == "cpu" and self.mesh.size == 1 and not self.tight
         threads = 2 if halves and size >= _FEWEST_FOR_TWO_THREADS else 1
         size = -(-size // threads)
-        batches = _BATCHES_IN_A_TIGHT_QUEUE if self.tight else _BATCHES_SORTED_TOGETHER
-        return _Plan(size * self.mesh.size, batches if refills else 1, threads, size if refills else None)
+        return _Plan(size * self.mesh.size, batches, threads, size if batches > 1 else None)
 
-    def _search(self, run: Callable[[PyTree], Hypotheses], rows: list[Row], plan: _Plan) -> list[Hypotheses]:
-        size = plan.batch_size * plan.batches
+    def _start(
+        self, run: Callable[[PyTree], Hypotheses], rows: list[Row], plan: _Plan
+    ) -> Iterator[Hypotheses]:
+        """In other threads, because even on an accelerator a call with a loop holds up its caller."""
+        calls, size = list(self._calls(rows, plan)), plan.batch_size * plan.batches
         # Rows are dealt out in turn, so that all devices have as much to do.
-        all_places = np.arange(size).reshape(self.mesh.size, -1).T.ravel()
+        places = np.arange(size).reshape(self.mesh.size, -1).T.ravel()
+        threads = ThreadPoolExecutor(plan.threads)
+        running = threads.map(run, (self._batch([rows[row] for row in call], places, size) for call in calls))
+        threads.shutdown(wait=False)
 
-        def results(call: list[int]) -> Iterator[tuple[int, Hypotheses]]:
-            places = all_places[: len(call)]
-            found = jax.device_get(run(self._batch([rows[index] for index in call], places, size)))
-            return zip(call, jax.tree.map(lambda leaf: leaf[places], found).unstacked(), strict=True)
+        def in_order() -> Iterator[Hypotheses]:
+            results: dict[int, Hypotheses] = {}
+            for call, found in zip(calls, map(jax.device_get, running), strict=True):
+                found = jax.tree.map(operator.itemgetter(places[: len(call)]), found)
+                results.update(zip(call, found.unstacked(), strict=True))
+            yield from map(results.__getitem__, range(len(rows)))
 
-        with ThreadPoolExecutor(plan.threads) as threads:
-            each = (threads.map if plan.threads > 1 else map)(results, self._calls(rows, plan))
-            found = dict(itertools.chain.from_iterable(each))
-        return [found[index] for index in range(len(rows))]
+        return in_order()
 
     def _calls(self, rows: list[Row], plan: _Plan) -> Iterator[list[int]]:
         """The rows of each call, longest first. Batches of one width are evenly divided into queues."""
@@ -139,21 +157,27 @@ class BatchedSearch:
 
     def _batch(self, rows: list[Row], places: np.ndarray, size: int) -> PyTree:
         ids, restricted = np.full((size, self._width(rows[0])), PAD, np.int32), np.zeros(size, bool)
-        for place, row in zip(places.tolist(), rows, strict=True):
+        for place, row in zip(places.tolist(), rows, strict=False):
             ids[place, : len(row.ids)], restricted[place] = row.ids, row.restricted
         if rows[0].structure is None:
             return shard_examples((ids, restricted), self.mesh)
         structure = np.zeros((*ids.shape, *rows[0].structure.shape[1:]), np.int32)
-        for place, row in zip(places, rows, strict=True):
+        for place, row in zip(places, rows, strict=False):
             structure[place, : len(row.ids)] = row.structure
         return shard_examples((Structured(ids, structure), restricted), self.mesh)
 
 
-def usual_batch_size(max_source_length: int, large_model: bool = False) -> int:
+def usual_batch_size(max_source_length: int, large_model: bool = False, beams: int = 1) -> int:
     """For each device, where the config gives none."""
-    if jax.default_backend() == "cpu" or large_model:
+    memory = jax.local_devices()[0].memory_stats()  # A CPU tells none.
+    if not memory or large_model:
         return SMALL_BATCH
-    return min(max(_TOKENS_IN_A_BATCH // _power_of_two(max_source_length), 1), _LARGEST_BATCH)
+    size = min(
+        _TOKENS_IN_A_BATCH // _power_of_two(max_source_length),
+        _BEAMS_IN_A_BATCH // _power_of_two(beams),
+        _LARGEST_BATCH,
+    )
+    return max(size // _power_of_two(-(-_BYTES_FOR_A_WHOLE_BATCH // memory["bytes_limit"])), 1)
 
 
 def _power_of_two(length: int) -> int:

@@ -76,8 +76,9 @@ class NeuralSummarizer(Summarizer):
     ) -> Summary:
         def hypothesis(rank: int, **extra: Any) -> Summary:
             length, trail = int(found.lengths[rank]), found.trail
-            pairs = zip(trail.tokens[rank, :length].tolist(), trail.positions[rank].tolist(), strict=False)
-            words = [self._word(token, position, source, config) for token, position in pairs]
+            words = self._words(
+                trail.tokens[rank, :length].tolist(), trail.positions[rank].tolist(), source, config
+            )
             if sentences:
                 _, length = list(sentence_spans([word.text for word in words]))[:sentences][-1]
                 words = words[:length]
@@ -99,16 +100,18 @@ class NeuralSummarizer(Summarizer):
             0, source_truncated=source.truncated, alternatives=others if config.n_best > 1 else None
         )
 
-    def _word(self, token: int, position: int, source: Source, config: SearchConfig) -> Word:
-        if token == UNKNOWN and config.unknown == "keep":
-            return Word(RARE_WORD)
-        if (
-            token == UNKNOWN
-            or token >= len(self.vocabulary)
-            or self.vocabulary.word(token) == source.words[position]
-        ):
-            return Word(source.words[position], position)
-        return Word(self.vocabulary.word(token))
+    def _words(
+        self, tokens: list[int], positions: list[int], source: Source, config: SearchConfig
+    ) -> list[Word]:
+        size, spell, words = len(self.vocabulary), self.vocabulary.word, []
+        for token, position in zip(tokens, positions, strict=False):
+            attended = source.words[position]
+            text = attended if token == UNKNOWN or token >= size else spell(token)
+            if token == UNKNOWN and config.unknown == "keep":
+                words.append(Word(RARE_WORD))
+            else:
+                words.append(Word(text, position if text == attended else None))
+        return words
 
     def _exempt(self, config: SearchConfig) -> jax.Array | None:
         ids = self.vocabulary.encode([self.conventions.normalize(word) for word in config.block_exempt])
