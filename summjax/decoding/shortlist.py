@@ -69,21 +69,22 @@ def translated(tokens: Array, table: Int[Array, " V"] | None) -> Array:
 
 
 def fast_weights(
-    model: Model, params: PyTree, size: int | None, by_bias: bool = True
+    model: Model, params: PyTree, size: int | None, order: Int[np.ndarray, " V"] | None = None
 ) -> tuple[PyTree, Shortlist | None]:
     """What a fast search reads, from `for_decoding`'s parameters. A small vocabulary needs no shortlist.
 
-    Ids follow a corpus's counts, sources included. A trained bias tells better what the generator writes.
+    Ids follow a corpus's counts, sources included. A trained bias tells better what the generator writes,
+    unless the words come with an `order`, which is lowest for the commonest.
     """
-    shortlist = _shortlist(model, params, size, by_bias) if size and size < model.vocabulary_size else None
+    shortlist = _shortlist(model, params, size, order) if size and size < model.vocabulary_size else None
     return model.for_fast_decoding(params), shortlist
 
 
-@functools.partial(jax.jit, static_argnums=(0, 2, 3))
-def _shortlist(model: Model, params: PyTree, size: int, by_bias: bool) -> Shortlist:
+@functools.partial(jax.jit, static_argnums=(0, 2))
+def _shortlist(model: Model, params: PyTree, size: int, order: Array | None) -> Shortlist:
     whole: Linear = model.apply({"params": params}, method="projection")
     kept = jnp.arange(model.vocabulary_size) < max(size // _WORDS_FOR_EACH_KEPT, CONTROL_TOKENS)
-    ids = jnp.argsort(-jnp.where(kept | (not by_bias), jnp.inf, whole.bias))
+    ids = jnp.argsort(jnp.where(kept, -jnp.inf, -whole.bias if order is None else order))
     rows, biases = whole.kernel.T[ids].astype(whole.dtype), whole.bias[ids]
     # Each sampled word stands for a run of ranks. The runs grow as the words get rarer.
     edges = np.geomspace(size, model.vocabulary_size, max(size // _WORDS_FOR_EACH_SAMPLED, 1) + 1)
