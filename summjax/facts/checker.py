@@ -3,18 +3,22 @@
 import dataclasses
 import functools
 import itertools
+import logging
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from summjax.errors import InputError
-from summjax.facts.calibration import calibration_of
+from summjax.facts.calibration import DEFAULT_MODEL, Calibration
 from summjax.facts.evidence import Article, Evidence, claims_of
 from summjax.facts.most_consistent import MostConsistent
 from summjax.summarizer import Summarizer, checked_texts
+from summjax.text.chinese import is_chinese
 
 if TYPE_CHECKING:
     from summjax.pretrained.encoder import PretrainedEncoder
+
+logger = logging.getLogger(__name__)
 
 THRESHOLD = 0.5
 
@@ -60,7 +64,8 @@ class Checker:
 
     def __init__(self, classifier: "PretrainedEncoder", name: str, identify: Callable[[], str] = str) -> None:
         self.classifier, self.name, self._identify = classifier, name, functools.cache(identify)
-        self.calibration = calibration_of(name, classifier.labels)
+        self.calibration = Calibration.of(name, classifier.labels)
+        self._warns_of_chinese = name == DEFAULT_MODEL
 
     def __repr__(self) -> str:
         """Equal for two checkers only if they give the same verdicts."""
@@ -96,6 +101,9 @@ class Checker:
     def _probabilities(self, evidence: Sequence[Evidence]) -> dict[Evidence, float]:
         probabilities = {found: float(found.verbatim) for found in evidence}
         doubtful = [found for found in probabilities if found.premise and not found.verbatim]
+        if self._warns_of_chinese and any(is_chinese(found.claim) for found in doubtful):
+            logger.warning(f"{self.name} reads only English; for Chinese, name a multilingual model")
+            self._warns_of_chinese = False
         logits = self.classifier.logits([(found.premise, found.claim) for found in doubtful])
         return probabilities | dict(zip(doubtful, self.calibration(logits, doubtful).tolist(), strict=True))
 

@@ -15,7 +15,8 @@ from summjax.metrics.tokenizers import unicode_words
 from summjax.text.sentences import split_sentences
 
 _MOST_SENTENCES = 3
-_LONGEST_PASSAGE = 400  # In characters, as are the next two.
+_LONGEST_PASSAGE = 400  # In characters, as are the next three.
+_LONGEST_CLAIM = 600
 _LONGEST_PREMISE = 800
 _SHORT_ARTICLE = 300
 _MINOR_WEIGHT = 0.3  # Of a stop word or a pair of words, beside a word that says something.
@@ -39,6 +40,8 @@ class Evidence(NamedTuple):
     """The one that covers most, as the article writes it. Empty if the article is."""
     verbatim: bool
     """Whether the claim is that whole sentence."""
+    scattered: bool
+    """Whether some of the claim's words stand only in other sentences."""
 
 
 class Article:
@@ -60,9 +63,9 @@ class Article:
         """For one sentence of a summary."""
         claim = untokenized(claim)
         if not self.passages:
-            return Evidence("", claim, "", verbatim=False)
+            return Evidence("", claim, "", verbatim=False, scattered=False)
         chosen = self._cover(claim)
-        best = chosen[0]
+        best, scattered = chosen[0], len(chosen) > 1
         claim = capitalized(self._spellings.restore(claim, self._prose[best]))
         if best and _REFERS_BACK.match(self._prose[best]):
             chosen.append(best - 1)
@@ -72,7 +75,7 @@ class Article:
         kept = {place for place, size in zip(chosen, sizes, strict=True) if size <= _LONGEST_PREMISE}
         premise = " ".join(capitalized(self._prose[place]) for place in sorted(kept))
         verbatim = self.passages[best] in self._whole and _symbols(claim) == _symbols(self._prose[best])
-        return Evidence(premise, claim, self.passages[best], verbatim)
+        return Evidence(premise, claim, self.passages[best], verbatim, scattered)
 
     def _cover(self, claim: str) -> list[int]:
         """The best sentence, then each time the one that adds most of the words that are still missing."""
@@ -96,12 +99,13 @@ class Article:
 def claims_of(summary: str) -> list[str]:
     """A summary's sentences. A line break always ends one, and punctuation alone claims nothing."""
     sentences = (sentence for line in summary.splitlines() for sentence in split_sentences(line))
-    return [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
+    claims = (claim for sentence in sentences for claim in _passages(sentence, _LONGEST_CLAIM))
+    return [claim for claim in claims if any(map(str.isalnum, claim))]
 
 
-def _passages(sentence: str) -> Iterator[str]:
+def _passages(sentence: str, longest: int = _LONGEST_PASSAGE) -> Iterator[str]:
     """A text with no full stops, such as a transcript, is read in overlapping windows."""
-    if len(sentence) <= _LONGEST_PASSAGE:
+    if len(sentence) <= longest:
         yield sentence
     else:
         for first, second in itertools.pairwise(_PIECE.finditer(sentence)):

@@ -7,7 +7,9 @@ import pytest
 import summjax
 from summjax.errors import InputError
 from summjax.extractive.compress import ExtractThenCompress
+from summjax.facts.calibration import DEFAULT_MODEL, WEIGHTS, Calibration
 from summjax.facts.checker import Checker
+from summjax.facts.evidence import Article
 from summjax.summarizer import Summarizer, Summary
 from tests.pretrained.tiny import write_bert
 
@@ -80,6 +82,26 @@ def test_other_classifiers_are_refused(labels):
         Checker(Scripted(labels), "some/model")
 
 
+def test_the_same_logits_count_for_less_the_more_a_claim_is_spliced():
+    article = Article(
+        "The mother of a man left in the woods was arrested. Police in Ohio thanked the public."
+    )
+    excerpt, reworded = "A man left in the woods", "Somebody's mother got caught"
+    claims = [excerpt, reworded, "The mother was arrested", "The mother of a man thanked the public"]
+    evidence, calibration = list(map(article.evidence, claims)), Calibration.of("", NLI)
+    signals = calibration.signals(np.zeros((4, 3)), evidence)
+    found = [signals[name].tolist() for name in ("excerpt", "seams", "scattered")]
+    assert found == [[1, 0, 0, 0], [0, 0, 1, 1], [0, 0, 0, 1]]
+    assert (np.diff(calibration(np.tile([-3.0, 0, 3], (4, 1)), evidence)) < 0).all()
+
+
+def test_the_default_model_warns_once_of_chinese(caplog):
+    checker = Checker(Scripted(), DEFAULT_MODEL)
+    for _ in range(2):
+        checker.check("港口今天关闭。", "港口今天已经开放了 50")
+    assert caplog.text.count("only English") == 1
+
+
 def test_mistaken_arguments_are_named(checker):
     with pytest.raises(InputError, match="1 summaries need as many sources, not 2"):
         checker.check([SOURCE, SOURCE], ["Odds 5"])
@@ -136,7 +158,10 @@ def test_the_command_prints_the_models_probability(summjax_command, tiny_model, 
     (tmp_path / name).write_text(content, encoding="utf-8")
     code, out, _ = summjax_command("check", tmp_path / name, "--model", tiny_model, "--json")
     first, second = map(json.loads, out.splitlines())
-    expected = summjax.load_classifier(tiny_model).classify([("A b c", "D e")])[0, 2]
+    contradiction, _, entailment = summjax.load_classifier(tiny_model).classify([("A b c", "D e")])[0]
+    odds = np.exp(WEIGHTS["bias"]) * (entailment / (1 - entailment)) ** WEIGHTS["support"]
+    odds *= (entailment / contradiction) ** WEIGHTS["over_contradiction"]
+    expected = odds / (1 + odds)
     assert (code, first["consistent"], first["evidence"]) == (0, expected >= 0.5, "a b c")
     assert (first["probability"], second["probability"]) == pytest.approx((expected, 1), abs=1e-5)
     assert "2: consistent 1.00" in summjax_command("check", tmp_path / name, "--model", tiny_model)[1]
@@ -157,6 +182,11 @@ def test_a_wrong_file_is_refused_before_the_model_loads(summjax_command, tmp_pat
 
 def test_the_default_model_tells_who_won():
     wrong = ["Argentina beat Germany", "Germany won 2-0", "argentina beat germany 3-2 ."]
-    right = ["Germany beat Argentina", "Germany defeated Argentina 3-2.", "Germany won the match."]
+    right = [
+        "Germany beat Argentina",
+        "Germany defeated Argentina 3-2.",
+        "Germany won.",
+        "Argentina lost to Germany.",
+    ]
     verdicts = summjax.check("Germany beat Argentina 3-2", wrong + right)
-    assert [each.consistent for each in verdicts] == [False] * 3 + [True] * 3
+    assert [each.consistent for each in verdicts] == [False] * 3 + [True] * 4

@@ -102,3 +102,10 @@ def test_claims_end_at_line_breaks_and_need_a_word():
         "piers damaged .",
         "repairs begin .",
     ]
+
+
+def test_no_word_of_an_endless_claim_goes_unread():
+    words = [f"word{number}" for number in range(1000)]
+    claims = claims_of(" ".join(words))
+    assert max(map(len, claims)) < 600
+    assert set(" ".join(claims).split()) == set(words)
