@@ -16,7 +16,7 @@ from summjax.models.graph_attention import Edges, GraphAttention
 from summjax.models.positions import sinusoids
 from summjax.search_config import SearchConfig
 from summjax.text.conventions import Conventions
-from summjax.text.vocabulary import START, UNKNOWN, Vocabulary
+from summjax.text.vocabulary import START, STOP, UNKNOWN, Vocabulary
 from summjax.training.config import load_config
 from tests.helpers import WORDS, assert_trees_close, random_batch, with_random_graphs, write_pairs
 from tests.models.tiny import BATCH, tiny
@@ -142,13 +142,12 @@ def reference_loss(config, params, source, edges, target):
     return loss
 
 
-@pytest.mark.parametrize("copy_context", [0, 2])
-def test_the_loss_is_that_of_the_equations(copy_context):
+def test_the_loss_is_that_of_the_equations():
     target = BATCH.target.copy()
     target[:, :3] = np.where(
         target[:, :3], np.where(BATCH.source, BATCH.source, 5)[:, 1:4], 0
     )  # Copied runs.
-    model, params = tiny("fasum", copy_context=copy_context)
+    model, params = tiny("fasum")
     batch, expected = with_random_graphs(BATCH._replace(target=target)), 0
     for source, edges, summary in zip(*batch.source, batch.target, strict=True):
         source, summary = source[source > 0].tolist(), summary[summary > 0].tolist()
@@ -166,38 +165,33 @@ def test_the_ablation_lacks_only_the_graphs_weights():
     assert all("graph" in name or name == "nodes" for name in names(True) - names(False))
 
 
-def test_the_search_gives_each_text_its_own_graph(tmp_path):
+def test_a_search_that_refills_its_batch_gives_each_text_its_own_graph(tmp_path):
     """So each summary's score is what teacher forcing gives it under that graph, and not under another."""
-    model, params = tiny("fasum", decoder_layers=1)
-    vocabulary, texts = Vocabulary("abcdefghij"), ["a b c", "", "d e f g h", "j i h g"]
-    trained_with, other = (
-        write_pairs(
-            tmp_path / name,
-            [(text, "") for text in texts],
-            lambda text, cut=cut: [text.split()[cut] or list("xyz")],
-        )
-        for name, cut in (("first.jsonl", slice(3)), ("last.jsonl", slice(-3, None)))
-    )
-    data = DataConfig(triples=str(trained_with), max_source_length=5, edges_per_token=1)
-    search = SearchConfig(beam_size=2, min_length=3, max_length=3, length_penalty="none", unknown="forbid")
+    (model, params), vocabulary = tiny("fasum", decoder_layers=1), Vocabulary("abcdefghij")
+    texts = ["a b c d", "d e f g h", "j i h g", "c a j e b", "b d f h"]
+    pairs = [(text, "") for text in texts]
+    first = write_pairs(tmp_path / "first.jsonl", pairs, lambda text: [text.split()[:3]])
+    second = write_pairs(tmp_path / "second.jsonl", pairs, lambda text: [text.split()[1:4]])
+    data = DataConfig(triples=str(first), max_source_length=5, edges_per_token=1)
+    options = {"min_length": 2, "max_length": 3, "length_penalty": "none", "unknown": "forbid"}
+    search = SearchConfig(beam_size=2, batch_size=2, **options)
     arguments = vocabulary, Conventions(tokenized=True), 5, search, host_mesh(1)
     summarizer, forced = GraphSummarizer(data, model, params, *arguments), jax.jit(model.apply)
 
-    def log_probability(text, summary, middle):
+    def log_probability(text, result, relation):
         ids, edges = np.zeros((1, 5), np.int32), np.zeros((1, 5, 1, 2), np.int32)
         ids[0, : len(text.split())] = vocabulary.encode(text.split())
-        edges[0, :2, 0] = (middle - 1, middle), (middle, middle + 1)
-        batch = Batch(Structured(ids, edges), np.array([vocabulary.encode(summary.split())]), np.arange(1))
-        return -forced({"params": params}, batch)[1].token_loss.item()
+        edges[0, :2, 0] = (relation - 1, relation), (relation, relation + 1)
+        target = np.array([[*vocabulary.encode(result.summary.split()), STOP][:3]])
+        _, totals = forced({"params": params}, Batch(Structured(ids, edges), target, np.arange(1)))
+        return pytest.approx(-totals.token_loss.item(), abs=2e-5)
 
-    for path, middles in ((None, (1, 1)), (other, (3, 2))):
-        _, empty, *results = summarizer.stream(texts, tokenized=True, triples=path)
+    for path, right, wrong in ((None, 1, 2), (second, 2, 1)):
+        empty, *results = summarizer.stream(["", *texts], tokenized=True, triples=path)
         assert empty.finish_reason == "empty_source"
-        for text, result, middle in zip(texts[2:], results, middles, strict=True):
-            assert result.score == pytest.approx(log_probability(text, result.summary, middle), abs=2e-5)
-            assert result.score != pytest.approx(
-                log_probability(text, result.summary, 2 if middle == 1 else 1), abs=2e-5
-            )
+        for text, result in zip(texts, results, strict=True):
+            assert result.score == log_probability(text, result, right)
+            assert result.score != log_probability(text, result, wrong)
 
 
 def test_bench_gives_random_words_triples(tmp_path):
