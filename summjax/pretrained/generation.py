@@ -10,6 +10,7 @@ from summjax.search_config import SearchConfig
 logger = logging.getLogger(__name__)
 
 _BATCH_SIZE = 16
+_SHORTLIST = 8192
 _UNSUPPORTED = {  # With the values that do nothing.
     "do_sample": False,
     "repetition_penalty": 1.0,
@@ -54,6 +55,7 @@ def search_config(settings: Mapping[str, Any], first_token: int | None, origin: 
         "first_token": first_token,
         "force_end": force_end,
         "unknown": "keep",
+        "shortlist": _SHORTLIST,
         "batch_size": _BATCH_SIZE,
     }
     return SearchConfig.parse(values, f"{origin}: generation settings")

@@ -12,6 +12,7 @@ from jaxtyping import PyTree
 
 from summjax.decoding.batching import BatchedSearch, Row
 from summjax.decoding.beam import Hypotheses, WordRules
+from summjax.decoding.shortlist import fast_weights
 from summjax.errors import InputError
 from summjax.mesh import replicate
 from summjax.models import Model, TransformerConfig
@@ -45,6 +46,10 @@ class PretrainedSummarizer(Summarizer):
         self.model, self.codec, self.max_source_length = model, codec, max_source_length
         self.defaults, self.mesh, self.in_parts = defaults, mesh, in_parts
         self.params = replicate(model.for_decoding(params), mesh)
+        # Tokenizers number their tokens from the commonest.
+        self._fast_weights = functools.lru_cache(1)(
+            functools.partial(fast_weights, model, self.params, order=codec.order)
+        )
 
     def expect_prefix(self, name: str) -> None:
         """The first call that gives none is warned, whichever copy of this summarizer gets it."""
@@ -70,11 +75,11 @@ class PretrainedSummarizer(Summarizer):
         check_search(config, self.model.config, codec)
         if config.unknown == "replace":  # There is no word to copy: the tokenizer has dropped it.
             config = config.model_copy(update={"unknown": "keep"})
-        search = BatchedSearch(self.model, self.params, self.max_source_length, self.mesh, tight=True)
+        params, shortlist = self._fast_weights(config.shortlist) if config.fast else (self.params, None)
+        rules = WordRules(copying=self.model.config.copying, shortlist=shortlist)
+        search = BatchedSearch(self.model, params, self.max_source_length, self.mesh, tight=True)
         sources = (self._rows(codec, text, in_parts, tokenized) for text in texts)
-        found = search(
-            ((rows, rows) for rows in sources), config, WordRules(copying=self.model.config.copying)
-        )
+        found = search(((rows, rows) for rows in sources), config, rules)
         return self._summaries(found, config, sentences, tokenized)
 
     def _codec_with(self, prefix: object) -> Codec:
@@ -155,8 +160,7 @@ def check_search(config: SearchConfig, model: TransformerConfig, codec: Codec) -
         raise InputError("decoding: block_exempt and unknown=source need a model that reads whole words")
     if (config.first_token or 0) >= codec.vocabulary_size:
         raise InputError(f"decoding: first_token must be below {codec.vocabulary_size}")
-    most = model.max_positions - 2  # The start token, and a forced first one.
-    if model.positions == "learned" and config.max_length > most:
+    if (most := model.longest_summary) and config.max_length > most:
         raise InputError(f"decoding: this model writes at most {most} tokens, not {config.max_length}")
 
 
