@@ -1,14 +1,15 @@
 """The keys and values that a Transformer's decoder keeps of its earlier steps."""
 
+import functools
 from typing import NamedTuple, Self
 
 import flax.struct
 import jax
 import jax.numpy as jnp
 from jax.typing import DTypeLike
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, PyTree
 
-from summjax.models.multihead import KeysValues, read_parts
+from summjax.models.multihead import KeysValues, Stored, read_parts
 
 _FEWEST_TO_DIVIDE = 256
 _USUAL_ENTRIES_PER_STEP = 1.25
@@ -17,16 +18,16 @@ _USUAL_ENTRIES_PER_STEP = 1.25
 class Entries(NamedTuple):
     """One layer's. The second part, if there is one, is read only while a beam has an entry there."""
 
-    parts: tuple[KeysValues, ...]
+    parts: tuple[Stored, ...]
 
     @jax.jit
     def with_entries(
         self, keys: Float[Array, "B K H D"], values: Float[Array, "B K H D"], places: Int[Array, "B K"]
     ) -> "Entries":
-        parts = []
+        new, parts = KeysValues.of(keys, values).stored_as(_first_leaf(self).dtype), []
         for part in self.parts:
-            parts.append(KeysValues(_written(part.keys, keys, places), _written(part.values, values, places)))
-            places -= part.keys.shape[2]
+            parts.append(jax.tree.map(functools.partial(_written, places), part, new))
+            places -= _first_leaf(part).shape[2]
         return Entries(tuple(parts))
 
     @jax.jit
@@ -40,7 +41,7 @@ class Entries(NamedTuple):
             start = None if bias is None else bias[..., :size]
             return read_parts(queries, self.parts[:1], visible[..., :size], start)
 
-        size = self.parts[0].keys.shape[2]
+        size = _first_leaf(self).shape[2]
         return whole() if len(self.parts) == 1 else jax.lax.cond(visible[..., size:].any(), whole, usual)
 
 
@@ -59,20 +60,25 @@ class Cache(flax.struct.PyTreeNode):
     @classmethod
     def empty(cls, layers: int, examples: int, heads: int, size: int, dtype: DTypeLike) -> Self:
         # XLA's CPU code converts a whole bfloat16 buffer to write one step into it.
-        nothing = jnp.zeros((examples, heads, 0, size), jnp.float32 if _on_cpu() else dtype)
-        entries, positions = Entries((KeysValues(nothing, nothing),)), jnp.zeros((examples, 0), jnp.int32)
+        dtype = jnp.float32 if _on_cpu() and dtype == jnp.bfloat16 else dtype
+        nothing, positions = jnp.zeros((examples, heads, 0, size)), jnp.zeros((examples, 0), jnp.int32)
+        entries = Entries((KeysValues(nothing, nothing).stored_as(dtype),))
         return cls((entries,) * layers, jnp.zeros((examples, 1, 0), bool), positions)
 
     def widened(self, beams: int, steps: int) -> Self:
-        like, count = self.layers[0].parts[0].keys, beams * steps
-        examples, heads, _, size = like.shape
+        def room(count: int) -> Stored:
+            return jax.tree.map(
+                lambda leaf: jnp.zeros((*leaf.shape[:2], count, *leaf.shape[3:]), leaf.dtype),
+                self.layers[0].parts[0],
+            )
+
+        examples, count = len(self.visible), beams * steps
         usual = 16 * round(_USUAL_ENTRIES_PER_STEP * steps / 16)
         # On an accelerator, a condition waits for the host.
         divided = _on_cpu() and count >= max(_FEWEST_TO_DIVIDE, 2 * usual) and usual
         counts = (usual, count - usual) if divided else (count,)
-        rooms = (jnp.zeros((examples, heads, each, size), like.dtype) for each in counts)
         return self.replace(
-            layers=(Entries(tuple(KeysValues(room, room) for room in rooms)),) * len(self.layers),
+            layers=(Entries(tuple(map(room, counts))),) * len(self.layers),
             visible=jnp.zeros((examples, beams, count), bool),
             positions=jnp.zeros((examples, count), jnp.int32),
         )
@@ -99,13 +105,17 @@ class Cache(flax.struct.PyTreeNode):
         return self.replace(visible=self.visible | taken, positions=positions), taken.argmax(-1)
 
 
-def _written(stored: Float[Array, "B H N D"], new: Float[Array, "B K H D"], places: Array) -> Array:
+def _written(places: Int[Array, "B K"], stored: Array, new: Array) -> Array:
     """Places outside `stored` are left out. As a table of rows, or XLA would transpose it to write."""
-    examples, heads, count, size = stored.shape
-    starts, places = count * jnp.arange(examples * heads).reshape(examples, 1, heads), places[..., None]
+    examples, heads, count, *rest = stored.shape
+    starts, places = count * jnp.arange(examples * heads).reshape(examples, heads, 1), places[:, None]
     rows = jnp.where((places >= 0) & (places < count), starts + places, examples * heads * count)
-    table = stored.reshape(-1, size).at[rows.ravel()]
-    return table.set(new.reshape(-1, size).astype(stored.dtype), mode="drop").reshape(stored.shape)
+    table = stored.reshape(-1, *rest).at[rows.ravel()]
+    return table.set(new.reshape(-1, *rest), mode="drop").reshape(stored.shape)
+
+
+def _first_leaf(tree: PyTree) -> Array:
+    return jax.tree.leaves(tree)[0]
 
 
 def _on_cpu() -> bool:

@@ -10,7 +10,7 @@ from jaxtyping import Array, Float, Int, PyTree
 
 INT8_KERNEL = "int8_kernel"
 
-_LARGEST = 127
+_DIGIT, _LARGEST, _TINY = 7, 127, 1e-30
 _FEW_ROWS = 4
 _FIRST_JAX_WITH_VNNI = (0, 12)
 
@@ -24,7 +24,7 @@ class Int8(NamedTuple):
     @classmethod
     def of(cls, rows: Float[Array, "... N D"]) -> Self:
         rows = rows.astype(jnp.float32)
-        scales = jnp.maximum(jnp.abs(rows).max(-1), 1e-30) / _LARGEST
+        scales = jnp.maximum(jnp.abs(rows).max(-1), _TINY) / _LARGEST
         return cls(jnp.rint(rows * (1 / scales)[..., None]).astype(jnp.int8), scales)
 
     @jax.jit
@@ -38,6 +38,21 @@ class Int8(NamedTuple):
                 "...md,...nd->...mn", left.values, self.values, preferred_element_type=jnp.int32
             )
         return sums * left.scales[..., None] * self.scales[..., None, :]
+
+    def weighted_sums(self, weights: Float[Array, "... M N"]) -> Float[Array, "... M D"]:
+        """`weights @ rows`, for weights from 0 up. They get two digits: many small ones can matter."""
+        weights = laid_out(weights * self.scales[..., None, :])
+        units = laid_out(jnp.maximum(weights.max(-1, keepdims=True), _TINY) / (_LARGEST << _DIGIT))
+        counts = (weights * laid_out(1 / units) + 0.5).astype(jnp.int32)
+        digits = (counts[..., None, :, :] >> jnp.array([_DIGIT, 0])[:, None, None]) & _LARGEST
+        both = digits.astype(jnp.int8).reshape(*weights.shape[:-2], -1, weights.shape[-1])
+        high, low = jnp.split(jnp.matmul(both, self.values, preferred_element_type=jnp.int32), 2, axis=-2)
+        return (high * float(1 << _DIGIT) + low) * units
+
+
+def laid_out(values: Array) -> Array:
+    """Really in memory and in this order, where XLA would fuse or fold its way to a slower kernel."""
+    return jax.lax.optimization_barrier(values.ravel()).reshape(values.shape)
 
 
 def int8_pays(dtype: DTypeLike, *, many_rows: bool) -> bool:
@@ -66,8 +81,8 @@ def with_int8_kernels(params: PyTree, wanted: Callable[[str], bool], path: str =
 def _thin_product(inputs: Int[Array, "... D"], rows: Int[Array, "N D"]) -> Int[Array, "... N"]:
     """XLA's CPU code repacks the right operand in every call, and has no fast kernel for one vector."""
     flat = inputs.reshape(-1, inputs.shape[-1])
-    columns = jax.lax.optimization_barrier(jnp.pad(flat, ((0, _FEW_ROWS - len(flat)), (0, 0))).T.ravel())
-    sums = jnp.matmul(rows, columns.reshape(-1, _FEW_ROWS), preferred_element_type=jnp.int32)
+    columns = laid_out(jnp.pad(flat, ((0, _FEW_ROWS - len(flat)), (0, 0))).T)
+    sums = jnp.matmul(rows, columns, preferred_element_type=jnp.int32)
     return jax.lax.optimization_barrier(sums)[:, : len(flat)].T.reshape(*inputs.shape[:-1], -1)
 
 

@@ -13,7 +13,8 @@ from jaxtyping import Array, Bool, Float, Int
 from summjax.errors import InputError
 from summjax.models.blocks import BlockConfig, Layer, Norm, Transform, unchanged
 from summjax.models.cache import Cache, Entries
-from summjax.models.multihead import KeysValues, Sight, attend, read
+from summjax.models.int8 import Int8
+from summjax.models.multihead import KeysValues, Sight, Stored, attend, read
 from summjax.models.positions import relative_bias, sinusoids
 
 AfterSource = Callable[[int, Array], Array]
@@ -25,7 +26,7 @@ _TOKENS_AT_A_TIME = 512
 class Memory(NamedTuple):
     """What the decoder's layers read of the source: once for an example, however many beams it has."""
 
-    layers: tuple[KeysValues, ...]
+    layers: tuple[Stored, ...]
     real: Bool[Array, "B S"]
 
 
@@ -116,10 +117,12 @@ class Layers(flax.struct.PyTreeNode):
         )[0]
 
     def start(self, encoded: Float[Array, "B S D"], real: Bool[Array, "B S"]) -> tuple[Memory, Cache]:
+        """With int8 weights, keys and values are kept in int8 too."""
+        dtype = jnp.int8 if isinstance(self.layers[0].attention.inner.kernel, Int8) else self.dtype
         layers = tuple(
-            KeysValues.of(*self._remember(layer, encoded)).astype(self.dtype) for layer in self.layers
+            KeysValues.of(*self._remember(layer, encoded)).stored_as(dtype) for layer in self.layers
         )
-        return Memory(layers, real), Cache.empty(len(layers), len(real), *self.config.head_shape, self.dtype)
+        return Memory(layers, real), Cache.empty(len(layers), len(real), *self.config.head_shape, dtype)
 
     def step(
         self,
@@ -140,7 +143,7 @@ class Layers(flax.struct.PyTreeNode):
             written.append(past.with_entries(keys, values, places))
             return _join_heads(written[-1].read(self._scaled(queries), cache.visible, bias))
 
-        def cross(source: KeysValues, projected: Array) -> Array:
+        def cross(source: Stored, projected: Array) -> Array:
             context, attention = read(self._scaled(*self._heads(projected)), source, memory.real[:, None])
             weights.append(attention)
             return _join_heads(context)

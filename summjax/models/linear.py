@@ -12,7 +12,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PyTree
 
 from summjax.mesh import model_axis_size
-from summjax.models.int8 import INT8_KERNEL, Int8
+from summjax.models.int8 import INT8_KERNEL, Int8, laid_out
 
 Tap = tuple[Array, Array]
 
@@ -118,7 +118,7 @@ def kernel_gradient(inputs: Array, cotangent: Array, dtype: DTypeLike, stacked: 
         each.reshape(*each.shape[:stacked], -1, each.shape[-1]) for each in (inputs, cotangent)
     )
     # Unless the left operand is really laid out anew, the product leaves the fast bfloat16 kernels.
-    transposed = jax.lax.optimization_barrier(inputs.mT.ravel()).reshape(inputs.mT.shape)
+    transposed = laid_out(inputs.mT)
     # A transpose of the result, as for tied embeddings, must not fold into the product either.
     return jax.lax.optimization_barrier(matmul(transposed, cotangent, dtype))
 

@@ -14,6 +14,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from summjax.mesh import model_axis_size
 from summjax.models.attention import MASKED
+from summjax.models.int8 import Int8, laid_out
 from summjax.models.linear import matmul
 
 _LARGEST_FUSED_HEAD = 128
@@ -27,16 +28,33 @@ class KeysValues(NamedTuple):
     def of(cls, keys: Float[Array, "B S H D"], values: Float[Array, "B S H D"]) -> Self:
         return cls(keys.swapaxes(1, 2), values.swapaxes(1, 2))
 
-    def astype(self, dtype: DTypeLike) -> "KeysValues":
+    def stored_as(self, dtype: DTypeLike) -> "Stored":
+        if dtype == jnp.int8:
+            return Int8KeysValues(Int8.of(self.keys), Int8.of(self.values))
         return KeysValues(self.keys.astype(dtype), self.values.astype(dtype))
 
     def scores(self, queries: Float[Array, "B H T D"]) -> Float[Array, "B H T S"]:
         if self.keys.dtype == jnp.bfloat16 and jax.default_backend() == "cpu":  # See `kernel_gradient`.
-            queries = jax.lax.optimization_barrier(queries.ravel()).reshape(queries.shape)
+            queries = laid_out(queries)
         return matmul(queries, self.keys, self.keys.dtype, "bhtd,bhsd->bhts")
 
     def context(self, weights: Float[Array, "B H T S"]) -> Float[Array, "B H T D"]:
         return matmul(weights, self.values, self.values.dtype)
+
+
+class Int8KeysValues(NamedTuple):
+    keys: Int8
+    values: Int8
+
+    def scores(self, queries: Float[Array, "B H T D"]) -> Float[Array, "B H T S"]:
+        return laid_out(self.keys.times(laid_out(queries)))
+
+    def context(self, weights: Float[Array, "B H T S"]) -> Float[Array, "B H T D"]:
+        return self.values.weighted_sums(weights)
+
+
+Stored = KeysValues | Int8KeysValues
+"""Their leaves start with [B, H, S]."""
 
 
 class Sight(NamedTuple):
@@ -96,7 +114,7 @@ def attend_fused(
 @jax.jit
 def read(
     queries: Float[Array, "B T H D"],
-    stored: KeysValues,
+    stored: Stored,
     visible: Bool[Array, "#B #T S"],
     bias: Float[Array, "#B H #T S"] | None = None,
 ) -> tuple[Float[Array, "B T H D"], Float[Array, "B H T S"]]:
@@ -105,7 +123,7 @@ def read(
     return stored.context(weights).swapaxes(1, 2), weights
 
 
-def read_parts(queries: Array, parts: Sequence[KeysValues], visible: Array, bias: Array | None) -> Array:
+def read_parts(queries: Array, parts: Sequence[Stored], visible: Array, bias: Array | None) -> Array:
     """The context that `read` would find in the concatenation of `parts`."""
     scores = [part.scores(queries.swapaxes(1, 2)) for part in parts]
     weights = _weights(jnp.concatenate(scores, -1), visible, bias)
