@@ -126,13 +126,31 @@ def test_int8_products_are_close_whatever_the_size_of_a_row_and_its_mates():
 
 
 @pytest.mark.skipif(jax.default_backend() != "cpu", reason="only a CPU gains by int8")
-def test_fast_parameters_are_int8_and_give_nearly_the_same_logits(monkeypatch):
+def test_steps_with_int8_weights_keys_and_values_give_nearly_the_same_logits(monkeypatch):
     monkeypatch.setattr(transformer, "_NARROWEST_FOR_INT8", 0)
     (model, variables), ids = tiny(), np.random.default_rng(0).integers(4, WORDS, (2, 6))
-    fast = model.for_decoding(model.for_fast_decoding(variables["params"]))
-    logits = jax.jit(lambda params: model.apply({"params": params}, ids, ids, method="logits"))
-    assert sum(leaf.dtype == jnp.int8 for leaf in jax.tree.leaves(fast)) == 4 + 7
-    assert 0 < np.abs(logits(fast) - logits(variables["params"])).max() < 0.05
+    fast = {"params": model.for_decoding(model.for_fast_decoding(variables["params"]))}
+
+    def stepped(fast):
+        def step(state, tokens):
+            prediction, state = model.apply(fast, memory, state, tokens[:, None], method="step")
+            return state, prediction.logits[:, 0]
+
+        memory, state = model.apply(fast, ids, method="encode")
+        return memory, *jax.lax.scan(step, widen(state, 1, 6), np.roll(ids, 1, axis=1).T)
+
+    memory, state, logits = jax.jit(stepped)(fast)
+    exact = jax.jit(lambda: model.apply(variables, ids, ids, method="logits"))()
+    narrow = [sum(leaf.dtype == jnp.int8 for leaf in jax.tree.leaves(tree)) for tree in (fast, memory, state)]
+    assert narrow == [4 + 7, 2, 2]
+    assert np.abs(logits.swapaxes(0, 1) - exact).max() < 0.08 < exact.std() / 5
+
+
+def test_many_small_weights_count_beside_a_large_one_in_int8():
+    weights, rows = np.full((1, 1000), 0.0005, "f4"), np.ones((1000, 2), "f4")
+    weights[0, 0], rows[0] = 0.5, 0
+    rows[0, 1] = 1
+    np.testing.assert_allclose(Int8.of(rows).weighted_sums(weights), weights @ rows, rtol=0.03)
 
 
 def test_steps_in_bfloat16_keep_no_float32_copy_of_the_embeddings():

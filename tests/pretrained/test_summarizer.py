@@ -29,6 +29,16 @@ def test_results_keep_their_order_and_ignore_their_neighbours(summarizer):
     assert all(4 <= result.length <= 8 for result in results[1:-1])
 
 
+def test_a_fast_search_writes_only_the_tokenizers_commonest_tokens_and_the_sources(summarizer):
+    def written(**options):
+        (result,) = summarizer.stream("j j j", inspect=True, batch_size=1, block_ngrams=1, **options)
+        return set(result.tokens) - set(result.source_tokens)
+
+    commonest = set(summarizer.codec.tokens([*range(CONTROL_TOKENS), *summarizer.codec.ours(range(9))]))
+    assert written() - commonest
+    assert set() < written(fast=True, shortlist=9) <= commonest
+
+
 def test_a_long_source_is_summarized_in_parts_but_cut_for_scoring(summarizer, caplog):
     text, options = " ".join(SENTENCES), {"batch_size": 1, "tokenized": True}
     halves = summarizer.summarize([" ".join(SENTENCES[:2]), " ".join(SENTENCES[2:])], **options)
