@@ -74,7 +74,8 @@ class PretrainedEncoder:
             raise InputError("a BART model only classifies; to encode, load a BERT or RoBERTa model")
         _check(texts, batch_size)
         order = sorted(range(len(texts)), key=lambda index: len("".join(texts[index])))
-        rows, states = min(batch_size, 1 << (len(texts) - 1).bit_length()), {}
+        rows = min(batch_size, 1 << (len(texts) - 1).bit_length())
+        states: dict[int, np.ndarray] = {}
         for start in range(0, len(texts), rows):
             chosen = order[start : start + rows]
             ids, real, segments = self.inputs([texts[index] for index in chosen], rows)
