@@ -1,4 +1,4 @@
-# Invented for the calibration: FactCC's claims nearly all copy, and these reword.
+# Written and labelled by a language model, for the calibration: FactCC's claims copy, and these reword.
 - source: A storm closed the harbour of Alesund on Tuesday, and ferries stayed in port for a second day. The
     harbour master, Ingrid Moe, said that waves had damaged two piers. She expects repairs to cost about 4 million
     kroner. Fishing crews fear that they will miss the start of the cod season. No one was hurt. The harbour
