@@ -34,9 +34,9 @@ def test_a_fast_search_writes_only_the_tokenizers_commonest_tokens_and_the_sourc
         (result,) = summarizer.stream("j j j", inspect=True, batch_size=1, block_ngrams=1, **options)
         return set(result.tokens) - set(result.source_tokens)
 
-    commonest = set(summarizer.codec.tokens([*range(CONTROL_TOKENS), *summarizer.codec.ours(range(9))]))
+    commonest = set(summarizer.codec.tokens([*range(CONTROL_TOKENS), *summarizer.codec.ours(range(5))]))
     assert written() - commonest
-    assert set() < written(fast=True, shortlist=9) <= commonest
+    assert set() < written(fast=True, shortlist=6) <= commonest
 
 
 def test_a_long_source_is_summarized_in_parts_but_cut_for_scoring(summarizer, caplog):
