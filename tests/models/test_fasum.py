@@ -147,7 +147,7 @@ def test_the_loss_is_that_of_the_equations():
     target[:, :3] = np.where(
         target[:, :3], np.where(BATCH.source, BATCH.source, 5)[:, 1:4], 0
     )  # Copied runs.
-    model, params = tiny("fasum")
+    model, params = tiny("fasum", norm_first=False)
     batch, expected = with_random_graphs(BATCH._replace(target=target)), 0
     for source, edges, summary in zip(*batch.source, batch.target, strict=True):
         source, summary = source[source > 0].tolist(), summary[summary > 0].tolist()

@@ -36,8 +36,8 @@ TINY = {
     ),
     "transformer": (_BLOCKS | {"copying": True}, {"plain": {"copying": False}}),
     "fasum": (
-        _BLOCKS | {"graph_heads": 2, "graph_head_size": 3, "copy_context": 2},
-        {"no_graph": {"graph": False, "copy_context": 0, "norm_first": True}},
+        _BLOCKS | {"graph_heads": 2, "graph_head_size": 3, "copy_context": 2, "norm_first": True},
+        {"no_graph": {"graph": False, "copy_context": 0, "norm_first": False}},
     ),
 }
 GENERATING = [name for name, (config, _) in MODELS.items() if config.task == "generate"]
