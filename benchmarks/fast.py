@@ -32,10 +32,22 @@ def measure(
     return summaries, len(sources) / (time.perf_counter() - start)
 
 
-def compare(run: Path, arguments: argparse.Namespace) -> None:
+def add_decoding_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data")
+    parser.add_argument("--split", default="validation")
+    parser.add_argument("--limit", type=int)
+    parser.add_argument("--set", action="append", default=[], help="a decoding option, as KEY=VALUE")
+
+
+def read_arguments(arguments: argparse.Namespace) -> tuple[list[str], list[list[str]], dict[str, Any]]:
+    """The sources, their references and the decoding options."""
     sources, references = read_split(arguments.data, arguments.split, arguments.limit, USUAL_COLUMNS)
     options = {key: yaml.safe_load(value) for key, value in (each.split("=", 1) for each in arguments.set)}
-    summarizer = summjax.load(run)
+    return sources, references, options
+
+
+def compare(run: Path, arguments: argparse.Namespace) -> None:
+    (sources, references, options), summarizer = read_arguments(arguments), summjax.load(run)
     sizes = arguments.shortlists.split(",") if arguments.shortlists else []
     fast = {f"fast, {size} words": {"fast": True, "shortlist": int(size)} for size in sizes}
     print("| search | ROUGE-1/2/L | change in ROUGE-1, with its 95% margin | same text | a second |")
@@ -58,13 +70,10 @@ def compare(run: Path, arguments: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model", help="a run, or with --steps a config")
-    parser.add_argument("data")
+    add_decoding_arguments(parser)
     parser.add_argument("--steps", type=int)
     parser.add_argument("--train-set", action="append", default=[], help="a key of the config, as KEY=VALUE")
-    parser.add_argument("--set", action="append", default=[], help="a decoding option, as KEY=VALUE")
     parser.add_argument("--shortlists", help="sizes, with commas between them")
-    parser.add_argument("--split", default="validation")
-    parser.add_argument("--limit", type=int)
     parser.add_argument("--once", action="store_true", help="decode only once: speeds include compiling")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -19,7 +19,7 @@ from summjax.text.vocabulary import PAD
 
 Sources = Int[Array, "B S"] | Structured
 
-_PARTS_OF_A_BATCH = 4
+_PARTS_OF_A_BATCH = 8
 _MOST_STEPS_FOR_A_NARROW_START = 33
 _FEWEST_BEAMS_FOR_A_NARROW_START = 64
 
@@ -52,46 +52,48 @@ def refilling_search(
     Whenever a part of the slots is done, their results are put away and the next rows take their places.
     """
     decoder, part = _Decoder(model, params, config, rules), -(-slots // _PARTS_OF_A_BATCH)
-    beam, (length, _) = decoder.search, ids_of(queue).shape
-    count = (ids_of(queue) != PAD).any(1).sum()
+    beam, length, count = decoder.search, len(ids_of(queue)), (ids_of(queue) != PAD).any(1).sum()
+
+    def encode(rows: Int[Array, " N"]) -> tuple[_Encoded, PyTree]:
+        return decoder.encode(*_taken((queue, rules.copy_only), rows))
 
     def begin(rows: Int[Array, " N"]) -> tuple[_Encoded, Beams]:
-        source, copy_only = jax.tree.map(
-            lambda leaf: leaf.at[rows].get(mode="fill", fill_value=PAD), (queue, rules.copy_only)
-        )
-        encoded, state = decoder.encode(source, copy_only)
-        return encoded, beam.start(state, ids_of(source))
+        encoded, state = encode(rows)
+        return encoded, _begun(beam, functools.partial(decoder.step, encoded), encoded.examples, state)
 
-    def put_away(slots: _Slots) -> Hypotheses:
-        """Live rows too: they are written again when they are done."""
-        return _written(slots.results, slots.rows, beam.best(slots.encoded.examples, slots.beams))
+    # A recurrent encoder is slow on few rows. A Transformer's is not, and its results take much memory.
+    together = part if has_cache(jax.eval_shape(encode, jnp.arange(1))[1]) else part * (slots // part)
 
-    def refill_and_go_on(slots: _Slots) -> _Slots:
-        places = jnp.argsort(beam.live(slots.beams)[:, 0])[:part]
-        rows, taken = slots.taken + jnp.arange(part), slots.taken + part
-        encoded, beams = begin(rows)
-        encoded = _written(slots.encoded, places, encoded)
-        state = restarted(slots.beams.state, places, beams.state)
-        beams = _written(slots.beams._replace(state=None), places, beams._replace(state=None))
+    def work_through_the_next_rows(batch: _Batch) -> _Batch:
+        first, waiting = batch.taken, begin(batch.taken + jnp.arange(together))
+        end = jnp.minimum(first + together, count)
 
+        def refill_and_go_on(batch: _Batch) -> _Batch:
+            new = waiting if together == part else _taken(waiting, batch.taken - first + jnp.arange(part))
+            return go_on(batch.refilled(jnp.argsort(beam.live(batch.beams)[:, 0])[:part], *new))
+
+        if together == part:
+            return refill_and_go_on(batch)
+        return jax.lax.while_loop(lambda batch: batch.taken < end, refill_and_go_on, batch)
+
+    def go_on(batch: _Batch) -> _Batch:
         def busy(beams: Beams) -> Bool[Array, ""]:
             live = beam.live(beams)
-            return jnp.where(taken < count, (~live).sum() < part, live.any())
+            return jnp.where(batch.taken < count, (~live).sum() < part, live.any())
 
-        extend = functools.partial(beam.extend, functools.partial(decoder.step, encoded), encoded.examples)
-        beams = jax.lax.while_loop(busy, extend, beams._replace(state=state))
-        slots = _Slots(taken, slots.rows.at[places].set(rows), encoded, beams, slots.results)
-        return slots._replace(results=put_away(slots))
+        step, examples = functools.partial(decoder.step, batch.encoded), batch.encoded.examples
+        beams = jax.lax.while_loop(busy, functools.partial(beam.extend, step, examples), batch.beams)
+        # Those of live rows too: they are written again when they are done.
+        return batch._replace(
+            beams=beams, results=_written(batch.results, batch.rows, beam.best(examples, beams))
+        )
 
-    def blank(rows: int, like: PyTree) -> PyTree:
-        return jax.tree.map(lambda leaf: jnp.zeros((rows, *leaf.shape[1:]), leaf.dtype), like)
-
-    encoded, beams = blank(slots, jax.eval_shape(begin, jnp.arange(part)))
-    results = blank(length, jax.eval_shape(beam.best, encoded.examples, beams))
-    idle = _Slots(
+    encoded, beams = _zeros(slots, jax.eval_shape(begin, jnp.arange(1)))
+    results = _zeros(length, jax.eval_shape(beam.best, encoded.examples, beams))
+    idle = _Batch(
         jnp.int32(0), jnp.full(slots, length), encoded, beams._replace(decided=~beams.decided), results
     )
-    return jax.lax.while_loop(lambda slots: slots.taken < count, refill_and_go_on, idle).results
+    return jax.lax.while_loop(lambda batch: batch.taken < count, work_through_the_next_rows, idle).results
 
 
 class _Encoded(NamedTuple):
@@ -100,12 +102,22 @@ class _Encoded(NamedTuple):
     columns: OwnColumns | None
 
 
-class _Slots(NamedTuple):
+class _Batch(NamedTuple):
     taken: Int[Array, ""]
     rows: Int[Array, " B"]  # Each slot's place in the queue.
     encoded: _Encoded
     beams: Beams
-    results: Hypotheses
+    results: Hypotheses  # Of the whole queue.
+
+    def refilled(self, places: Int[Array, " N"], encoded: _Encoded, beams: Beams) -> "_Batch":
+        state = restarted(self.beams.state, places, beams.state)
+        beams = _written(self.beams._replace(state=None), places, beams._replace(state=None))
+        return self._replace(
+            taken=self.taken + len(places),
+            rows=self.rows.at[places].set(self.taken + jnp.arange(len(places))),
+            encoded=_written(self.encoded, places, encoded),
+            beams=beams._replace(state=state),
+        )
 
 
 class _Decoder:
@@ -132,8 +144,13 @@ class _Decoder:
 
 
 def _to_the_end(beam: BeamSearch, step: Step, examples: Examples, state: PyTree) -> Hypotheses:
-    extend, source, config = functools.partial(beam.extend, step, examples), examples.words.ids, beam.config
-    # A first step with one beam is compiled by itself. That pays for many beams and few steps.
+    extend, beams = functools.partial(beam.extend, step, examples), _begun(beam, step, examples, state)
+    return beam.best(examples, jax.lax.while_loop(lambda beams: beam.live(beams).any(), extend, beams))
+
+
+def _begun(beam: BeamSearch, step: Step, examples: Examples, state: PyTree) -> Beams:
+    """A first step with one beam is compiled by itself. That pays for many beams and few steps."""
+    source, config = examples.words.ids, beam.config
     narrow = (
         beam.room.steps <= _MOST_STEPS_FOR_A_NARROW_START
         and len(source) * (config.beam_size - 1) >= _FEWEST_BEAMS_FOR_A_NARROW_START
@@ -141,10 +158,16 @@ def _to_the_end(beam: BeamSearch, step: Step, examples: Examples, state: PyTree)
         and not has_cache(state)
     )
     beams = beam.start(state, source, narrow)
-    beams = jax.lax.while_loop(
-        lambda beams: beam.live(beams).any(), extend, extend(beams) if narrow else beams
-    )
-    return beam.best(examples, beams)
+    return beam.extend(step, examples, beams) if narrow else beams
+
+
+def _zeros(rows: int, like: PyTree) -> PyTree:
+    return jax.tree.map(lambda leaf: jnp.zeros((rows, *leaf.shape[1:]), leaf.dtype), like)
+
+
+def _taken(whole: PyTree, rows: Int[Array, " N"]) -> PyTree:
+    """Past the end, rows are empty."""
+    return jax.tree.map(lambda leaf: leaf.at[rows].get(mode="fill", fill_value=PAD), whole)
 
 
 def _written(whole: PyTree, places: Int[Array, " N"], rows: PyTree) -> PyTree:

@@ -15,9 +15,9 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from summjax.data.batches import Batch
 from summjax.models.attention import MASKED
-from summjax.models.generator import Generator, GeneratorConfig, previous_tokens
+from summjax.models.generator import GeneratorConfig, TyingGenerator, previous_tokens
 from summjax.models.interface import Prediction, Totals
-from summjax.models.linear import Dense, Linear, matmul
+from summjax.models.linear import Dense, matmul
 from summjax.text.vocabulary import PAD, START
 
 _TABLES = ("embedding", "source_embedding", "query_embedding")
@@ -44,7 +44,7 @@ class Encoded(NamedTuple):
     real: Bool[Array, "B S"]
 
 
-class Abs(Generator):
+class Abs(TyingGenerator):
     config: AbsConfig
 
     def setup(self) -> None:
@@ -148,11 +148,6 @@ class Abs(Generator):
             pairs = filtered.reshape(*real.shape, 2, -1)
             words = jnp.where(real[..., None], jnp.tanh(jnp.maximum(pairs[:, :, 0], pairs[:, :, 1])), 0)
         return jnp.where(real[..., None], words, -1).max(1)
-
-    def projection(self) -> Linear:
-        if self.config.tie_embeddings:
-            return Linear(self.embedding.T, self.word_bias, self.dtype)
-        return self.words()
 
     def _scale(self) -> float:
         return self.config.embedding_size**0.5 if self.config.tie_embeddings else 1.0

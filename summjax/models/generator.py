@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple, Protocol
 
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PyTree
@@ -20,6 +21,7 @@ from summjax.text.vocabulary import PAD, START
 
 SHORTLIST = "shortlist"
 """The collection of variables through which a search puts its own function in place of the projection."""
+_TIED_KERNEL = "tied_kernel"
 
 
 class Mixture(Protocol):
@@ -81,6 +83,22 @@ class Generator(Reader):
         )
         source_tokens = (batch.source != PAD).sum()
         return objective, Totals(real.any(1).sum(), source_tokens, real.sum(), token_loss, {"loss": loss})
+
+
+class TyingGenerator(Generator):
+    """Projects by the layer `words` or, with `tie_embeddings`, by `embedding` and `word_bias`."""
+
+    def projection(self) -> Linear:
+        if not self.config.tie_embeddings:
+            return self.words()
+        return Linear(self.get_variable("params", _TIED_KERNEL, self.embedding.T), self.word_bias, self.dtype)
+
+    @nn.nowrap
+    def for_decoding(self, params: PyTree) -> PyTree:
+        params = super().for_decoding(params)
+        if not self.config.tie_embeddings or _TIED_KERNEL in params:
+            return params
+        return params | {_TIED_KERNEL: params["embedding"].astype(self.dtype).T}
 
 
 def previous_tokens(target: Int[Array, "B T"]) -> Int[Array, "B T"]:

@@ -14,6 +14,7 @@ from jaxtyping import Array, Float, Int, PyTree
 from summjax.data.batches import Batch
 from summjax.settings import Settings
 
+_FIRST_WORDS = 512
 _KERNEL = jax.tree_util.DictKey("kernel")
 
 
@@ -39,6 +40,15 @@ class ModelConfig(Settings):
         return self
 
 
+def log_normalizer(logits: Float[Array, "B K V"]) -> Float[Array, "B K"]:
+    """The log-sum-exp. On a CPU, the first words' maximum saves a pass over all, unless it is far too low."""
+    if jax.default_backend() != "cpu" or logits.shape[-1] < 16 * _FIRST_WORDS:
+        return jax.nn.logsumexp(logits, -1)
+    shift = logits[..., :_FIRST_WORDS].max(-1)
+    quick = shift + jnp.log(jnp.exp(logits - shift[..., None]).sum(-1))
+    return jax.lax.cond(jnp.isinf(quick).any(), lambda: jax.nn.logsumexp(logits, -1), lambda: quick)
+
+
 class Prediction(NamedTuple):
     """The next token: `P(w) = exp(logits[w] + log_scale) + sum of copy[i] where source[i] = w`.
 
@@ -52,7 +62,7 @@ class Prediction(NamedTuple):
 
     @classmethod
     def without_copying(cls, logits: Float[Array, "B K V"], attention: Float[Array, "B K S"]) -> Self:
-        return cls(logits, -jax.nn.logsumexp(logits, -1), jnp.zeros_like(attention), attention)
+        return cls(logits, -log_normalizer(logits), jnp.zeros_like(attention), attention)
 
 
 class Totals(NamedTuple):

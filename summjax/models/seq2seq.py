@@ -1,17 +1,21 @@
 """The two ends of a recurrent encoder-decoder: one table of embeddings, and the way back to words."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array
+from jaxtyping import Array, Float, PyTree
 from pydantic import Field, PositiveInt, model_validator
 
-from summjax.models.generator import Generator, GeneratorConfig
-from summjax.models.linear import Dense, Linear
+from summjax.models.generator import GeneratorConfig, TyingGenerator
+from summjax.models.linear import Dense, Linear, matmul
 
 LayerCount = Annotated[int, Field(ge=1, le=32)]
+
+_TRANSPOSED = "transposed_kernel"
+_LARGE_KERNEL = 2**20
 
 
 class Initializers(NamedTuple):
@@ -24,6 +28,20 @@ class Initializers(NamedTuple):
 
 def uniform(limit: float) -> Any:
     return lambda key, shape: jax.random.uniform(key, shape, minval=-limit, maxval=limit)
+
+
+class _Transposed(NamedTuple):
+    """Stands for a `Linear`. XLA's CPU code repacks a right operand in every call, but not a left one."""
+
+    rows: Float[Array, "O I"]
+    linear: Linear
+
+    def __call__(self, *parts: Array) -> Array:
+        inputs = jax.lax.collapse(jnp.concatenate(parts, axis=-1), 0, -1)
+        if len(inputs) == 1:
+            return self.linear(*parts)
+        columns = jax.lax.optimization_barrier(matmul(self.rows, inputs, self.linear.dtype, "oi,mi->om"))
+        return columns.T.reshape(*parts[0].shape[:-1], -1) + self.linear.bias
 
 
 class Seq2SeqConfig(GeneratorConfig):
@@ -50,7 +68,7 @@ class Seq2SeqConfig(GeneratorConfig):
         return Initializers(small, small, small, other=small)
 
 
-class Seq2Seq(Generator):
+class Seq2Seq(TyingGenerator):
     """A subclass's `setup` starts with `add_embedding` and ends with `add_output`."""
 
     def add_embedding(self) -> None:
@@ -81,6 +99,25 @@ class Seq2Seq(Generator):
         widths = [self.config.embedding_size] + [(1 + bidirectional) * size] * (layers - 1)
         return [self.lstm_gates(width, size, bidirectional) for width in widths]
 
+    @nn.nowrap
+    def for_decoding(self, params: PyTree) -> PyTree:
+        """On a CPU, with a transposed copy of each large kernel of the decoder's LSTMs."""
+        params = dict(super().for_decoding(params))
+        for name, layer in params.items():
+            large = "decoder" in name and "kernel" in layer and layer["kernel"].size >= _LARGE_KERNEL
+            if large and jax.default_backend() == "cpu" and _TRANSPOSED not in layer:
+                params[name] = layer | {_TRANSPOSED: layer["kernel"].T}
+        return params
+
+    @nn.nowrap
+    def for_step(self, layers: Sequence[Dense]) -> tuple[Any, ...]:
+        """The gates of a decoding step, from `for_decoding`'s copies if there are any."""
+        copies = (layer.get_variable("params", _TRANSPOSED) for layer in layers)
+        return tuple(
+            layer() if rows is None else _Transposed(rows, layer())
+            for layer, rows in zip(layers, copies, strict=True)
+        )
+
     def read(self, ids: Array, examples: Array | None = None) -> Array:
         scale = self.config.embedding_size**0.5 if self.config.initialization == "scaled" else 1.0
         return self.embed(self.embedding, ids, examples, scale)
@@ -89,8 +126,3 @@ class Seq2Seq(Generator):
         """What `projection` turns into logits."""
         joined = jnp.concatenate([self.drop(hidden, examples), *others], axis=-1)
         return self.drop(self.output()(joined), examples) if self.output else joined
-
-    def projection(self) -> Linear:
-        if self.config.tie_embeddings:
-            return Linear(self.embedding.T, self.word_bias, self.dtype)
-        return self.words()
