@@ -117,8 +117,8 @@ class BatchedSearch:
         return config.model_copy(update=unread | limits)
 
     def _plan(self, size: int, batches: int) -> _Plan:
-        # A small model's step has too little work to keep a CPU's cores busy, but two halves do.
-        halves = jax.default_backend() == "cpu" and self.mesh.size == 1 and not self.tight
+        # A step's small products leave a CPU's cores idle much of the time, but two halves fill the gaps.
+        halves = jax.default_backend() == "cpu" and self.mesh.size == 1
         threads = 2 if halves and size >= _FEWEST_FOR_TWO_THREADS else 1
         size = -(-size // threads)
         return _Plan(size * self.mesh.size, batches, threads, size if batches > 1 else None)
@@ -150,7 +150,8 @@ class BatchedSearch:
         for _, group in itertools.groupby(batches, lambda batch: self._width(rows[batch[0]])):
             alike = list(group)
             calls = min(len(alike), plan.threads * -(-len(alike) // (plan.threads * plan.batches)))
-            yield from (list(itertools.chain(*alike[call::calls])) for call in range(calls))
+            queued = list(itertools.chain(*alike))
+            yield from (queued[call::calls] for call in range(calls))
 
     def _width(self, row: Row) -> int:
         return min(max(_SHORTEST_PADDED_SOURCE, _power_of_two(len(row.ids))), self.max_source_length)

@@ -70,7 +70,8 @@ def best_continuations(
 
     source_ids = jnp.broadcast_to(source.ids[:, None], prediction.copy.shape)
     generated = jnp.take_along_axis(logits, source_ids, axis=-1, mode="fill", fill_value=-jnp.inf)
-    mixed = jnp.logaddexp(generated + scale[..., None], jnp.log(source.collect(prediction.copy, "add")))
+    copied, mixed = source.collect(prediction.copy, "add"), generated + scale[..., None]
+    mixed = jnp.where(copied > 0, jnp.log(jnp.exp(mixed) + copied), mixed)
     mixed = mixed if choices.rewards is None else mixed + choices.rewards
     mixed = jnp.where(source.eligible[:, None] & ~_among(source_ids, blocked), mixed, -jnp.inf)
     best, parents, positions = best_entries(mixed, scores, choices.groups, count)
@@ -135,4 +136,4 @@ def token_at(history: Int[Array, "B K T"], place: Int[Array, "B 1"]) -> Int[Arra
 
 
 def _among(ids: Array, others: Array) -> Array:
-    return (ids[..., None] == others[..., None, :]).any(-1)
+    return (ids[..., None, :] == others[..., None]).any(-2)

@@ -1,6 +1,7 @@
 import contextlib
 import itertools
 import re
+import types
 
 import jax
 import numpy as np
@@ -8,8 +9,7 @@ import pytest
 
 import summjax
 from summjax.data.generated import generated_pairs
-from summjax.decoding import SearchConfig
-from summjax.decoding.batching import sharded_search
+from summjax.decoding import SearchConfig, batching
 from summjax.decoding.neural import NeuralSummarizer
 from summjax.mesh import device_mesh
 from summjax.text.conventions import Conventions
@@ -32,7 +32,7 @@ def counted_programs():
             programs.append(details)
 
     programs = []
-    sharded_search.cache_clear()
+    batching.sharded_search.cache_clear()
     jax.monitoring.register_event_duration_secs_listener(note)
     try:
         yield programs
@@ -103,11 +103,35 @@ def test_eight_devices_give_the_same_summaries_as_one(summarizer, toy_run, count
     )
 
 
-def test_reads_only_a_bounded_number_of_inputs_ahead(summarizer):
-    read = itertools.count()
+@pytest.mark.parametrize("calls_in_flight", [0, 2])
+def test_reads_only_a_bounded_number_of_inputs_ahead(summarizer, monkeypatch, calls_in_flight):
+    monkeypatch.setattr(batching, "calls_in_flight", lambda: calls_in_flight)
+    read, expected = itertools.count(), summarizer.summarize(SOURCES)
     endless = (SOURCES[next(read) % 37] for _ in itertools.count())
-    assert len(list(itertools.islice(summarizer.stream(endless), 600))) == 600
-    assert next(read) <= 1200
+    assert [result.summary for result in itertools.islice(summarizer.stream(endless), 555)] == 15 * expected
+    assert next(read) == (1536 if calls_in_flight else 1024)
+
+
+@pytest.mark.parametrize(
+    ("gigabytes", "source_length", "beams", "size"),
+    [(None, 50, 5, 32), (64, 50, 5, 1024), (64, 400, 4, 256), (64, 50, 64, 128), (8, 50, 5, 256)],
+)
+def test_the_usual_batch_suits_the_device(monkeypatch, gigabytes, source_length, beams, size):
+    device = types.SimpleNamespace(memory_stats=lambda: gigabytes and {"bytes_limit": gigabytes << 30})
+    monkeypatch.setattr(jax, "local_devices", lambda: [device])
+    assert batching.usual_batch_size(source_length, beams=beams) == size
+
+
+def test_a_fast_summary_does_not_depend_on_its_batch_mates(summarizer):
+    options = {"fast": True, "shortlist": 8}
+    together = list(summarizer.stream(SOURCES, **options))
+    alone = [next(summarizer.stream([source], **options)) for source in SOURCES]
+    assert [result.summary for result in together] == [result.summary for result in alone]
+    scores = [
+        [result.score for result in results] for results in (together, alone, summarizer.stream(SOURCES))
+    ]
+    np.testing.assert_allclose(scores[0], scores[1], atol=1e-5)
+    assert not np.allclose(scores[0], scores[2], atol=1e-5)
 
 
 def test_a_huge_source_is_cut_and_reported(summarizer, caplog):
