@@ -27,3 +27,5 @@ optimizer:
   clip_norm: 1.0
   warmup_steps: 1000
   decay_steps: 17600
+decoding:
+  batch_size: 32 # On each chip.

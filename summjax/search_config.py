@@ -46,7 +46,7 @@ class SearchConfig(Settings):
     fast: bool = False
     shortlist: Annotated[int, Field(ge=CONTROL_TOKENS)] | None = 3072
     inspect: bool = False
-    batch_size: PositiveInt | None = SMALL_BATCH
+    batch_size: PositiveInt | None = None
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:

@@ -13,6 +13,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PyTree
 
 from summjax.decoding.candidates import SourceWords
+from summjax.errors import InputError
 from summjax.models import Model, Prediction
 from summjax.models.linear import Linear
 from summjax.text.vocabulary import CONTROL_TOKENS
@@ -57,6 +58,8 @@ class Shortlist(NamedTuple):
     def as_copies(self, prediction: Prediction) -> Prediction:
         """From `logits` to those of the listed words. To the search, the source's others are copied."""
         listed, own = self.listed.kernel.shape[1], prediction.logits[..., -prediction.copy.shape[-1] :]
+        if prediction.logits.shape[-1] != listed + len(self.sample_ranks) + prediction.copy.shape[-1]:
+            raise InputError("decoding: fast needs a model whose step gets its logits from word_logits")
         copy = prediction.copy + jnp.exp(own + prediction.log_scale[..., None])
         return prediction._replace(logits=prediction.logits[..., :listed], copy=copy)
 

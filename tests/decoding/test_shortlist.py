@@ -4,7 +4,8 @@ import pytest
 
 from summjax.decoding import SearchConfig, WordRules, search
 from summjax.decoding.shortlist import fast_weights
-from summjax.models import build_model
+from summjax.errors import InputError
+from summjax.models import PointerGenerator, build_model
 from summjax.text.vocabulary import STOP
 from tests.decoding.reference import slow_beam_search
 from tests.decoding.test_beam import assert_same, compiled_search
@@ -69,3 +70,15 @@ def test_no_model_projects_onto_all_words(name):
     program = str(jax.make_jaxpr(lambda params: search(model, params, source, config))(params))
     assert ",3,64]" in program
     assert ",3,997]" not in program
+
+
+def test_a_model_that_bypasses_the_shortlist_is_refused():
+    class Bypassing(PointerGenerator):
+        def word_logits(self, features):
+            return self.projection()(features)
+
+    model, params = tiny_model(40)
+    with pytest.raises(InputError, match="word_logits"):
+        compiled_search(
+            Bypassing(model.config, 40), params, np.array([[7]]), SearchConfig(fast=True, shortlist=10)
+        )
