@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import itertools
 import logging
-import operator
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
@@ -135,11 +134,11 @@ class BatchedSearch:
         threads.shutdown(wait=False)
 
         def in_order() -> Iterator[Hypotheses]:
-            results: dict[int, Hypotheses] = {}
-            for call, found in zip(calls, map(jax.device_get, running), strict=True):
-                found = jax.tree.map(operator.itemgetter(places[: len(call)]), found)
-                results.update(zip(call, found.unstacked(), strict=True))
-            yield from map(results.__getitem__, range(len(rows)))
+            found, where = list(map(jax.device_get, running)), np.empty((2, len(rows)), int)
+            for number, call in enumerate(calls):
+                where[0, call], where[1, call] = number, places[: len(call)]
+            # One at a time: objects that last for a whole window keep the garbage collector busy.
+            yield from map(Hypotheses.row, map(found.__getitem__, where[0].tolist()), where[1].tolist())
 
         return in_order()
 

@@ -1,7 +1,5 @@
 """What a search finds, and how it is scored."""
 
-import itertools
-from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import jax
@@ -34,13 +32,10 @@ class Hypotheses(NamedTuple):
     def joined(self, other: Self) -> Self:
         return jax.tree.map(lambda *leaves: jnp.concatenate(leaves, axis=1), self, other)
 
-    def unstacked(self) -> Iterator["Hypotheses"]:
-        """Each example's, from arrays on the host."""
-
-        def rows(array: Any) -> Any:
-            return itertools.repeat(None) if array is None else array
-
-        return map(Hypotheses, map(Trail, *map(rows, self.trail)), *map(rows, self[1:]))
+    def row(self, index: int) -> "Hypotheses":
+        """One example's, from arrays on the host."""
+        leaves: list[Any] = [leaf if leaf is None else leaf[index] for leaf in (*self.trail, *self[1:])]
+        return Hypotheses(Trail(*leaves[: len(self.trail)]), *leaves[len(self.trail) :])
 
 
 def score(

@@ -68,7 +68,7 @@ class NeuralSummarizer(Summarizer):
         """Also takes a subclass's `own_options`."""
         for text in texts:
             source = Source.read(text, self.conventions, self.max_source_length, tokenized)
-            ids = self.vocabulary.encode(source.words)
+            ids = tuple(self.vocabulary.encode(source.words))
             yield source, [Row(ids, source.truncated, source.shows_everything)] if ids else []
 
     def _summary(
