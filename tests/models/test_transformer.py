@@ -79,6 +79,26 @@ def test_the_accelerators_attention_and_the_cpus_equal_the_formula():
     )
 
 
+@pytest.mark.parametrize("causal", [False, True])
+def test_fused_attention_in_bfloat16_has_the_plain_ones_values_and_gradients(causal):
+    """On a GPU this is cuDNN: with an odd length, padding and a row of filler."""
+    inputs = list(np.random.default_rng(0).normal(0, 0.5, (4, 3, 7, 2, 16)).astype("f4"))
+    real = np.arange(7) < np.array([[7], [3], [0]])
+    sight, cotangent = Sight(causal=True) if causal else Sight(real), inputs.pop() * real[..., None, None]
+
+    def fused(queries, keys, values):
+        return attend_fused(queries, keys, values, sight, None, jnp.bfloat16)
+
+    def plain(queries, keys, values):
+        return read(queries, KeysValues.of(keys, values), sight.mask(7))[0]
+
+    def outcome(attention):
+        context, backward = jax.vjp(attention, *inputs)
+        return jnp.stack([context * real[..., None, None], *backward(cotangent)])
+
+    np.testing.assert_allclose(*jax.jit(lambda: (outcome(fused), outcome(plain)))(), atol=0.03)
+
+
 @pytest.mark.parametrize(("model_axis", "expected"), [(1, "cudnn"), (2, "xla")])
 def test_cudnn_is_left_out_when_the_weights_are_split(model_axis, expected, monkeypatch):
     chosen = []
