@@ -40,7 +40,7 @@ def report(
             help="Knowledge graphs and unsupported sentences; by default, if the facts extra is there.",
         ),
     ] = None,
-    fact_examples: Annotated[int, typer.Option(metavar="N", help="Find the facts of the first N.")] = 50,
+    fact_examples: Annotated[int, typer.Option(metavar="N", help="Find the facts of the first N.")] = 20,
     checker: options.Checker = None,
     triples: Supplied = None,
     source_column: options.SourceColumn = None,

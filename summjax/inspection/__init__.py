@@ -36,7 +36,7 @@ def report(
     protocol: str | None = None,
     metrics: str | Sequence[str] | None = None,
     facts: bool | None = None,
-    fact_examples: int = 50,
+    fact_examples: int = 20,
     checker: PathLike | None = None,
     triples: PathLike | None = None,
     columns: Columns = USUAL_COLUMNS,
