@@ -9,7 +9,6 @@ import typer
 
 import summjax
 from summjax.cli import options
-from summjax.cli.report import Limit, Models, Page, Split
 
 logger = logging.getLogger(__name__)
 
@@ -18,16 +17,16 @@ rate = typer.Typer(help="Have people judge summaries blind, and read their ratin
 
 @rate.command()
 def make(
-    models: Models,
+    models: options.Models,
     data: Annotated[str, typer.Option(help=options.DATA_HELP)],
-    output: Page,
+    output: options.Page,
     key: Annotated[
         str | None, typer.Option(metavar="FILE", help="Who wrote which summary; by default PAGE.key.json.")
     ] = None,
     examples: Annotated[int, typer.Option(metavar="N", help="How many to draw from the split.")] = 30,
     seed: Annotated[int | None, typer.Option(help="Fixes the draw and the order; by default random.")] = None,
-    split: Split = "test",
-    limit: Limit = None,
+    split: options.Split = "test",
+    limit: options.Limit = None,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
     beam_size: options.BeamSize = None,

@@ -6,30 +6,18 @@ from typing import Annotated
 import typer
 
 import summjax
-from summjax.cli import completion, options
+from summjax.cli import options
 from summjax.cli.triples import Supplied
 
 logger = logging.getLogger(__name__)
 
-Models = Annotated[
-    list[str],
-    typer.Argument(
-        help=f"{options.MODEL_HELP} Or oracle. The first is the baseline.", autocompletion=completion.methods
-    ),
-]
-Split = Annotated[
-    str, typer.Option(help="train, validation, test, another split of a TFDS data set, or all.")
-]
-Limit = Annotated[int | None, typer.Option(help="Only the first N examples.", metavar="N")]
-Page = Annotated[str, typer.Option("--output", "-o", metavar="PAGE.html", help="The page to write.")]
-
 
 def report(
-    models: Models,
+    models: options.Models,
     data: Annotated[str, typer.Option(help=options.DATA_HELP)],
-    output: Page,
-    split: Split = "test",
-    limit: Limit = None,
+    output: options.Page,
+    split: options.Split = "test",
+    limit: options.Limit = None,
     examples: Annotated[int, typer.Option(metavar="N", help="Show the first N; all are scored.")] = 500,
     protocol: options.Protocol = None,
     metrics: options.Metrics = None,
