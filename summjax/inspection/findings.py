@@ -39,9 +39,7 @@ def add_findings(
         notes.append(
             f"Knowledge graphs and fact checks: the first {len(chosen):,} of {len(english):,} examples."
         )
-    logger.info(
-        f"Checking the facts of {len(chosen):,} examples, which may need a large download; --no-facts skips it"
-    )
+    logger.info(f"Checking the facts of {len(chosen):,} examples; --no-facts skips this and its download")
     summaries = [summary for example in chosen for summary in example["summaries"]]
     with _or_note("Triples are missing", notes):
         _add_triples(chosen, "source", supplied)

@@ -2,7 +2,9 @@
 
 const CHART = { width: 300, height: 180, left: 46, right: 16, top: 8, bottom: 24 };
 const COLOURS = 6;
-const COLOURED = [...new Set([...DATA.models, ...DATA.curves.flatMap(({ lines }) => lines.map(({ run }) => run))])];
+const COLOURED = [
+  ...new Set([...DATA.models, ...DATA.curves.flatMap(({ lines }) => lines.map(({ run }) => run))]),
+];
 
 const colourOf = (name) => `colour-${COLOURED.indexOf(name) % COLOURS}`;
 const swatch = (name) => COLOURED.includes(name) && html("span", { class: `swatch ${colourOf(name)}` });
@@ -33,12 +35,22 @@ function chart({ title, lines }) {
   const { width, height, left, right, top, bottom } = CHART;
   const points = lines.flatMap((line) => line.points);
   const x = axis([0, ...points.map(([step]) => step)], left, width - right);
-  const y = axis(points.map(([, value]) => value), height - bottom, top);
+  const y = axis(
+    points.map(([, value]) => value),
+    height - bottom,
+    top,
+  );
   const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 }).format;
   const line = ({ run, split, points }) => {
     const dot = ([step, value]) =>
-      svg("circle", { cx: x.at(step), cy: y.at(value), r: 2.6 }, svg("title", {}, `${run}, step ${step}: ${value}`));
-    const path = svg("polyline", { points: points.map(([step, value]) => [x.at(step), y.at(value)]).join(" ") });
+      svg(
+        "circle",
+        { cx: x.at(step), cy: y.at(value), r: 2.6 },
+        svg("title", {}, `${run}, step ${step}: ${value}`),
+      );
+    const path = svg("polyline", {
+      points: points.map(([step, value]) => [x.at(step), y.at(value)]).join(" "),
+    });
     const dotted = split !== "train" || points.length === 1;
     return svg("g", { class: `${colourOf(run)} ${split}` }, path, dotted && points.map(dot));
   };
@@ -49,7 +61,9 @@ function chart({ title, lines }) {
       svg("line", { x1: left, x2: width - right, y1: y.at(tick), y2: y.at(tick) }),
       svg("text", { x: left - 6, y: y.at(tick) + 3, "text-anchor": "end" }, short(tick)),
     ]),
-    x.ticks.map((tick) => svg("text", { x: x.at(tick), y: height - 8, "text-anchor": "middle" }, short(tick))),
+    x.ticks.map((tick) =>
+      svg("text", { x: x.at(tick), y: height - 8, "text-anchor": "middle" }, short(tick)),
+    ),
     lines.map(line),
   );
   return html("figure", {}, html("figcaption", {}, title), picture);

@@ -4,7 +4,9 @@ const SHORT_SOURCE = 700; // In characters. A longer one's heat map starts folde
 
 async function unpacked(text) {
   const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-  const workings = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  const workings = await new Response(
+    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")),
+  ).json();
   workings.attention &&= workings.attention.map((row) => row.map((level) => level / DATA.attentionLevels));
   return workings;
 }
@@ -16,9 +18,14 @@ class SourceView {
   constructor(example, summary, workings) {
     const { read = [], sentences = [], coverage = [] } = (this.workings = workings);
     const stated = (example.triples ?? []).flatMap(({ places }) => places);
-    const passage = (this.passage = new Passage(example.source, [...read, ...sentences.map(({ place }) => place), ...stated]));
+    const passage = (this.passage = new Passage(example.source, [
+      ...read,
+      ...sentences.map(({ place }) => place),
+      ...stated,
+    ]));
     for (const { place, score, rank } of sentences) {
-      for (const piece of passage.within(place)) piece.title = score === null ? "not a candidate" : `score ${score}`;
+      for (const piece of passage.within(place))
+        piece.title = score === null ? "not a candidate" : `score ${score}`;
       if (!rank) continue;
       passage.mark(place, "chosen");
       passage.within(place)[0].dataset.rank = rank;
@@ -42,12 +49,22 @@ class SourceView {
   /** Shades by the mean attention of those steps, and says where most of it went. */
   attend(steps) {
     const { read, attention } = this.workings;
-    const weights = read.map((_, column) => steps.reduce((sum, step) => sum + attention[step][column], 0) / steps.length);
+    const weights = read.map(
+      (_, column) => steps.reduce((sum, step) => sum + attention[step][column], 0) / steps.length,
+    );
     const ranked = descending(weights.keys(), weights).filter((column) => weights[column]);
     const strongest = ranked.find((column) => Array.isArray(read[column]));
-    this.passage.shade("attention", read, weights.map((weight) => weight / (weights[strongest] ?? 1)));
+    this.passage.shade(
+      "attention",
+      read,
+      weights.map((weight) => weight / (weights[strongest] ?? 1)),
+    );
     this.passage.reveal(read[strongest]);
-    const named = (column) => [" ", sample("attended", this.passage.spelling(read[column])), ` ${percent(weights[column])}`];
+    const named = (column) => [
+      " ",
+      sample("attended", this.passage.spelling(read[column])),
+      ` ${percent(weights[column])}`,
+    ];
     return ranked.length ? ranked.slice(0, 3).map(named) : " everything alike";
   }
 }
@@ -95,7 +112,12 @@ function summaryNotes(summary, passage, { pGen }) {
     html(
       "details",
       { class: "doubt faint" },
-      html("summary", {}, html("b", {}, "Unsupported"), ` (${percent(probability)}): ${fitted(passage.spelling(place), 330)}`),
+      html(
+        "summary",
+        {},
+        html("b", {}, "Unsupported"),
+        ` (${percent(probability)}): ${fitted(passage.spelling(place), 330)}`,
+      ),
       `Nearest in the source: ${evidence}`,
     );
   const copied = pGen?.filter((share) => share < 0.5).length;
@@ -149,17 +171,31 @@ async function exampleCard(example, isFirst) {
       if (!steps) return view?.rest();
       showSource();
       const gate = workings.pGen ? ` (p_gen ${workings.pGen[steps[0]].toFixed(2)})` : "";
-      refill(readout, html("b", {}, passage.spelling(workings.written[steps[0]])), `${gate} attends to`, view.attend(steps));
+      refill(
+        readout,
+        html("b", {}, passage.spelling(workings.written[steps[0]])),
+        `${gate} attends to`,
+        view.attend(steps),
+      );
     });
     const drawHeatMap = () => {
       const rows = workings.written.map((place) => passage.spelling(place));
       const columns = workings.read.map((place) => view.passage.spelling(place));
-      return heatMapPanel(workings, rows, columns, `attention-${example.number}-${name.replace(/[^\p{L}\d]+/gu, "-")}`);
+      return heatMapPanel(
+        workings,
+        rows,
+        columns,
+        `attention-${example.number}-${name.replace(/[^\p{L}\d]+/gu, "-")}`,
+      );
     };
     const drawGraph = () =>
       graphPanel(example.triples, summary.triples ?? [], (places) => {
         if (!places.length) return view.rest();
-        view.passage.shade("attention", places, places.map(() => 0.7));
+        view.passage.shade(
+          "attention",
+          places,
+          places.map(() => 0.7),
+        );
         view.passage.reveal(places[0]);
       });
     const choose = () => {
@@ -183,7 +219,12 @@ async function exampleCard(example, isFirst) {
         onpointerenter: showSource,
         onpointerleave: () => chosen.showSource(),
       },
-      html("header", { class: "row" }, html("h4", {}, swatch(name), name), html("span", { class: "row faint right scores" }, scores)),
+      html(
+        "header",
+        { class: "row" },
+        html("h4", {}, swatch(name), name),
+        html("span", { class: "row faint right scores" }, scores),
+      ),
       passage.element,
       summaryNotes(summary, passage, workings),
     );
@@ -192,12 +233,35 @@ async function exampleCard(example, isFirst) {
   });
 
   const sortedBy = order.value === "data" ? -1 : model.selectedIndex;
-  systems[sortedBy < 0 ? Math.max(allWorkings.findIndex(({ attention }) => attention), 0) : sortedBy].choose();
+  systems[
+    sortedBy < 0
+      ? Math.max(
+          allWorkings.findIndex(({ attention }) => attention),
+          0,
+        )
+      : sortedBy
+  ].choose();
   const reference = (text) =>
-    html("section", { class: "reference" }, html("h4", { class: "label" }, "Reference"), new Passage(text, []).element);
+    html(
+      "section",
+      { class: "reference" },
+      html("h4", { class: "label" }, "Reference"),
+      new Passage(text, []).element,
+    );
   const title = html("h3", { class: "label" }, `Source ${example.number}`);
-  const source = html("section", { class: "source-side" }, html("header", { class: "row" }, title, legend), sourceBox, readout);
-  const summaries = html("div", {}, example.references.map(reference), systems.map(({ element }) => element));
+  const source = html(
+    "section",
+    { class: "source-side" },
+    html("header", { class: "row" }, title, legend),
+    sourceBox,
+    readout,
+  );
+  const summaries = html(
+    "div",
+    {},
+    example.references.map(reference),
+    systems.map(({ element }) => element),
+  );
   return html(
     "article",
     { class: "card example", "data-number": example.number },

@@ -27,7 +27,8 @@ function attendedColumns({ attention, read }) {
   const placed = all.filter((column) => Array.isArray(read[column]));
   const kept = new Set(attention.map((row) => descending(placed, row)[0]));
   const shows = (column) => kept.has(column) || (kept.has(column - 1) && kept.has(column + 1));
-  const layout = () => all.flatMap((column) => (shows(column) ? [column] : !column || shows(column - 1) ? [null] : []));
+  const layout = () =>
+    all.flatMap((column) => (shows(column) ? [column] : !column || shows(column - 1) ? [null] : []));
   const peaks = all.map((column) => Math.max(...attention.map((row) => row[column])));
   for (const column of descending(all, peaks)) {
     if (peaks[column] < FAINTEST || (peaks[column] < STRONG && layout().length >= MOST_COLUMNS - 1)) break;
@@ -55,17 +56,25 @@ function heatMap(workings, rowNames, sourceNames, everything) {
   const fullest = Math.max(1, ...coverage);
 
   const box = (paint, x, y, width, height, more = {}, tip = "") =>
-    svg("rect", { x, y, width, height, class: paint, fill: PAINTS[paint], ...more }, tip && svg("title", {}, tip));
-  const text = (x, y, content, anchor = "start", more = {}) => svg("text", { x, y, "text-anchor": anchor, ...more }, content);
+    svg(
+      "rect",
+      { x, y, width, height, class: paint, fill: PAINTS[paint], ...more },
+      tip && svg("title", {}, tip),
+    );
+  const text = (x, y, content, anchor = "start", more = {}) =>
+    svg("text", { x, y, "text-anchor": anchor, ...more }, content);
   const muted = { "fill-opacity": 0.65, "font-size": 10 };
   const outline = { fill: "none", stroke: "currentColor", "stroke-opacity": 0.25 };
 
   const columnOf = (column, place) => {
     const x = left + place * CELL;
     const middle = x + CELL / 2;
-    const name = column === null || (language && names[place].length === 1)
-      ? text(middle, top - 6, names[place], "middle")
-      : text(0, 0, names[place], "start", { transform: `translate(${middle + 4} ${top - 5}) rotate(-${slant})` });
+    const name =
+      column === null || (language && names[place].length === 1)
+        ? text(middle, top - 6, names[place], "middle")
+        : text(0, 0, names[place], "start", {
+            transform: `translate(${middle + 4} ${top - 5}) rotate(-${slant})`,
+          });
     if (column === null) return name;
     const cells = attention.map((row, step) => {
       if (!row[column]) return null;
@@ -127,7 +136,10 @@ async function savePng(figure, name) {
   const image = html("img", { src: `data:image/svg+xml,${encodeURIComponent(markupOf(figure))}` });
   await image.decode();
   const scale = Math.min(PNG_SCALE, LONGEST_PNG_SIDE / Math.max(image.width, image.height));
-  const canvas = html("canvas", { width: Math.floor(image.width * scale), height: Math.floor(image.height * scale) });
+  const canvas = html("canvas", {
+    width: Math.floor(image.width * scale),
+    height: Math.floor(image.height * scale),
+  });
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
   canvas.toBlob((blob) => download(`${name}.png`, blob));
 }

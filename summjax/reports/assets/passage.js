@@ -7,7 +7,9 @@ class Passage {
     const edges = new Set([0, this.characters.length, ...places.filter(Array.isArray).flat()]);
     this.edges = [...edges].sort((one, other) => one - other);
     this.pieceAt = new Map(this.edges.map((edge, index) => [edge, index]));
-    this.pieces = this.edges.slice(1).map((end, index) => html("span", {}, this.spelling([this.edges[index], end])));
+    this.pieces = this.edges
+      .slice(1)
+      .map((end, index) => html("span", {}, this.spelling([this.edges[index], end])));
     this.element = html("p", { class: "text", lang: languageOf(text), dir: "auto" }, this.pieces);
   }
 

@@ -30,20 +30,32 @@ const ratingsOf = (index, letter) => CRITERIA.map((criterion) => `${index} ${let
 const choiceOf = (index) => `${index} person`;
 
 function isDone({ summaries }, index) {
-  const questions = [choiceOf(index), ...Object.keys(summaries).flatMap((letter) => ratingsOf(index, letter))];
+  const questions = [
+    choiceOf(index),
+    ...Object.keys(summaries).flatMap((letter) => ratingsOf(index, letter)),
+  ];
   return questions.every((question) => question in state.answers);
 }
 
 function options(name, values) {
-  const option = (value) => html("input", { type: "radio", name, value, checked: state.answers[name] === `${value}` });
-  return html("span", { class: "options" }, values.map((value) => html("label", {}, option(value), html("span", {}, `${value}`))));
+  const option = (value) =>
+    html("input", { type: "radio", name, value, checked: state.answers[name] === `${value}` });
+  return html(
+    "span",
+    { class: "options" },
+    values.map((value) => html("label", {}, option(value), html("span", {}, `${value}`))),
+  );
 }
 
 function summaryBox([letter, text]) {
   const question = (name, place) =>
     html(
       "div",
-      { role: "radiogroup", "aria-label": `Summary ${letter}: ${TITLES[place]}`, title: DATA.criteria[CRITERIA[place]] },
+      {
+        role: "radiogroup",
+        "aria-label": `Summary ${letter}: ${TITLES[place]}`,
+        title: DATA.criteria[CRITERIA[place]],
+      },
       html("span", { class: "label" }, TITLES[place]),
       options(name, DATA.scale),
     );
@@ -51,7 +63,11 @@ function summaryBox([letter, text]) {
     "section",
     { class: "summary" },
     html("h3", {}, letter),
-    html("p", { class: "text", lang: languageOf(text), dir: "auto" }, text || html("i", { class: "faint" }, "empty")),
+    html(
+      "p",
+      { class: "text", lang: languageOf(text), dir: "auto" },
+      text || html("i", { class: "faint" }, "empty"),
+    ),
     html("div", { class: "questions" }, ratingsOf(state.at, letter).map(question)),
   );
 }
@@ -62,7 +78,11 @@ function showItem() {
   refill(byId("source"), html("p", { class: "text", lang: languageOf(source), dir: "auto" }, source));
   byId("source").scrollTop = 0;
   refill(byId("summaries"), Object.entries(summaries).map(summaryBox));
-  refill(byId("person"), html("legend", {}, "Which did a person write?"), options(choiceOf(state.at), Object.keys(summaries)));
+  refill(
+    byId("person"),
+    html("legend", {}, "Which did a person write?"),
+    options(choiceOf(state.at), Object.keys(summaries)),
+  );
   byId("previous").disabled = state.at === 0;
   byId("next").textContent = state.at < DATA.items.length - 1 ? "Next" : "Finish and save";
   showProgress();
@@ -121,8 +141,14 @@ const asText = (text) => `"${text.replace(/^(?=[=+\-@'])/, "'").replaceAll('"', 
 
 function start() {
   document.title = "Rate these summaries";
-  refill(byId("criteria"), CRITERIA.map((name, place) => [html("dt", {}, TITLES[place]), html("dd", {}, DATA.criteria[name])]));
-  refill(byId("overview"), DATA.items.map((_, index) => html("button", { onclick: () => goTo(index) }, `${index + 1}`)));
+  refill(
+    byId("criteria"),
+    CRITERIA.map((name, place) => [html("dt", {}, TITLES[place]), html("dd", {}, DATA.criteria[name])]),
+  );
+  refill(
+    byId("overview"),
+    DATA.items.map((_, index) => html("button", { onclick: () => goTo(index) }, `${index + 1}`)),
+  );
   document.addEventListener("input", ({ target }) => {
     if (target.type === "radio") state.answers[target.name] = target.value;
     else state.rater = target.value;
@@ -134,7 +160,8 @@ function start() {
   byId("next").addEventListener("click", () => {
     const open = DATA.items.map(isDone).indexOf(false);
     if (state.at < DATA.items.length - 1) goTo(state.at + 1);
-    else if (open < 0 || confirm(`Example ${open + 1} still has open questions. Save anyway?`)) byId("save").click();
+    else if (open < 0 || confirm(`Example ${open + 1} still has open questions. Save anyway?`))
+      byId("save").click();
     else goTo(open);
   });
   byId("reset").addEventListener("click", () => {

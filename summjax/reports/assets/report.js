@@ -9,10 +9,20 @@ let lastRequest = null;
 function scoreTable([header, ...rows]) {
   const cell = (text) => {
     const [value, ...details] = text.split("\n");
-    return html("td", {}, value, details.map((detail) => html("small", {}, detail)));
+    return html(
+      "td",
+      {},
+      value,
+      details.map((detail) => html("small", {}, detail)),
+    );
   };
-  const row = ([name, ...cells]) => html("tr", {}, html("th", { scope: "row" }, swatch(name), name), cells.map(cell));
-  const head = html("tr", {}, header.map((title) => html("th", { scope: "col" }, title)));
+  const row = ([name, ...cells]) =>
+    html("tr", {}, html("th", { scope: "row" }, swatch(name), name), cells.map(cell));
+  const head = html(
+    "tr",
+    {},
+    header.map((title) => html("th", { scope: "col" }, title)),
+  );
   const table = html("table", {}, html("thead", {}, head), html("tbody", {}, rows.map(row)));
   return html("div", { class: "scrolls", tabindex: 0 }, table);
 }
@@ -27,8 +37,14 @@ function sortKey({ summaries }) {
 
 function listExamples() {
   const sought = search.value.trim().toLowerCase();
-  const texts = (example) => [example.source, ...example.references, ...example.summaries.map(({ text }) => text)];
-  listed = DATA.examples.filter((example) => texts(example).some((text) => text.toLowerCase().includes(sought)));
+  const texts = (example) => [
+    example.source,
+    ...example.references,
+    ...example.summaries.map(({ text }) => text),
+  ];
+  listed = DATA.examples.filter((example) =>
+    texts(example).some((text) => text.toLowerCase().includes(sought)),
+  );
   if (order.value !== "data") listed.sort((one, other) => sortKey(one) - sortKey(other));
   showPage(0);
 }
@@ -36,7 +52,9 @@ function listExamples() {
 async function showPage(start) {
   first = start;
   const shown = listed.slice(start, start + EXAMPLES_A_PAGE);
-  const request = (lastRequest = Promise.all(shown.map((example, place) => exampleCard(example, place === 0))));
+  const request = (lastRequest = Promise.all(
+    shown.map((example, place) => exampleCard(example, place === 0)),
+  ));
   const cards = await request;
   if (request !== lastRequest) return;
   byId("examples").replaceChildren(...cards);
@@ -49,9 +67,11 @@ async function showPage(start) {
 
 function start() {
   const { count, examples, models } = DATA;
-  const part = examples.length < count ? `, of which the first ${examples.length.toLocaleString("en")} are shown` : "";
+  const part =
+    examples.length < count ? `, of which the first ${examples.length.toLocaleString("en")} are shown` : "";
   document.title = `Summarization report: ${DATA.data}`;
-  byId("subject").textContent = `${DATA.data} · ${counted(models.length, "model")} · ${counted(count, "example")}${part}`;
+  byId("subject").textContent =
+    `${DATA.data} · ${counted(models.length, "model")} · ${counted(count, "example")}${part}`;
   byId("tables").append(...DATA.tables.map(scoreTable));
   byId("footnotes").textContent = DATA.footnotes.join("\n");
   byId("notes").textContent = DATA.notes.join("\n");
@@ -69,7 +89,9 @@ function start() {
   byId("controls").addEventListener("input", listExamples);
   byId("previous").addEventListener("click", () => showPage(Math.max(first - EXAMPLES_A_PAGE, 0)));
   byId("next").addEventListener("click", () => showPage(first + EXAMPLES_A_PAGE));
-  byId("more").addEventListener("click", () => showPage(first + EXAMPLES_A_PAGE).then(() => byId("examples-title").focus()));
+  byId("more").addEventListener("click", () =>
+    showPage(first + EXAMPLES_A_PAGE).then(() => byId("examples-title").focus()),
+  );
   listExamples();
 }
 
