@@ -1,9 +1,10 @@
-"""Tensors from safetensors files, one at a time, and their way into our parameters."""
+"""Tensors from safetensors files, and their way into our parameters."""
 
 import contextlib
 import functools
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from summjax.pretrained.hub import CONFIG, INDEX, WHOLE, ModelFiles
 
 _OLD_ENDINGS = {"gamma": "weight", "beta": "bias"}
 _TYPES = {"F64": np.float64, "F32": np.float32, "F16": np.float16, "BF16": jnp.bfloat16}
+_READERS = 3
 _BODIES = ("model.", "bert.", "roberta.")
 
 
@@ -90,7 +92,7 @@ def norm(ours: str, theirs: str) -> dict[str, Origin]:
 
 
 def read_params(shapes: PyTree, origins: Mapping[str, Origin], weights: Weights) -> PyTree:
-    """Parameters of the types in `shapes`. Only one is ever held in another type or layout."""
+    """Parameters of the types in `shapes`. Only a few are ever held in another type or layout."""
 
     def read(path: Any, wanted: jax.ShapeDtypeStruct) -> jax.Array:
         names, rows = origins[jax.tree_util.keystr(path, simple=True, separator="/")]
@@ -106,4 +108,6 @@ def read_params(shapes: PyTree, origins: Mapping[str, Origin], weights: Weights)
             f"{weights.name}: {names[0]} has the shape {parts[0].shape}, which contradicts {CONFIG}"
         )
 
-    return jax.tree.map_with_path(read, shapes)
+    leaves, structure = jax.tree.flatten_with_path(shapes)
+    with ThreadPoolExecutor(_READERS) as readers:
+        return structure.unflatten(readers.map(read, *zip(*leaves, strict=True)))
