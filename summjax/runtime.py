@@ -3,6 +3,7 @@
 import collections
 import ctypes
 import functools
+import gc
 import os
 import platform
 from collections.abc import Iterable, Iterator
@@ -29,6 +30,7 @@ def prepare_process() -> None:
     # A background call frees its scratch memory too late for the next call, which then takes as much again.
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     _tune_allocator(_M_ARENA_MAX, 1)  # Only the main arena can keep large blocks, and threads choose early.
+    gc.freeze()  # Each full collection would walk the libraries' million objects: a third of the host's time.
 
 
 def keep_freed_memory() -> None:
