@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from summjax.settings import MAX_TOKENS, Settings, TokenCount
-from summjax.text.vocabulary import CONTROL_TOKENS
 
 FEATURES = ("unigram", "bigram", "trigram", "reordering")
 WEIGHT_KEYS = tuple(f"{feature}_weight" for feature in FEATURES)
@@ -44,7 +43,7 @@ class SearchConfig(Settings):
     first_token: NonNegativeInt | None = None
     force_end: bool = False
     fast: bool = False
-    shortlist: Annotated[int, Field(ge=CONTROL_TOKENS)] | None = 3072
+    shortlist: PositiveInt | None = 3072
     inspect: bool = False
     batch_size: PositiveInt | None = None
 

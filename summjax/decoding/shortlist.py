@@ -79,6 +79,7 @@ def fast_weights(
     Ids follow a corpus's counts, sources included. A trained bias tells better what the generator writes,
     unless the words come with an `order`, which is lowest for the commonest.
     """
+    size = size and max(size, CONTROL_TOKENS)
     shortlist = _shortlist(model, params, size, order) if size and size < model.vocabulary_size else None
     return model.for_fast_decoding(params), shortlist
 
