@@ -13,13 +13,14 @@ from summjax.decoding.hypotheses import Hypotheses
 from summjax.decoding.shortlist import OwnColumns, fast_weights
 from summjax.models import Model
 from summjax.models.beams import has_cache, restarted
-from summjax.models.generator import SHORTLIST
+from summjax.models.generator import SEARCH
 from summjax.search_config import SearchConfig
 from summjax.text.vocabulary import PAD
 
 Sources = Int[Array, "B S"] | Structured
 
 _PARTS_OF_A_BATCH = 8
+_TOKENS_ENCODED_TOGETHER = 1024
 _MOST_STEPS_FOR_A_NARROW_START = 33
 _FEWEST_BEAMS_FOR_A_NARROW_START = 64
 
@@ -61,8 +62,11 @@ def refilling_search(
         encoded, state = encode(rows)
         return encoded, _begun(beam, functools.partial(decoder.step, encoded), encoded.examples, state)
 
-    # A recurrent encoder is slow on few rows. A Transformer's is not, and its results take much memory.
-    together = part if has_cache(jax.eval_shape(encode, jnp.arange(1))[1]) else part * (slots // part)
+    # A recurrent encoder is slow on few rows. A Transformer's needs only tokens, and its results are large.
+    together = slots
+    if has_cache(jax.eval_shape(encode, jnp.arange(1))[1]):
+        together = min(slots, _TOKENS_ENCODED_TOGETHER // ids_of(queue).shape[1])
+    together = part * max(together // part, 1)
 
     def work_through_the_next_rows(batch: _Batch) -> _Batch:
         first, waiting = batch.taken, begin(batch.taken + jnp.arange(together))
@@ -126,6 +130,7 @@ class _Decoder:
         if config.fast:
             params, self.shortlist = fast_weights(model, params, config.shortlist)
         self.model, self.variables = model, {"params": params}
+        self.projection = None if self.shortlist else model.apply(self.variables, method="step_projection")
         self.search = BeamSearch(config, rules._replace(shortlist=self.shortlist))
 
     def encode(self, source: Sources, copy_only: Array | None) -> tuple[_Encoded, PyTree]:
@@ -136,10 +141,10 @@ class _Decoder:
         ), state
 
     def step(self, encoded: _Encoded, state: PyTree, tokens: Array) -> Any:
-        variables = self.variables
-        if self.shortlist:
-            logits = functools.partial(self.shortlist.logits, encoded.columns)
-            variables = variables | {SHORTLIST: {"logits": logits}}
+        logits = (
+            functools.partial(self.shortlist.logits, encoded.columns) if self.shortlist else self.projection
+        )
+        variables = self.variables | {SEARCH: {"logits": logits}}
         return self.model.apply(variables, encoded.memory, state, tokens, method="step")
 
 

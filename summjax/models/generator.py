@@ -19,7 +19,7 @@ from summjax.models.sampled_softmax import draw_words, gold_logits, sampled_scor
 from summjax.models.softmax import WordScores, word_scores
 from summjax.text.vocabulary import PAD, START
 
-SHORTLIST = "shortlist"
+SEARCH = "search"
 """The collection of variables through which a search puts its own function in place of the projection."""
 _TIED_KERNEL = "tied_kernel"
 
@@ -52,7 +52,7 @@ class Generator(Reader):
 
     def word_logits(self, features: Float[Array, "B K D"]) -> Float[Array, "B K V"]:
         """For `step`. With `fast`, the logits are only those of a shortlist."""
-        return (self.get_variable(SHORTLIST, "logits") or self.projection())(features)
+        return (self.get_variable(SEARCH, "logits") or self.projection())(features)
 
     def word_loss(
         self,

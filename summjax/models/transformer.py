@@ -95,6 +95,13 @@ class Transformer(Generator):
         """The generator's teacher-forced scores for each token of `target`."""
         return self.projection()(self._scaled(self._features(source, target, None)[0]))
 
+    def step_projection(self) -> Linear | None:
+        if not self.config.tie_embeddings or jax.default_backend() != "cpu":
+            return None
+        # Or XLA transposes the embeddings again whenever a batch is refilled.
+        kernel = jax.lax.optimization_barrier(self.embedding.T.ravel()).reshape(self.embedding.T.shape)
+        return self.projection().replace(kernel=kernel)
+
     @nn.nowrap
     def for_decoding(self, params: PyTree) -> PyTree:
         params = super().for_decoding(params)
