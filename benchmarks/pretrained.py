@@ -32,7 +32,7 @@ WINDOWS = {BART: 1024, T5: 512}
 PEERS = Path(__file__).with_name("pretrained_peers.py")
 TIMED_ARTICLES = {BART: 24, T5: 48}
 TRANSFORMERS_SIZES = {BART: (1, 4), T5: (1, 4, 12)}
-CTRANSLATE2_SETTINGS = {BART: ((12, 2), (24, 1)), T5: ((8, 2), (24, 2), (24, 1))}
+CTRANSLATE2_SETTINGS = {BART: ((4, 2), (12, 2)), T5: ((2, 2), (4, 2), (12, 2), (8, 1))}
 """Batch sizes, each with a number of batches that share the cores."""
 
 Batches = list[list[str]]
@@ -174,7 +174,8 @@ def _our_timings(comparison: Comparison, model: str, precision: Any) -> Iterator
 
 def _transformers_timings(comparison: Comparison, model: str) -> list[Timing]:
     """It is too slow for all articles. It gets about a sixth of its sorted batches, evenly spaced."""
-    runs, precision = [], compute_type("auto").name
+    runs: list[dict[str, Any]] = []
+    precision = compute_type("auto").name
     for size in TRANSFORMERS_SIZES[model]:
         batches = comparison.batches(comparison.groups(range(len(comparison.sources)), size))
         count = max(len(batches) // 6, 1)

@@ -50,7 +50,7 @@ class Dense(nn.Module):
 
     @nn.compact
     def __call__(self) -> Linear:
-        int8 = self.get_variable("params", INT8_KERNEL)
+        int8: Any = self.get_variable("params", INT8_KERNEL)
         kernel: Any = Int8(**int8) if int8 else self.param("kernel", self.kernel_init, self.shape)
         bias_shape = (*self.shape[:-2], 1, self.shape[-1]) if len(self.shape) > 2 else self.shape[-1:]
         return Linear(kernel, self.bias_init and self.param("bias", self.bias_init, bias_shape), self.dtype)

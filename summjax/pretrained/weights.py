@@ -110,4 +110,4 @@ def read_params(shapes: PyTree, origins: Mapping[str, Origin], weights: Weights)
 
     leaves, structure = jax.tree.flatten_with_path(shapes)
     with ThreadPoolExecutor(_READERS) as readers:
-        return structure.unflatten(readers.map(read, *zip(*leaves, strict=True)))
+        return jax.tree.unflatten(structure, readers.map(read, *zip(*leaves, strict=True)))
