@@ -12,39 +12,24 @@ from summjax.knowledge.phrases import (
     phrase,
     trimmed,
 )
-from summjax.knowledge.tree import Word, position
+from summjax.knowledge.stance import conditions, hedges, is_asserted, is_condition, is_reporting, negations
+from summjax.knowledge.tree import SUBJECTS, Word, position
 
-SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
 _AUXILIARIES = ("aux", "auxpass")
 _COMPLEMENTS = ("dobj", "attr", "acomp", "oprd", "dative", "xcomp")
 _PREPOSITIONS = ("prep", "agent")
 _RELATIVE_PRONOUNS = frozenset(["who", "whom", "which", "that"])
-_CONDITIONS = frozenset(["if", "unless", "whether"])
-_DOUBTING = ("deny", "denie", "doubt")
-_REPORTING = (
-    "say",
-    "said",
-    "tell",
-    "told",
-    "add",
-    "writ",
-    "wrote",
-    "note",
-    "explain",
-    "report",
-    "ask",
-    "argu",
-)
+_SHARING_SUBJECT = frozenset(["after", "before", "by", "since", "upon", "while", "despite"])
 
 
 class Clause:
     def __init__(self, verb: Word, sentence: list[Word]) -> None:
         self._verb, self._sentence = verb, sentence
         self._subject, self._subjects = _subjects(verb, sentence)
-        self._relative = _first_conjunct(verb) if _first_conjunct(verb).role == "relcl" else None
+        self._relative = verb.first_conjunct() if verb.first_conjunct().role == "relcl" else None
 
     def triples(self) -> Iterator[tuple[Phrase, Phrase, Phrase]]:
-        if self._subject is None or _is_supposed(self._verb):
+        if self._subject is None or not is_asserted(self._verb):
             return
         for relation, object_ in self._predicates(self._subject):
             yield from ((subject, relation, object_) for subject in self._subjects)
@@ -55,8 +40,10 @@ class Clause:
         dependents = [word for word in dependents if word not in relation and word is not subject]
         objects = self._objects(dependents)
         circumstances = [word for word in dependents if self._is_circumstance(word)]
+        circumstances += [word for word in conditions(self._verb) if word not in circumstances]
+        is_negated = negations(self._verb) or any(word.role == "neg" for word in relation)
         # Nothing may be dropped from "did not win in May" or "will win if it rains".
-        if any(word.role == "neg" for word in relation) or any(map(_is_condition, circumstances)):
+        if is_negated or any(map(is_condition, circumstances)):
             circumstances.sort(key=lambda word: word.index < self._verb.index)
             bases = [(relation, each) for each in objects] or [
                 each for word in circumstances[:1] for each in self._through(relation, word)
@@ -73,9 +60,9 @@ class Clause:
     def _relation(self, subject: Word) -> tuple[Phrase, list[Word]]:
         """The verb group, and all that depends on it. "Refused to sign" is one relation."""
         verb = self._verb
-        relation = sorted(_verb_group(verb) + _shared_auxiliaries(verb), key=position)
+        relation = sorted({*_verb_group(verb), *_shared_auxiliaries(verb)}, key=position)
         is_bare = not any(word.role in _AUXILIARIES for word in relation)
-        if is_bare and verb.tag == "VBN" and _first_conjunct(verb).role in ("acl", "advcl"):
+        if is_bare and verb.tag == "VBN" and verb.first_conjunct().role in ("acl", "advcl"):
             relation.insert(0, _implied_be(subject))
         dependents = list(verb.children)
         while (chained := verb.first("xcomp")) and _continues(verb, chained):
@@ -147,14 +134,12 @@ class Clause:
 
     def _is_reported(self, word: Word) -> bool:
         """Before its verb, the parser's complement is a quotation or else just the clause before a comma."""
-        return word.role == "ccomp" and (
-            word.index > word.head.index or word.head.text.startswith(_REPORTING)
-        )
+        return word.role == "ccomp" and (word.index > word.head.index or is_reporting(word.head))
 
     def _is_circumstance(self, word: Word) -> bool:
         if word.role == "advcl":
             follows = word.index > self._verb.index and not is_set_off(word, self._sentence)
-            return follows or is_infinitive(word) or _is_condition(word)
+            return follows or is_infinitive(word) or is_condition(word)
         if word.role == "advmod":
             is_pronoun = self._relative is not None and word.text in ("where", "when")
             return is_pronoun or word.index > self._verb.index
@@ -163,7 +148,7 @@ class Clause:
 
 def _subjects(verb: Word, sentence: list[Word]) -> tuple[Word | None, list[Phrase]]:
     """The head of the verb's subject, which may stand in another clause, and a phrase for each conjunct."""
-    first, own = _first_conjunct(verb), verb.first(*SUBJECTS)
+    first, own = verb.first_conjunct(), verb.first(*SUBJECTS)
     if own and first.role == "relcl":
         antecedent, words = described(first.head, first, sentence), phrase(own, sentence)
         if own.text in _RELATIVE_PRONOUNS:
@@ -178,21 +163,9 @@ def _subjects(verb: Word, sentence: list[Word]) -> tuple[Word | None, list[Phras
         return verb.head, [described(verb.head, verb, sentence)]
     if verb.role in ("conj", "advcl") or (verb.role in ("dep", "ccomp") and verb.tag in ("VBD", "VBZ")):
         return _subjects(verb.head, sentence)
-    if verb.role == "pcomp" and verb.head.text in (
-        "after",
-        "before",
-        "by",
-        "since",
-        "upon",
-        "while",
-        "despite",
-    ):
+    if verb.role == "pcomp" and verb.head.text in _SHARING_SUBJECT:
         return _subjects(verb.head.head, sentence) if verb.head.head is not verb.head else (None, [])
     return None, []
-
-
-def _first_conjunct(verb: Word) -> Word:
-    return _first_conjunct(verb.head) if verb.role == "conj" else verb
 
 
 def _verb_group(verb: Word) -> Phrase:
@@ -200,7 +173,7 @@ def _verb_group(verb: Word) -> Phrase:
         return word.role == "advmod" and word.tag != "WRB" and word.index == verb.index - 1
 
     adverbs = [word for child in filter(is_plain_adverb, verb.children) for word in child.subtree()]
-    return [verb, *verb.having(*_AUXILIARIES, "neg", "prt"), *adverbs]
+    return list({verb, *verb.having(*_AUXILIARIES, "prt"), *negations(verb), *hedges(verb), *adverbs})
 
 
 def _shared_auxiliaries(verb: Word) -> Phrase:
@@ -230,12 +203,3 @@ def _implied_be(subject: Word) -> Word:
     is_past = any(word.tag == "VBD" for word in [root, *root.having(*_AUXILIARIES)])
     singular, plural = ("was", "were") if is_past else ("is", "are")
     return implied(plural if subject.tag in ("NNS", "NNPS") or subject.text in ("we", "they") else singular)
-
-
-def _is_condition(verb: Word) -> bool:
-    return any(mark.text in _CONDITIONS for mark in verb.having("mark"))
-
-
-def _is_supposed(verb: Word) -> bool:
-    first = _first_conjunct(verb)
-    return _is_condition(first) or (first.role == "ccomp" and first.head.text.startswith(_DOUBTING))

@@ -20,7 +20,10 @@ from summjax.text.tokens import tokenized_evidence
 
 logger = logging.getLogger(__name__)
 
-_RULE_FILES = ("parsing", "tree", "phrases", "clauses", "rules", "outlines")
+_RULE_FILES = (
+    *("text/tokens", "knowledge/sentences", "knowledge/parsing", "knowledge/tree", "knowledge/phrases"),
+    *("knowledge/stance", "knowledge/clauses", "knowledge/rules", "knowledge/outlines"),
+)
 _WINDOW_CHARACTERS = 4_000_000
 _WINDOW_TEXTS = 50_000
 _SENTENCES_PER_TASK = 500
@@ -75,7 +78,7 @@ def fingerprint(supplied: PathLike | None = None) -> str:
 
 @functools.cache
 def _rules_digest() -> str:
-    package = importlib.resources.files("summjax.knowledge")
+    package = importlib.resources.files("summjax")
     return digest("".join((package / f"{name}.py").read_text("utf-8") for name in _RULE_FILES))
 
 

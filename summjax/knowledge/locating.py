@@ -16,6 +16,7 @@ IMPLIED = frozenset(["be", "is", "are", "was", "were", "has", "have", "of", "in"
 """What extractors put into a relation although the sentence lacks it."""
 
 _WORD = regex.compile(r"(?i)-[lr][rsc]b-|(can(?=not\b)|\w+?(?=n['’]t\b)|\w+)")
+_SIGN = regex.compile(r"\p{Sc}|%|(?<![\w-])-(?=\d)|(?<=\d)\.(?=\d)")
 _MOST_TRIED = 200  # Sentences for each of a triple's three rarest words, so that a book takes linear time.
 _BREAK = regex.compile(r"[.!?…\n]")
 
@@ -23,6 +24,11 @@ _BREAK = regex.compile(r"[.!?…\n]")
 def plain_words(text: str) -> list[str]:
     """The same for raw text and for any tokenizer's version of it: no case and no punctuation."""
     return [_plain(word) for word in _WORD.findall(text) if word]
+
+
+def comparable(triple: Triple) -> tuple[str, ...]:
+    """Plain words, and the signs without which $5 would be £5, and -3.5 would be 3-5."""
+    return tuple(" ".join(plain_words(part) + _SIGN.findall(part.replace("−", "-"))) for part in triple)
 
 
 def _plain(word: str) -> str:

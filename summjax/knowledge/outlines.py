@@ -26,7 +26,9 @@ class Sentence(NamedTuple):
 
 def outline(sentences: Sequence[Sentence]) -> list[str]:
     """JSON for each: its triples, as three lists of pieces."""
-    tokens = [token_spans(text, tokenized=tokenized)[:MAX_SENTENCE_TOKENS] for text, tokenized in sentences]
+    tokens = [
+        token_spans(text, tokenized=tokenized, most=MAX_SENTENCE_TOKENS) for text, tokenized in sentences
+    ]
     outlines = []
     with threadpool_limits(1, "blas"):  # The products are too small to share.
         trees = parse([[token for token, _, _ in each] for each in tokens])

@@ -31,10 +31,13 @@ def parse(sentences: Sequence[Sequence[str]]) -> Iterator[list[Word]]:
 
 
 def _as_trained(tokens: Sequence[str]) -> list[str]:
-    """The model knows plain quotes and brackets. It would take "Argentina 3-2" for one name."""
+    """The model knows plain quotes and brackets, and fails on half an emoji.
+
+    It would take "Argentina 3-2" for one name.
+    """
     return [
         "yesterday"
         if _RESULT.fullmatch(token) and not FUNCTION_WORD.fullmatch(previous.lower())
-        else _PLAIN.get(token.lower()) or token.replace("’", "'")
+        else _PLAIN.get(token.lower()) or token.replace("’", "'").encode(errors="replace").decode()
         for previous, token in itertools.pairwise(["the", *tokens])
     ]

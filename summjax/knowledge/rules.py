@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from summjax.knowledge.clauses import SUBJECTS, Clause
+from summjax.knowledge.clauses import Clause
 from summjax.knowledge.phrases import Phrase, alternatives, described, implied, without_article
-from summjax.knowledge.tree import Word
+from summjax.knowledge.tree import SUBJECTS, Word
 
 _NO_CLAUSE = ("aux", "auxpass", "amod", "xcomp", "prep")
 

@@ -45,6 +45,7 @@ def is_english(text: str) -> bool:
 
 def sentence_ranges(text: str, tokenized: bool, max_words: int | None = None) -> Iterator[tuple[int, int]]:
     """The start and end of each sentence that begins within the first `max_words`."""
+    text = text.encode(errors="replace").decode()  # Half an emoji becomes "?", and no place moves.
     end = count = 0
     for sentence in split_sentences(text, tokenized):
         words = iter(sentence.split())

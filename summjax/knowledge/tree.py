@@ -3,6 +3,8 @@
 import dataclasses
 from collections.abc import Callable, Iterator
 
+SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
+
 
 @dataclasses.dataclass(slots=True, eq=False)
 class Word:
@@ -18,6 +20,9 @@ class Word:
 
     def first(self, *roles: str) -> "Word | None":
         return next((child for child in self.children if child.role in roles), None)
+
+    def first_conjunct(self) -> "Word":
+        return self.head.first_conjunct() if self.role == "conj" else self
 
     def subtree(self, keep: Callable[["Word"], bool] = lambda _: True) -> list["Word"]:
         """In the order of the text, without the branches that `keep` refuses."""

@@ -46,6 +46,10 @@ def test_the_command_answers_each_input_in_order(summjax_command, tmp_path):
     assert summjax_command("triples", path, "--lines")[1] == "1\tSpain\twon\tcup\n5\tHe\tate\tfigs\n"
 
 
+def test_half_an_emoji_stops_nothing():
+    assert summjax.triples(["Tom\ud83d left. Ann ate figs."])[0][-1] == ("Ann", "ate", "figs")
+
+
 def test_a_cache_from_elsewhere_needs_no_spacy(tmp_path, monkeypatch):
     expected = summjax.triples([TEXT])
     monkeypatch.setenv("SUMMJAX_CACHE", str((tmp_path / "cache").rename(tmp_path / "moved")))

@@ -30,6 +30,19 @@ EXAMPLES = {
     "They did not eat meat or drink wine.": "They|did not eat|meat; They|did not drink|wine",
     "The team will cancel the match if it loses the coach.": "team|will cancel|match if it loses the coach",
     "He denied that Germany won the cup.": "He|denied|Germany won the cup",
+    "Tom neither signed the deal nor paid the fine.": "Tom|neither signed|deal; Tom|nor paid|fine",
+    "He never signed the deal or paid the fine.": "He|never signed|deal; He|never paid|fine",
+    "He is no longer the coach.": "He|is no longer|coach",
+    "Rarely does he visit Paris.": "he|Rarely does visit|Paris",
+    "Allegedly, she stole the car.": "she|Allegedly stole|car",
+    "did germany beat argentina ?": "",
+    "Did the man who bought the farm sell the cows?": "man|bought|farm",
+    "Had Germany scored a goal, they would have won the cup.": (
+        "they|would have won|cup Had Germany scored a goal"
+    ),
+    "If it rains, the match will be cancelled and fans will get refunds.": (
+        "match|will be cancelled|If it rains; fans|will get|refunds If it rains"
+    ),
     "`` we do n't want war , '' the president -lrb- 54 -rrb- said .": (
         "we|do n't want|war; president|said|we do n't want war"
     ),
@@ -46,10 +59,33 @@ def test_constructions(text):
     assert "; ".join(map("|".join, summjax.triples([text])[0])) == EXAMPLES[text]
 
 
+@pytest.mark.parametrize(
+    ("frame", "is_stated"),
+    [
+        ("Police said that {}.", True),
+        ("He did not know that {}.", True),
+        ("It is true that {}.", True),
+        ("It is not true that {}.", False),
+        ("It is unlikely that {}.", False),
+        ("Police do not believe {}.", False),
+        ("Nobody believes {}.", False),
+        ("He falsely claimed that {}.", False),
+        ("He denied allegations that {}.", False),
+        ("There is no evidence that {}.", False),
+        ("If Ann says that {}, he will go to jail.", False),
+        ("Did Ann say that {}?", False),
+    ],
+)
+def test_a_clause_that_is_denied_doubted_or_supposed_is_no_fact(frame, is_stated):
+    pytest.importorskip("en_core_web_sm")
+    [found] = summjax.triples([frame.format("Tom stole the car")])
+    assert (("Tom", "stole", "car") in found) is is_stated
+
+
 def test_any_tree_gives_whole_triples_of_its_own_words():
     """The parser makes trees that no grammar would."""
     roles = "nsubj dobj conj cc relcl acl advcl appos prep pobj pcomp xcomp ccomp aux neg mark advmod punct"
-    texts = "who that whose where and or , ( ) if after said the x"
+    texts = "who that whose where and or , ( ) if after said the x nor ? had denied"
     tags = "VBD VBN VB NN NNP WDT WRB TO , -LRB- -RRB-"
     generator, count = random.Random(0), 0
     for _ in range(3000):
