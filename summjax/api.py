@@ -16,6 +16,8 @@ from summjax.errors import InputError
 from summjax.facts.checker import Verdict
 from summjax.loading import load, load_checker
 from summjax.metrics import check_references, compare
+from summjax.metrics.names import MATCHING_RATES, choose_metrics
+from summjax.metrics.protocols import find_protocol
 from summjax.scoring import load_judges
 from summjax.summarizer import Summary
 from summjax.text.conventions import Conventions
@@ -81,10 +83,13 @@ def evaluate(
     An option that only some of the models have goes to those. `triples` serve the relation matching
     rates, and any model that reads facts.
     """
-    judges = load_judges(protocol, metrics, checker, triples)
+    scores_triples = not set(MATCHING_RATES).isdisjoint(choose_metrics(metrics, find_protocol(protocol)))
     options |= {} if triples is None else {"triples": triples}
     sources, references = read_split(data, split, limit, columns)
-    streams = summarize_with_each(models, sources, references, precision, options)
+    streams = summarize_with_each(
+        models, sources, references, precision, options, triples_only_for_models=not scores_triples
+    )
+    judges = load_judges(protocol, metrics, checker, triples)  # A mistake above must not cost a download.
     systems = [
         (name, list(hosts.collect(sources, (result.summary for result in stream))))
         for name, stream in streams
@@ -104,6 +109,8 @@ def summarize_with_each(
     references: list[list[str]],
     precision: Precision | None,
     options: dict[str, Any],
+    *,
+    triples_only_for_models: bool = False,
 ) -> list[tuple[str, Iterator[Summary]]]:
     """Each model's name, and its results for this host's share of the sources."""
     if options.get("tokenized") is None:
@@ -116,7 +123,10 @@ def summarize_with_each(
     summarizers = [load(name, precision=precision) for name in names]
     if hosts.count() > 1:  # An identity may take reading all weights.
         hosts.require_same({"models or options": repr([*(each.identity for each in summarizers), options])})
-    special = frozenset(["triples"]).union(*(summarizer.own_options for summarizer in summarizers))
+    owned = frozenset[str]().union(*(summarizer.own_options for summarizer in summarizers))
+    if triples_only_for_models and "triples" in options.keys() - owned:
+        raise InputError("supplied triples serve only the metric rmr and models that read facts")
+    special = owned | {"triples"}
     streams = [
         each.with_references(own_references).stream(
             own_sources, **{key: options[key] for key in options.keys() - (special - each.own_options)}

@@ -73,12 +73,12 @@ def _load_checker(model: "PathLike | Checker | None") -> Judge:
 def _load_extractor(supplied: PathLike | None) -> Judge:
     from summjax.knowledge.english import require_spacy
     from summjax.knowledge.extraction import mentions
-    from summjax.knowledge.locating import plain_words
+    from summjax.knowledge.locating import comparable
     from summjax.knowledge.supplied import open_supplied
 
     def triples(texts: Sequence[str]) -> Iterator[Triples]:
         for found in mentions(texts, supplied=supplied):
-            yield {tuple(" ".join(plain_words(part)) for part in mention.triple) for mention in found}
+            yield {comparable(mention.triple) for mention in found}
 
     if supplied is None:
         require_spacy()

@@ -189,6 +189,9 @@ class _Scorer:
     def _facts(self, summaries: list[str], result: Result) -> Iterator[tuple[tuple[str, str], Samples]]:
         """Also records in `result` who judged, and the counts behind the matching rates."""
         checker, extractor = self.judges
+        empty = sum(not source.strip() for source in self.sources)
+        if empty and not set(names.FACTS).isdisjoint(self.metrics):
+            result["notes"].append(f"{empty:,} of {len(summaries):,} sources are empty, and support nothing")
         if checker and "factual" in self.metrics:
             result["settings"]["checker"] = checker.name
             yield ("factual", "score"), facts.factual(summaries, self.sources, checker)

@@ -49,6 +49,12 @@ def test_rates_pool_the_counts_and_come_with_novel_ngrams(supplied):
     assert result["novel1"]["score"] > 0
 
 
+def test_an_empty_source_is_noted(supplied):
+    result = summjax.score(SUMMARIES, SOURCES, sources=[SOURCES[0], " "], metrics="rmr", triples=supplied)
+    assert result["rmr2"]["missed"] == 2
+    assert result["notes"] == ["1 of 2 sources are empty, and support nothing"]
+
+
 def test_no_triples_leave_the_rates_undefined(supplied):
     systems = [("a", SUMMARIES), ("b", ["Hello", ""])]
     judges = load_judges(None, "rmr", triples=supplied)
@@ -63,6 +69,29 @@ def test_parsed_triples_catch_a_wrong_object():
     sources = ["Germany beat Argentina 3-2 in the final."] * 3
     result = summjax.score(summaries, sources, sources=sources, metrics="RMR-1")
     assert [result["rmr1"][key] for key in ("correct", "wrong", "missed")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("written", "stated", "correct"),
+    [("$ 3.5", "$3.5", 1), ("$5", "£5", 0), ("-5", "5", 0), ("3.5", "3-5", 0), ("5 %", "5", 0)],
+)
+def test_a_numbers_signs_count_and_its_spacing_does_not(tmp_path, written, stated, correct):
+    texts = [f"It fell {amount}" for amount in (written, stated)]
+    lines = (json.dumps({"source": text, "triples": [text.split(maxsplit=2)]}) for text in texts)
+    (path := tmp_path / "triples.jsonl").write_text("\n".join(lines))
+    rate = summjax.score(texts[:1], ["x"], sources=texts[1:], metrics="rmr1", triples=path)["rmr1"]
+    assert (rate["correct"], rate["wrong"]) == (correct, 1 - correct)
+
+
+def test_evaluate_finds_mistakes_before_it_loads_the_checker(tmp_path, supplied):
+    write_pairs(data := tmp_path / "pairs.jsonl", zip(SOURCES, SUMMARIES, strict=True))
+    options = {"split": "all", "metrics": "factual", "checker": tmp_path / "absent"}
+    with pytest.raises(InputError, match=r"other\.jsonl"):
+        summjax.evaluate("lead", tmp_path / "other.jsonl", **options)
+    with pytest.raises(InputError, match="leed"):
+        summjax.evaluate("leed", data, **options)
+    with pytest.raises(InputError, match="triples serve only"):
+        summjax.evaluate("lead", data, triples=supplied, **options)
 
 
 def test_the_factual_score_is_the_mean_of_each_summarys_mean(tmp_path, supplied, summjax_command):
