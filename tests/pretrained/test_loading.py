@@ -156,7 +156,8 @@ class Hub(http.server.SimpleHTTPRequestHandler):
 
 
 _FETCH = """
-import sys
+import sys, time
+time.sleep = lambda _: None  # The client waits between its attempts.
 from summjax.errors import InputError
 from summjax.pretrained.hub import ModelFiles
 for name in sys.argv[1:]:
