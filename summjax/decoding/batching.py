@@ -100,10 +100,8 @@ class BatchedSearch:
             refills |= size > 1 and size * self.mesh.size < len(rows) and limits.least < limits.most
             # An interrupt waits for the end of a call, which takes long with a large model.
             plan = self._plan(size, (_FEWEST_BATCHES if self.tight else batches) if refills else 1)
-            yield (
-                window,
-                self._start(functools.partial(program(plan.slots), (self.params, rules)), rows, plan),
-            )
+            run = functools.partial(program(plan.slots), (self.params, rules))
+            yield window, self._start(run, rows, plan)
 
     def _shape_of(self, config: SearchConfig) -> SearchConfig:
         """Without what the program gets as arguments or doesn't read, and with room for similar lengths."""

@@ -55,16 +55,14 @@ def refilling_search(
     decoder, part = _Decoder(model, params, config, rules), -(-slots // _PARTS_OF_A_BATCH)
     beam, length, count = decoder.search, len(ids_of(queue)), (ids_of(queue) != PAD).any(1).sum()
 
-    def encode(rows: Int[Array, " N"]) -> tuple[_Encoded, PyTree]:
-        return decoder.encode(*_taken((queue, rules.copy_only), rows))
-
     def begin(rows: Int[Array, " N"]) -> tuple[_Encoded, Beams]:
-        encoded, state = encode(rows)
+        encoded, state = decoder.encode(*_taken((queue, rules.copy_only), rows))
         return encoded, _begun(beam, functools.partial(decoder.step, encoded), encoded.examples, state)
 
+    encoded, beams = _zeros(slots, jax.eval_shape(begin, jnp.arange(1)))
     # A recurrent encoder is slow on few rows. A Transformer's needs only tokens, and its results are large.
     together = slots
-    if has_cache(jax.eval_shape(encode, jnp.arange(1))[1]):
+    if has_cache(beams.state):
         together = min(slots, _TOKENS_ENCODED_TOGETHER // ids_of(queue).shape[1])
     together = part * max(together // part, 1)
 
@@ -92,7 +90,6 @@ def refilling_search(
             beams=beams, results=_written(batch.results, batch.rows, beam.best(examples, beams))
         )
 
-    encoded, beams = _zeros(slots, jax.eval_shape(begin, jnp.arange(1)))
     results = _zeros(length, jax.eval_shape(beam.best, encoded.examples, beams))
     idle = _Batch(
         jnp.int32(0), jnp.full(slots, length), encoded, beams._replace(decided=~beams.decided), results
@@ -136,9 +133,8 @@ class _Decoder:
     def encode(self, source: Sources, copy_only: Array | None) -> tuple[_Encoded, PyTree]:
         memory, state = self.model.apply(self.variables, source, method="encode")
         examples = self.search.examples(ids_of(source), copy_only)
-        return _Encoded(
-            memory, examples, self.shortlist and self.shortlist.own_columns(examples.words)
-        ), state
+        columns = self.shortlist.own_columns(examples.words) if self.shortlist else None
+        return _Encoded(memory, examples, columns), state
 
     def step(self, encoded: _Encoded, state: PyTree, tokens: Array) -> Any:
         logits = (
