@@ -5,7 +5,7 @@ would gain on copying. No example sees the words of another, so batch mates don'
 """
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,11 +15,13 @@ from jaxtyping import Array, Float, Int, PyTree
 from summjax.decoding.candidates import SourceWords
 from summjax.errors import InputError
 from summjax.models import Model, Prediction
+from summjax.models.int8 import Int8, int8_pays
 from summjax.models.linear import Linear
 from summjax.text.vocabulary import CONTROL_TOKENS
 
 _WORDS_FOR_EACH_SAMPLED = 16
 _WORDS_FOR_EACH_KEPT = 8
+_NARROWEST_FOR_INT8 = 256
 
 
 class OwnColumns(NamedTuple):
@@ -40,10 +42,14 @@ class Shortlist(NamedTuple):
     rows: Float[Array, "V D"]  # The whole kernel by rank, transposed so that a word's weights lie together.
     biases: Float[Array, " V"]
 
+    @property
+    def size(self) -> int:
+        return jnp.size(self.listed.bias)
+
     def own_columns(self, words: SourceWords) -> OwnColumns:
         """Each source word counts once: as a listed word, or else at its first position."""
         in_source = (words.ids[..., None] == self.sample_ranks).any(1, keepdims=True)
-        unlisted = words.eligible & (words.ids >= self.listed.kernel.shape[1])
+        unlisted = words.eligible & (words.ids >= self.size)
         biases = jnp.where(unlisted, jnp.take(self.biases, words.ids, fill_value=-jnp.inf), -jnp.inf)
         kernels = jnp.take(self.rows, words.ids, axis=0, mode="clip").mT
         return OwnColumns(
@@ -57,7 +63,7 @@ class Shortlist(NamedTuple):
 
     def as_copies(self, prediction: Prediction) -> Prediction:
         """From `logits` to those of the listed words. To the search, the source's others are copied."""
-        listed, own = self.listed.kernel.shape[1], prediction.logits[..., -prediction.copy.shape[-1] :]
+        listed, own = self.size, prediction.logits[..., -prediction.copy.shape[-1] :]
         if prediction.logits.shape[-1] != listed + len(self.sample_ranks) + prediction.copy.shape[-1]:
             raise InputError("decoding: fast needs a model whose step gets its logits from word_logits")
         copy = prediction.copy + jnp.exp(own + prediction.log_scale[..., None])
@@ -95,5 +101,7 @@ def _shortlist(model: Model, params: PyTree, size: int, order: Array | None) -> 
     edges = np.unique(edges.round().astype(np.int32))
     middles = (edges[:-1] + edges[1:]) // 2
     sample = Linear(rows[middles].T, biases[middles] + np.log(np.diff(edges)), whole.dtype)
-    listed = Linear(rows[:size].T, biases[:size], whole.dtype)
+    in_int8 = int8_pays(whole.dtype, many_rows=True) and rows.shape[1] >= _NARROWEST_FOR_INT8
+    kernel: Any = Int8.of(rows[:size]) if in_int8 else rows[:size].T
+    listed = Linear(kernel, biases[:size], whole.dtype)
     return Shortlist(ids, jnp.argsort(ids), listed, sample, jnp.asarray(middles), rows, biases)

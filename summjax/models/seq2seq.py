@@ -1,5 +1,7 @@
 """The two ends of a recurrent encoder-decoder: one table of embeddings, and the way back to words."""
 
+import functools
+import operator
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -10,12 +12,13 @@ from jaxtyping import Array, Float, PyTree
 from pydantic import Field, PositiveInt, model_validator
 
 from summjax.models.generator import GeneratorConfig, TyingGenerator
+from summjax.models.int8 import Int8, int8_pays, with_int8_kernels
 from summjax.models.linear import Dense, Linear, matmul
 
 LayerCount = Annotated[int, Field(ge=1, le=32)]
 
 _TRANSPOSED = "transposed_kernel"
-_LARGE_KERNEL = 2**20
+_LARGE_KERNEL, _LARGE_FOR_INT8 = 2**20, 2**19
 
 
 class Initializers(NamedTuple):
@@ -38,7 +41,7 @@ class _Transposed(NamedTuple):
 
     def __call__(self, *parts: Array) -> Array:
         inputs = jax.lax.collapse(jnp.concatenate(parts, axis=-1), 0, -1)
-        if len(inputs) == 1:
+        if len(inputs) == 1 or isinstance(self.linear.kernel, Int8):
             return self.linear(*parts)
         columns = jax.lax.optimization_barrier(matmul(self.rows, inputs, self.linear.dtype, "oi,mi->om"))
         return columns.T.reshape(*parts[0].shape[:-1], -1) + self.linear.bias
@@ -108,6 +111,18 @@ class Seq2Seq(TyingGenerator):
             if large and jax.default_backend() == "cpu" and _TRANSPOSED not in layer:
                 params[name] = layer | {_TRANSPOSED: layer["kernel"].T}
         return params
+
+    @nn.nowrap
+    def for_fast_decoding(self, params: PyTree) -> PyTree:
+        def wanted(path: str) -> bool:
+            in_step = "decoder" in path or path in ("query", "output")
+            return (
+                in_step
+                and functools.reduce(operator.getitem, path.split("/"), params)["kernel"].size
+                >= _LARGE_FOR_INT8
+            )
+
+        return with_int8_kernels(params, wanted) if int8_pays(self.dtype, many_rows=True) else params
 
     @nn.nowrap
     def for_step(self, layers: Sequence[Dense]) -> tuple[Any, ...]:

@@ -2,14 +2,14 @@ import jax
 import numpy as np
 import pytest
 
-from summjax.decoding import SearchConfig, WordRules, search
+from summjax.decoding import SearchConfig, WordRules, search, shortlist
 from summjax.decoding.shortlist import fast_weights
 from summjax.errors import InputError
-from summjax.models import PointerGenerator, build_model
+from summjax.models import PointerGenerator, build_model, seq2seq
 from summjax.text.vocabulary import STOP
 from tests.decoding.reference import slow_beam_search
 from tests.decoding.test_beam import assert_same, compiled_search
-from tests.helpers import tiny_model
+from tests.helpers import random_batch, tiny_model
 from tests.models.reference import Reference
 from tests.models.tiny import GENERATING, batch_for, tiny
 
@@ -82,3 +82,14 @@ def test_a_model_that_bypasses_the_shortlist_is_refused():
         compiled_search(
             Bypassing(model.config, 40), params, np.array([[7]]), SearchConfig(fast=True, shortlist=10)
         )
+
+
+def test_products_in_int8_change_the_scores_a_little(monkeypatch):
+    (model, params), source = tiny_model(40), random_batch(8, 5, 1, 40).source
+    config = SearchConfig(min_length=2, max_length=2, fast=True, shortlist=20)
+    expected = compiled_search(model, params, source, config).scores
+    monkeypatch.setattr(seq2seq, "_LARGE_FOR_INT8", 1)
+    monkeypatch.setattr(shortlist, "_NARROWEST_FOR_INT8", 1)
+    monkeypatch.setattr(shortlist, "_shortlist", shortlist._shortlist.__wrapped__)
+    scores = jax.jit(lambda: search(model, params, source, config).scores)()
+    assert 1e-5 < np.abs(scores - expected).max() < 0.05
