@@ -88,13 +88,18 @@ def score(arguments: argparse.Namespace) -> None:
     records, columns = _test_records(arguments), (*ROUGE, *FACTS, *NOVEL)
     sources, references = [each.source for each in records], [each.summaries for each in records]
 
+    checker = summjax.load_checker(arguments.checker)
+
     def scores(name: str, summaries: list[str]) -> list[float]:
         """Kept in OUT, since the checker is slow."""
-        path, checked = arguments.out / f"scores_{name}.json", slice(arguments.checked)
+        path, checked = (
+            arguments.out / f"scores_{name}_{len(records)}_{arguments.checked}.json",
+            slice(arguments.checked),
+        )
         if not path.exists():
             options: Any = {"metrics": [*ROUGE, "rmr", "novel"], "protocol": "cnndm"}
             found = summjax.score(summaries, references, sources=sources, **options)
-            options = {"metrics": "factual", "checker": arguments.checker}
+            options = {"metrics": "factual", "checker": checker}
             factual = summjax.score(
                 summaries[checked], references[checked], sources=sources[checked], **options
             )
@@ -109,14 +114,17 @@ def score(arguments: argparse.Namespace) -> None:
             result = json.loads(path.read_text())
             loss = min(line["loss"] for line in result["log"] if "examples" in line)
             by_seed.append([loss, *scores(path.stem, result["summaries"][: len(records)])])
-        cells = (
-            f"{statistics.mean(each):.2f} ± {statistics.stdev(each):.2f}"
-            for each in zip(*by_seed, strict=True)
-        )
+        cells = map(_mean_and_deviation, zip(*by_seed, strict=True))
         rows.append([model.replace("_", " "), *cells])
     own = scores("references", [each[0] for each in references])[len(ROUGE) :]
     rows.append(["references", *[""] * (1 + len(ROUGE)), *(f"{value:.2f}" for value in own)])
     print(*(f"| {' | '.join(cells)} |" for cells in rows), sep="\n")
+
+
+def _mean_and_deviation(values: tuple[float, ...]) -> str:
+    return f"{statistics.mean(values):.2f}" + (
+        f" ± {statistics.stdev(values):.2f}" if len(values) > 1 else ""
+    )
 
 
 def step(arguments: argparse.Namespace) -> None:
