@@ -8,6 +8,7 @@ All programs compile at once, each in its own process. They are then timed one a
 
 import argparse
 import contextlib
+import gzip
 import json
 import multiprocessing
 import os
@@ -25,8 +26,15 @@ from summjax.training.config import load_config
 
 # The others use no device, or start processes of their own on the CPU.
 TESTS = ("benchmarking", "decoding", "models", "pretrained", "training")
+# Tests compare bits after a resume, and their references must not be rounded. Tuning kernels takes long.
+FOR_TESTS = {
+    "XLA_FLAGS": "--xla_gpu_deterministic_ops=true --xla_gpu_autotune_level=0",
+    "JAX_DEFAULT_MATMUL_PRECISION": "highest",
+}
+ONE_TARGET_SHAPE = ("data.target_buckets=1",)
+ONE_SHAPE = ("data.source_buckets=1", *ONE_TARGET_SHAPE)
 SIXTY_TOKENS = ("decoding.min_length=60", "decoding.max_length=60")  # An untrained model would never stop.
-PEER_TRAINING_STEPS, PEER_DECODING_BATCHES, PEER_WORKERS = 16, 2, 4
+PEER_TRAINING_STEPS, PEER_DECODING_BATCHES, PEER_WORKERS = 8, 1, 4
 
 
 class Check(NamedTuple):
@@ -41,20 +49,33 @@ class Check(NamedTuple):
 
 
 CHECKS = (
-    Check("benchmark_headlines", "training", 2048, (256, 1024)),
-    Check("benchmark_headlines", "decoding", 4096, (64, 256)),
-    Check("benchmark_documents", "training", 256, (32, 128)),
-    Check("benchmark_documents", "decoding", 1024, (16, 64)),
-    Check("pointer_generator_cnndm", "training", 256),
-    Check("pointer_generator_cnndm", "decoding", 1024, overrides=SIXTY_TOKENS),
+    Check("benchmark_headlines", "training", 3072, (256, 1024), ONE_TARGET_SHAPE),
+    Check("benchmark_headlines", "decoding", 2048, (64, 256)),
+    Check("benchmark_documents", "training", 128, (32, 128), ONE_SHAPE),
+    Check("benchmark_documents", "decoding", 512, (16, 64)),
+    Check("pointer_generator_cnndm", "training", 384, (), ONE_SHAPE),
+    Check("pointer_generator_cnndm", "decoding", 512, (), SIXTY_TOKENS),
 )
 
 
-def measure(check: Check, folder: Path, **options: Any) -> dict[str, Any]:
+def measure(check: Check, folder: Path, trace: Path | None = None) -> dict[str, Any]:
     beams = [load_config(check.config).decoding.beam_size]
     sizes: Any = {"batch_sizes": [check.batch_size], "beam_sizes": beams, "only": check.task}
-    results = summjax.bench(check.config, check.data(folder), overrides=check.overrides, **sizes, **options)
-    return results[check.task][0] | {"device": results["device"]}
+    results = summjax.bench(check.config, check.data(folder), overrides=check.overrides, trace=trace, **sizes)
+    row = results[check.task][0] | {key: results[key] for key in ("device", "product_gigaflops")}
+    return row | {"device_seconds": device_seconds(trace)} if trace else row
+
+
+def device_seconds(trace: Path) -> float:
+    """From the first kernel of the traced batch to the end of its last, gaps included."""
+    events = json.loads(gzip.decompress(next(trace.rglob("perfetto_trace.json.gz")).read_bytes()))[
+        "traceEvents"
+    ]
+    cards = {
+        each["pid"] for each in events if each.get("name") == "process_name" and "GPU" in each["args"]["name"]
+    }
+    kernels = [each for each in events if each.get("ph") == "X" and each["pid"] in cards]
+    return (max(each["ts"] + each["dur"] for each in kernels) - min(each["ts"] for each in kernels)) / 1e6
 
 
 def measure_all(folder: Path) -> dict[Check, dict[str, Any]]:
@@ -63,7 +84,13 @@ def measure_all(folder: Path) -> dict[Check, dict[str, Any]]:
         workers = {check: stack.enter_context(ProcessPoolExecutor(1, spawn)) for check in CHECKS}
         for compiling in [worker.submit(measure, check, folder) for check, worker in workers.items()]:
             compiling.result()
-        return {check: worker.submit(measure, check, folder).result() for check, worker in workers.items()}
+        rows = {}
+        for check, worker in workers.items():
+            rows[check] = worker.submit(
+                measure, check, folder, folder / f"{check.config}_{check.task}"
+            ).result()
+            print(check, json.dumps(rows[check]), file=sys.stderr, flush=True)
+        return rows
 
 
 def peer_speeds(python: Path, check: Check, folder: Path) -> dict[int, float]:
@@ -85,23 +112,26 @@ def peer_speeds(python: Path, check: Check, folder: Path) -> dict[int, float]:
 
 def run_tests() -> int:
     folders = [Path(__file__).parents[1] / "tests" / name for name in TESTS]
-    return subprocess.run([sys.executable, "-m", "pytest", "-q", "-n", "auto", *folders]).returncode
+    command = [sys.executable, "-m", "pytest", "-q", "-n", str(max((os.cpu_count() or 1) // 2, 1)), *folders]
+    return subprocess.run(command, env=os.environ | FOR_TESTS).returncode
 
 
 def print_speeds(peer_python: Path | None, folder: Path) -> None:
     headline_corpus(folder / "headlines")
     rows = measure_all(folder)
-    print("| config | work | batch | a second | share of the product rate | OpenNMT-py (batch) | ratio |")
-    print("|---" * 7 + "|")
+    print(
+        "| config | work | batch | a second | on the card alone | product share | OpenNMT-py (batch) | ratio |"
+    )
+    print("|---" * 8 + "|")
     for check, row in rows.items():
-        print(json.dumps(row), file=sys.stderr)
         ours, comparison = row.get("examples_per_second") or row["summaries_per_second"], " | "
         if peer_python and check.peer_batch_sizes:
             speeds = peer_speeds(peer_python, check, folder)
             best = max(speeds, key=speeds.__getitem__)
             print(f"OpenNMT-py by batch size: {speeds}", file=sys.stderr)
             comparison = f"{speeds[best]:,.0f} ({best}) | {ours / speeds[best]:.1f}x"
-        figures = f"{check.batch_size} | {ours:,.0f} | {row['product_share']:.0%} | {comparison}"
+        alone = f"{check.batch_size / row['device_seconds']:,.0f}" if check.task == "decoding" else ""
+        figures = f"{check.batch_size} | {ours:,.0f} | {alone} | {row['product_share']:.0%} | {comparison}"
         print(f"| `{check.config}` | {check.task} | {figures} |", flush=True)
     print(f"\nOn {rows[CHECKS[0]]['device']}.")
 

@@ -2,10 +2,15 @@ import json
 
 import jax
 import numpy as np
+import pytest
 
 from summjax.data.batches import Batch, Structured
 from summjax.models import PointerGenerator, PointerGeneratorConfig
 from summjax.text.vocabulary import CONTROL_TOKENS, STOP
+
+# A CPU simulates eight devices. A machine with a GPU may have only one.
+TWO_DEVICES = min(2, jax.device_count())
+needs_eight_devices = pytest.mark.skipif(jax.device_count() < 8, reason="needs eight devices")
 
 WORDS = 14
 SIZES = {

@@ -88,7 +88,7 @@ def test_trains_alike_on_eight_devices_overfits_and_loads_elsewhere(name, tmp_pa
         lines = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
         return next((line["step"], line["loss"], line["gradient_norm"]) for line in lines)
 
-    np.testing.assert_allclose(first_losses(8, COMPARED_STEPS), first_losses(1, 200), rtol=1e-4)
+    np.testing.assert_allclose(first_losses(None, COMPARED_STEPS), first_losses(1, 200), rtol=1e-4)
     moved = shutil.move(tmp_path / "1", tmp_path / "moved")
     sources, summaries = map(list, zip(*PAIRS, strict=True))
-    assert summjax.load(moved, devices=8).summarize(sources) == summaries
+    assert summjax.load(moved, devices=None).summarize(sources) == summaries

@@ -11,7 +11,7 @@ from summjax.mesh import device_mesh
 from summjax.models import build_model
 from summjax.text.vocabulary import STOP
 from summjax.training.config import load_config
-from tests.helpers import assert_trees_close, random_batch, tiny_model
+from tests.helpers import TWO_DEVICES, assert_trees_close, random_batch, tiny_model
 from tests.models.reference import Reference
 
 VARIANTS = {
@@ -127,7 +127,9 @@ def test_the_loss_works_inside_a_users_vmap_and_shard_map():
     assert_trees_close(jax.tree.map(lambda leaf: leaf.sum(0), mapped), expected, 1e-4)
 
     @jax.shard_map(
-        mesh=device_mesh(2), in_specs=(PartitionSpec(), PartitionSpec("data")), out_specs=PartitionSpec()
+        mesh=device_mesh(TWO_DEVICES),
+        in_specs=(PartitionSpec(), PartitionSpec("data")),
+        out_specs=PartitionSpec(),
     )
     def sharded(params, batch):
         return jax.lax.psum(model.apply({"params": params}, batch)[0], "data")

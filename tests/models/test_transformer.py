@@ -100,6 +100,7 @@ def test_fused_attention_in_bfloat16_has_the_plain_ones_values_and_gradients(cau
 
 
 @pytest.mark.parametrize(("model_axis", "expected"), [(1, "cudnn"), (2, "xla")])
+@needs_eight_devices
 def test_cudnn_is_left_out_when_the_weights_are_split(model_axis, expected, monkeypatch):
     chosen = []
 

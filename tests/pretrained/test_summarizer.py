@@ -8,6 +8,7 @@ from summjax.errors import InputError
 from summjax.pretrained.parts import even_parts
 from summjax.pretrained.summarizer import summary_lines
 from summjax.text.vocabulary import CONTROL_TOKENS, STOP, UNKNOWN
+from tests.helpers import TWO_DEVICES
 from tests.pretrained.tiny import random_texts, write_t5
 
 pytest.importorskip("tokenizers")
@@ -17,7 +18,9 @@ SENTENCES = ["a b c d e f g .", "h i j a b c .", "d d e e f f g g .", "j i h g f
 
 @pytest.fixture(scope="module")
 def summarizer(tmp_path_factory):
-    return pretrained.load_summarizer(write_t5(tmp_path_factory.mktemp("t5")), precision="float32", devices=2)
+    return pretrained.load_summarizer(
+        write_t5(tmp_path_factory.mktemp("t5")), precision="float32", devices=TWO_DEVICES
+    )
 
 
 def test_results_keep_their_order_and_ignore_their_neighbours(summarizer):

@@ -13,6 +13,7 @@ from summjax.models import build_model
 from summjax.training.classification import CLASSIFICATION, in_order_of
 from summjax.training.config_files import read_config
 from summjax.training.finetuning import complete_config
+from tests.helpers import TWO_DEVICES
 from tests.pretrained.tiny import write_bert
 from tests.training.runs import logged
 
@@ -60,7 +61,7 @@ def test_a_classifier_learns_resumes_and_exports(data, tmp_path, monkeypatch, su
     monkeypatch.chdir(tmp_path)
     write_bert(tmp_path / "bert")
     for steps in (1, 80):
-        summjax.train("bert", data, "run", steps=steps, overrides=QUICK, devices=2)
+        summjax.train("bert", data, "run", steps=steps, overrides=QUICK, devices=TWO_DEVICES)
     losses, accuracies = (dict(logged(tmp_path / "run", "validation", key)) for key in ("loss", "accuracy"))
     assert list(losses) == [1, 40, 80]
     assert accuracies[1] < accuracies[80] == 1

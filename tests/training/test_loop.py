@@ -104,14 +104,14 @@ def test_coverage_starts_where_the_plain_model_left_off(train, tmp_path, caplog)
 
 def test_eight_devices_give_the_same_losses_and_checkpoints_move_between_meshes(train, tmp_path):
     uneven = {"training.batch_size": 13}
-    one, eight = train(8, uneven, "one"), train(8, uneven, "eight", devices=8)
+    one, eight = train(8, uneven, "one"), train(8, uneven, "eight", devices=None)
     np.testing.assert_allclose(
         logged(tmp_path / "eight", "train"), logged(tmp_path / "one", "train"), rtol=1e-4
     )
     assert eight["validation_loss"] == pytest.approx(one["validation_loss"], rel=1e-4)
     assert logged(tmp_path / "eight", "validation", "examples") == [(8, 13)]
     assert train(9, uneven, "eight")["validation_loss"] == pytest.approx(
-        train(9, uneven, "one", devices=8)["validation_loss"], rel=1e-4
+        train(9, uneven, "one", devices=None)["validation_loss"], rel=1e-4
     )
 
 

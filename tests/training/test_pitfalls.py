@@ -30,7 +30,7 @@ from summjax.training.optimizers import update_direction
 from summjax.training.restore import grow, resume
 from summjax.training.run import Run
 from summjax.training.step import TrainState, add_up, validation_step
-from tests.helpers import assert_trees_close, random_batch, tiny_model, write_pairs
+from tests.helpers import assert_trees_close, needs_eight_devices, random_batch, tiny_model, write_pairs
 from tests.training.runs import logged, weights
 
 OPENINGS = ("UNK", "<unk>", "[stop]", "</s>")
@@ -134,6 +134,7 @@ def test_after_a_divergence_every_save_is_finite_and_both_latest_and_best_go_on(
     assert_trees_close(weights(best, 8), weights(latest, 8), 0)
 
 
+@needs_eight_devices
 def test_a_checkpoint_of_eight_devices_loads_on_one_and_on_two(run, tmp_path):
     copy = shutil.copytree(run, tmp_path / "run", ignore=shutil.ignore_patterns("checkpoints"))
     state, progress = resume(Run.open(run), Checkpoints(run), [160], device_mesh(8, 2))

@@ -7,7 +7,7 @@ from summjax.data.batches import FILLER, Batch
 from summjax.mesh import device_mesh, shard_examples, storage
 from summjax.training.optimizers import OptimizerConfig, learning_rate_schedule, update_direction
 from summjax.training.step import TrainState, training_step
-from tests.helpers import assert_trees_close, random_batch, tiny_model
+from tests.helpers import assert_trees_close, needs_eight_devices, random_batch, tiny_model
 
 
 def three_steps(model, params, optimizer, batch, devices=1, accumulate=1, model_axis=1):
@@ -61,6 +61,7 @@ def test_steps_equal_a_plain_optax_loop(name, expected):
     ("devices", "accumulate", "model_axis"),
     [(8, 1, 1), (2, 4, 1), (8, 2, 4)],
 )
+@needs_eight_devices
 def test_devices_accumulation_and_filler_change_nothing(devices, accumulate, model_axis):
     (model, params), batch = tiny_model(coverage=True, dropout=0.2), random_batch(13, 4, 3)
     rows = ((0, 3), (0, 0))
