@@ -89,7 +89,8 @@ def scan_steps(
     weights, state = varying_like((weights, state), first_input)
     fixed = map_linears(frozen, weights, keep=True)
     all_taps = map_linears(lambda linear: _taps(linear.dtype, rows, linear.kernel), weights, keep=False)
-    return jax.lax.scan(body, state, (inputs, all_taps))
+    # On an accelerator, small steps are bound by kernel launches.
+    return jax.lax.scan(body, state, (inputs, all_taps), unroll=1 if jax.default_backend() == "cpu" else 2)
 
 
 def varying_like(tree: PyTree, example: Array) -> PyTree:
