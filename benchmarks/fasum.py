@@ -49,6 +49,8 @@ def prepare(arguments: argparse.Namespace) -> None:
 def train(arguments: argparse.Namespace) -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # The processes share one accelerator.
+    # Tuning the kernels of several runs at once takes longer than training them.
+    os.environ.setdefault("XLA_FLAGS", "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false")
     start = multiprocessing.get_context("spawn").Process
     runs = itertools.product(MODELS, range(arguments.seeds))
     processes = [start(target=_train_and_decode, args=(arguments, *run), name=str(run)) for run in runs]

@@ -24,7 +24,7 @@ data:
 training:
   batch_size: 32
   steps: 3000
-  validate_every: 250
+  validate_every: 500
   checkpoint_every: 1000
   validation_examples: 500
   rouge_examples: 0
