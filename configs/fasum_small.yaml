@@ -23,7 +23,7 @@ data:
   target_buckets: 1
 training:
   batch_size: 32
-  steps: 3000
+  steps: 2000
   validate_every: 500
   checkpoint_every: 1000
   validation_examples: 500
@@ -35,7 +35,7 @@ optimizer:
   beta2: 0.98
   schedule: linear
   warmup_steps: 100
-  decay_steps: 2900
+  decay_steps: 1900
 decoding:
   beam_size: 4
   min_length: 35
