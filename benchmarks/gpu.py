@@ -119,9 +119,7 @@ def run_tests() -> int:
 def print_speeds(peer_python: Path | None, folder: Path) -> None:
     headline_corpus(folder / "headlines")
     rows = measure_all(folder)
-    print(
-        "| config | work | batch | a second | on the card alone | product share | OpenNMT-py (batch) | ratio |"
-    )
+    print("| config | work | batch | a second | card alone | product share | OpenNMT-py (batch) | ratio |")
     print("|---" * 8 + "|")
     for check, row in rows.items():
         ours, comparison = row.get("examples_per_second") or row["summaries_per_second"], " | "

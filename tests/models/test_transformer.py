@@ -12,6 +12,7 @@ from summjax.models.int8 import Int8
 from summjax.models.linear import Linear
 from summjax.models.multihead import KeysValues, Sight, attend_fused, read
 from summjax.models.positions import sinusoids
+from tests.helpers import needs_eight_devices
 
 WORDS = 12
 
