@@ -16,10 +16,10 @@ import summjax
 from benchmarks.fast import add_decoding_arguments, read_arguments
 
 
-def timed(work: Callable[[], Any]) -> tuple[Any, float, float]:
+def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float, float]:
     """The result, the seconds and the CPU's seconds."""
     start, used = time.perf_counter(), time.process_time()
-    return work(), time.perf_counter() - start, time.process_time() - used
+    return work(*arguments, **options), time.perf_counter() - start, time.process_time() - used
 
 
 def main() -> None:
@@ -41,13 +41,13 @@ def main() -> None:
     first = None
     for name, count in (("wait for their slowest", size), ("refilled", len(ordered))):
         in_calls_of(count)
-        summaries, seconds, used = timed(lambda count=count: in_calls_of(count))
+        summaries, seconds, used = timed(in_calls_of, count)
         first = first or summaries
         same = np.mean(np.array(first) == summaries)
         print(f"| {name} | {len(ordered) / seconds:,.1f} | {used:.2f} | {same:.1%} |", flush=True)
     if single := sources[: arguments.single_calls]:
         summarizer.summarize(single[0], **options)
-        times = [1000 * timed(lambda text=text: summarizer.summarize(text, **options))[1] for text in single]
+        times = [1000 * timed(summarizer.summarize, text, **options)[1] for text in single]
         print(f"\nOne source: {np.median(times):.1f} ms in the median, {max(times):.1f} ms at most")
 
 

@@ -84,11 +84,12 @@ class BatchedSearch:
         self, sources: Iterator[tuple[T, list[Row]]], config: SearchConfig, rules: WordRules
     ) -> Iterator[tuple[list[tuple[T, list[Row]]], Iterator[Hypotheses]]]:
         """Each window of sources, once its search has begun."""
-        limits, weights = Limits.of(config), config.feature_weights
+        limits = Limits.of(config)
+        weights: Any = config.feature_weights and np.array(config.feature_weights, np.float32)
         program = functools.partial(
             sharded_search, self.model, self._shape_of(config), self.mesh, rules.copying
         )
-        rules = rules._replace(feature_weights=weights and np.array(weights, np.float32), limits=limits)
+        rules = rules._replace(feature_weights=weights, limits=limits)
         largest = config.batch_size or usual_batch_size(self.max_source_length, self.tight, config.beam_size)
         batches = min(max(_SOURCES_SORTED_TOGETHER // largest, _FEWEST_BATCHES), _MOST_BATCHES)
         size, refills = 1, False
@@ -161,7 +162,7 @@ class BatchedSearch:
             return shard_examples((ids, restricted), self.mesh)
         structure = np.zeros((*ids.shape, *rows[0].structure.shape[1:]), np.int32)
         for place, row in zip(places, rows, strict=False):
-            structure[place, : len(row.ids)] = row.structure
+            structure[place, : len(row.ids)] = np.asarray(row.structure)
         return shard_examples((Structured(ids, structure), restricted), self.mesh)
 
 

@@ -101,9 +101,8 @@ class BeamSearch:
         if self.weights is None and config.feature_weights:
             self.weights = jnp.array(config.feature_weights)
         self.as_transformers = config.beam_rules == "transformers"
-        self.ids, self.ranks = (
-            (rules.shortlist.ids, rules.shortlist.ranks) if rules.shortlist else (None, None)
-        )
+        self.ids = rules.shortlist.ids if rules.shortlist else None
+        self.ranks = rules.shortlist.ranks if rules.shortlist else None
         self.exempt = (
             rules.exempt if rules.exempt is None or self.ids is None else jnp.take(rules.exempt, self.ids)
         )

@@ -64,7 +64,7 @@ def best_continuations(
     `source` may be None if being a source word changes neither a word's score nor whether it is allowed.
     """
     logits, scale, blocked = prediction.logits, prediction.log_scale, choices.blocked
-    endings = scores + (logits[..., STOP] + scale)
+    endings = jax.lax.optimization_barrier(scores + (logits[..., STOP] + scale))  # Read now, and only once.
     if source is None:
         return _best_generated(prediction, scores, choices, blocked, endings[..., None], count), endings
 
@@ -80,7 +80,7 @@ def best_continuations(
         return from_source, endings
 
     hidden = blocked if choices.rewards is None else jnp.concatenate([blocked, source_ids], -1)
-    reads = generated[..., :1] + endings[..., None]
+    reads = (endings + best.max(1, keepdims=True))[..., None]
     best, parents, tokens = _best_generated(prediction, scores, choices, hidden, reads, count)
     others = Continuations(jnp.where(_among(tokens, source.ids), -jnp.inf, best), parents, tokens)
 

@@ -14,6 +14,7 @@ from summjax.decoding.shortlist import OwnColumns, fast_weights
 from summjax.models import Model
 from summjax.models.beams import has_cache, restarted
 from summjax.models.generator import SEARCH
+from summjax.models.linear import Linear
 from summjax.search_config import SearchConfig
 from summjax.text.vocabulary import PAD
 
@@ -127,21 +128,29 @@ class _Decoder:
         if config.fast:
             params, self.shortlist = fast_weights(model, params, config.shortlist)
         self.model, self.variables = model, {"params": params}
-        self.projection = None if self.shortlist else model.apply(self.variables, method="step_projection")
+        self.projection: Any = (
+            None if self.shortlist else model.apply(self.variables, method="step_projection")
+        )
         self.search = BeamSearch(config, rules._replace(shortlist=self.shortlist))
 
     def encode(self, source: Sources, copy_only: Array | None) -> tuple[_Encoded, PyTree]:
         memory, state = self.model.apply(self.variables, source, method="encode")
+        memory = jax.tree.map(_in_compute_type, memory, is_leaf=lambda node: isinstance(node, Linear))
         examples = self.search.examples(ids_of(source), copy_only)
         columns = self.shortlist.own_columns(examples.words) if self.shortlist else None
         return _Encoded(memory, examples, columns), state
 
     def step(self, encoded: _Encoded, state: PyTree, tokens: Array) -> Any:
-        logits = (
-            functools.partial(self.shortlist.logits, encoded.columns) if self.shortlist else self.projection
-        )
+        logits = self.projection
+        if self.shortlist and encoded.columns:
+            logits = functools.partial(self.shortlist.logits, encoded.columns)
         variables = self.variables | {SEARCH: {"logits": logits}}
         return self.model.apply(variables, encoded.memory, state, tokens, method="step")
+
+
+def _in_compute_type(node: Any) -> Any:
+    """Or an accelerator converts the kernel in every step."""
+    return node.replace(kernel=node.kernel.astype(node.dtype)) if isinstance(node, Linear) else node
 
 
 def _to_the_end(beam: BeamSearch, step: Step, examples: Examples, state: PyTree) -> Hypotheses:

@@ -38,13 +38,14 @@ class Shortlist(NamedTuple):
     ranks: Int[Array, " V"]  # Of each id.
     listed: Linear
     sample: Linear
+    sample_biases: Float[Array, " M"]
     sample_ranks: Int[Array, " M"]
     rows: Float[Array, "V D"]  # The whole kernel by rank, transposed so that a word's weights lie together.
     biases: Float[Array, " V"]
 
     @property
     def size(self) -> int:
-        return jnp.size(self.listed.bias)
+        return len(jnp.asarray(self.listed.bias))
 
     def own_columns(self, words: SourceWords) -> OwnColumns:
         """Each source word counts once: as a listed word, or else at its first position."""
@@ -53,7 +54,7 @@ class Shortlist(NamedTuple):
         biases = jnp.where(unlisted, jnp.take(self.biases, words.ids, fill_value=-jnp.inf), -jnp.inf)
         kernels = jnp.take(self.rows, words.ids, axis=0, mode="clip").mT
         return OwnColumns(
-            jnp.where(in_source, -jnp.inf, self.sample.bias),
+            jnp.where(in_source, -jnp.inf, self.sample_biases),
             Linear(kernels, biases[:, None], self.listed.dtype),
         )
 
@@ -92,7 +93,7 @@ def fast_weights(
 
 @functools.partial(jax.jit, static_argnums=(0, 2))
 def _shortlist(model: Model, params: PyTree, size: int, order: Array | None) -> Shortlist:
-    whole: Linear = model.apply({"params": params}, method="projection")
+    whole: Any = model.apply({"params": params}, method="projection")
     kept = jnp.arange(model.vocabulary_size) < max(size // _WORDS_FOR_EACH_KEPT, CONTROL_TOKENS)
     ids = jnp.argsort(jnp.where(kept, -jnp.inf, -whole.bias if order is None else order))
     rows, biases = whole.kernel.T[ids].astype(whole.dtype), whole.bias[ids]
@@ -100,8 +101,8 @@ def _shortlist(model: Model, params: PyTree, size: int, order: Array | None) -> 
     edges = np.geomspace(size, model.vocabulary_size, max(size // _WORDS_FOR_EACH_SAMPLED, 1) + 1)
     edges = np.unique(edges.round().astype(np.int32))
     middles = (edges[:-1] + edges[1:]) // 2
-    sample = Linear(rows[middles].T, biases[middles] + np.log(np.diff(edges)), whole.dtype)
+    sample = Linear(rows[middles].T, None, whole.dtype), biases[middles] + np.log(np.diff(edges))
     in_int8 = int8_pays(whole.dtype, many_rows=True) and rows.shape[1] >= _NARROWEST_FOR_INT8
     kernel: Any = Int8.of(rows[:size]) if in_int8 else rows[:size].T
     listed = Linear(kernel, biases[:size], whole.dtype)
-    return Shortlist(ids, jnp.argsort(ids), listed, sample, jnp.asarray(middles), rows, biases)
+    return Shortlist(ids, jnp.argsort(ids), listed, *sample, jnp.asarray(middles), rows, biases)

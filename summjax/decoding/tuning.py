@@ -80,7 +80,7 @@ def tuning_rounds(
     pool, random, rounds = _Pool(references, metric), np.random.default_rng(0), list[Round]()
     while True:
         named = dict(zip(WEIGHT_KEYS, weights.tolist(), strict=True))
-        chosen = options | named | {"n_best": config.beam_size, "inspect": False}
+        chosen: dict[str, Any] = options | named | {"n_best": config.beam_size, "inspect": False}
         results = list(summarizer.stream(sources, tokenized=tokenized, **chosen))
         samples = metric([result.summary for result in results], references)
         rounds.append(Round(named, samples.mean()))

@@ -74,8 +74,15 @@ def _scores_backward(saved: Any, cotangent: Float[Array, "B K S"]) -> tuple[Any,
     fractions = 1 / _denominators(keys, query, coverage, coverage_weights)
     slopes = 4 * fractions * (1 - fractions)
 
+    on_cpu = jax.default_backend() == "cpu"  # An accelerator fuses sums with their terms, but not products.
+
     def over_source(factors: Array, terms: Array) -> Array:
-        return matmul(factors, terms, jnp.float32, "bks,bksa->bka")
+        if on_cpu:
+            return matmul(factors, terms, jnp.float32, "bks,bksa->bka")
+        return (factors[..., None] * terms).sum(2)
+
+    def over_width(terms: Array, factors: Array) -> Array:
+        return matmul(terms, factors, jnp.float32, "bksa,a->bks") if on_cpu else (terms * factors).sum(-1)
 
     gradients = (
         keys._replace(projected=(cotangent[..., None] * slopes * weights).sum(1), exponentials=None),
@@ -86,7 +93,7 @@ def _scores_backward(saved: Any, cotangent: Float[Array, "B K S"]) -> tuple[Any,
         return *gradients, None, None
     return (
         *gradients,
-        cotangent * matmul(slopes, weights * coverage_weights, jnp.float32, "bksa,a->bks"),
+        cotangent * over_width(slopes, weights * coverage_weights),
         over_source(cotangent * coverage, slopes).sum((0, 1)) * weights,
     )
 

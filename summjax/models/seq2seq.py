@@ -127,7 +127,7 @@ class Seq2Seq(TyingGenerator):
     @nn.nowrap
     def for_step(self, layers: Sequence[Dense]) -> tuple[Any, ...]:
         """The gates of a decoding step, from `for_decoding`'s copies if there are any."""
-        copies = (layer.get_variable("params", _TRANSPOSED) for layer in layers)
+        copies: list[Any] = [layer.get_variable("params", _TRANSPOSED) for layer in layers]
         return tuple(
             layer() if rows is None else _Transposed(rows, layer())
             for layer, rows in zip(layers, copies, strict=True)

@@ -91,5 +91,5 @@ def test_products_in_int8_change_the_scores_a_little(monkeypatch):
     monkeypatch.setattr(seq2seq, "_LARGE_FOR_INT8", 1)
     monkeypatch.setattr(shortlist, "_NARROWEST_FOR_INT8", 1)
     monkeypatch.setattr(shortlist, "_shortlist", shortlist._shortlist.__wrapped__)
-    scores = jax.jit(lambda: search(model, params, source, config).scores)()
+    scores = jax.jit(lambda: search(model, jax.device_put(params), source, config).scores)()
     assert 1e-5 < np.abs(scores - expected).max() < 0.05
