@@ -16,7 +16,7 @@ from summjax.knowledge.english import require_spacy
 
 logger = logging.getLogger(__name__)
 
-_RULES = 1  # Raise when the claims or their evidence change, so that old ones are not reused.
+_RULES = 2  # Raise when the claims or their evidence change, so that old ones are not reused.
 _VALIDATION_SHARE = 0.05
 
 

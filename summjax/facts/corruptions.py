@@ -28,6 +28,8 @@ _AUXILIARIES = frozenset(
     {"is", "are", "was", "were", "have", "has", "had", "do", "does", "did"}
     | {"can", "could", "may", "might", "must", "shall", "should", "will", "would"}
 )
+_SPELT = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_DIGITS = {word: str(number) for number, word in enumerate(_SPELT, start=1)}
 _CLIPPED = {"ca": "can", "wo": "will", "sha": "shall"}
 _NOT = frozenset({"not", "n't", "n’t"})
 _ARGUMENTS = SUBJECTS | {"dobj", "attr", "pobj"}
@@ -154,7 +156,8 @@ def _differ(ours: Iterable["Token"], theirs: Iterable["Token"]) -> bool:
     """Whether they have no telling word in common."""
 
     def telling(words: Iterable["Token"]) -> set[str]:
-        return {word.lower_ for word in words if word.like_num or not (word.is_stop or word.is_punct)}
+        kept = (word.lower_ for word in words if word.like_num or not (word.is_stop or word.is_punct))
+        return {_DIGITS.get(word, word) for word in kept}
 
     other = telling(theirs)
     return bool(other) and telling(ours).isdisjoint(other)

@@ -32,7 +32,7 @@ class Draft(NamedTuple):
 
     def in_present(self) -> "Draft":
         """Summaries report speech in the present tense."""
-        return self._replace(words=["says" if str(word) == "said" else word for word in self.words])
+        return self._replace(words=["says" if _is_said(word) else word for word in self.words])
 
     def with_noise(self, rate: float, chance: random.Random) -> "Draft":
         """Deletes or doubles words, but none that the label may rest on."""
@@ -46,6 +46,10 @@ class Draft(NamedTuple):
             elif chance.random() >= _DELETED_SHARE:
                 words += [word, word]
         return Draft(words)
+
+
+def _is_said(word: "Token | str") -> bool:
+    return not isinstance(word, str) and word.text == "said" and word.tag_ == "VBD"
 
 
 def _gap(word: "Token | str", after: "Token | str") -> str:

@@ -10,6 +10,7 @@ import regex
 from summjax.data.fields import Record
 from summjax.facts.evidence import Article, claims_of
 from summjax.facts.prose import capitalized, untokenized
+from summjax.knowledge.sentences import is_english
 
 _SENTENCE_WORDS = range(7, 46)  # FactCC's least is eight tokens, with the full stop.
 _TRANSLATED_WORDS = range(7, 26)
@@ -24,7 +25,7 @@ class Sampled(NamedTuple):
 
     @classmethod
     def of(cls, record: Record, most_sentences: int) -> "Sampled":
-        sentences = map(_prose, Article(record.source).passages)
+        sentences = map(_prose, Article(record.source).passages if is_english(record.source) else [])
         usable = [sentence for sentence in sentences if _stands_alone(sentence)]
         references = [_prose(claim) for summary in record.summaries for claim in claims_of(summary)]
         short = [claim for claim in references if len(claim.split()) < _SENTENCE_WORDS.stop]

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from summjax.facts.parsing import FINITE, SUBJECTS, child, noun_phrase, subject_of
+from summjax.knowledge.stance import is_asserted
+from summjax.knowledge.tree import Word, link
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -18,7 +20,12 @@ _REPORTING = frozenset(
     | {"noted", "explained", "wrote", "revealed", "admitted", "found", "showed", "shows"}
 )
 _FACTUAL_LINKS = frozenset({"after", "when", "because", "although", "though", "while", "since", "as"})
-_CONDITIONS = frozenset({"if", "unless", "until", "whether"})
+_NEGATIVE = frozenset({"no", "nobody", "none", "nothing", "neither", "until"})
+_REFUSING = ("fail", "refus", "declin", "unable")
+_PEOPLE = frozenset(
+    {"man", "woman", "boy", "girl", "husband", "wife", "boyfriend", "girlfriend", "friend"}
+    | {"father", "mother", "son", "daughter", "brother", "sister"}
+)
 _IDLE_ADVERBS = frozenset({"also", "now", "still", "just", "then", "already", "however", "even", "later"})
 _COMPLEMENTS = frozenset({"dobj", "attr", "acomp", "prep", "agent", "xcomp"})
 _HEDGES = frozenset(
@@ -28,7 +35,7 @@ _HEDGES = frozenset(
 
 def shortened(sentence: "Doc", earlier: Sequence["Doc"], chance: random.Random) -> list["Token"]:
     """The whole sentence if nothing shorter can be said. A person may get a name from `earlier` ones."""
-    clauses = list(_clauses(sentence[:].root, chance))
+    clauses = list(_clauses(sentence[:].root, chance)) if _is_plain(sentence) else []
     words = chance.choice(clauses) if clauses else []
     if sum(not word.is_punct for word in words) < _LEAST_WORDS:
         return list(sentence)
@@ -36,11 +43,20 @@ def shortened(sentence: "Doc", earlier: Sequence["Doc"], chance: random.Random) 
     return words + [token for token in sentence[-2:] if token.text == "." and token not in words]
 
 
+def _is_plain(sentence: "Doc") -> bool:
+    """Under a doubt, a condition, a question or "nobody", a part can say more than the whole."""
+    words = [Word(token.i, token.lower_, token.tag_, token.dep_) for token in sentence]
+    return not any(
+        word.text in _NEGATIVE or word.text.startswith(_REFUSING) or not is_asserted(word)
+        for word in link(words, [token.head.i for token in sentence])
+    )
+
+
 def _clauses(root: "Token", chance: random.Random) -> Iterator[list["Token"]]:
     """Each that the sentence asserts."""
     if child(root, *SUBJECTS):
         yield _attribution_first(root, _pruned(root, chance))
-    if child(root, "neg") or any(token.lower_ in _CONDITIONS or token.text == "?" for token in root.doc):
+    if child(root, "neg"):
         return
     for verb in root.children:
         if (child(verb, "aux", "auxpass") or verb).tag_ not in FINITE:
@@ -50,7 +66,7 @@ def _clauses(root: "Token", chance: random.Random) -> Iterator[list["Token"]]:
         elif verb.dep_ == "advcl" and root.tag_ in ("VBD", "VBN") and child(verb, *SUBJECTS):
             if verb.left_edge.lower_ in _FACTUAL_LINKS:
                 yield [word for word in _pruned(verb, chance) if word != verb.left_edge]
-        elif verb.dep_ == "conj" and (link := child(root, "cc")) and link.lower_ in ("and", "but"):
+        elif verb.dep_ == "conj" and (joint := child(root, "cc")) and joint.lower_ in ("and", "but"):
             if child(verb, *SUBJECTS):
                 yield _pruned(verb, chance)
             elif verb.tag_ in FINITE and (subject := subject_of(verb)):
@@ -80,7 +96,7 @@ def _is_optional(token: "Token") -> bool:
     head, is_fronted = token.head, token.i < token.head.i
     if token.dep_ in ("appos", "parataxis"):
         return _is_set_off(token) or token.left_edge.is_bracket
-    if any(child(above, "neg") for above in token.ancestors) or token.left_edge.lower_ in _CONDITIONS:
+    if any(child(above, "neg") for above in token.ancestors):
         return False  # "Did not go on Monday" says less than "did not go".
     match token.dep_:
         case "relcl" | "acl":
@@ -119,11 +135,16 @@ def _named(words: list["Token"], earlier: Sequence["Doc"]) -> list["Token"]:
     place, subject = next(((n, word) for n, word in enumerate(words) if word.dep_ in SUBJECTS), (0, None))
     if subject is None or subject.n_lefts:
         return words
-    if subject.lower_ in ("he", "she") and earlier:
+    if subject.lower_ in ("he", "she") and earlier and _is_about_one(earlier[-1]):
         subject = child(earlier[-1][:].root, *SUBJECTS)
     people = (entity for doc in earlier for entity in doc.ents if entity.label_ == "PERSON")
     name = next((person for person in people if subject and person[-1].lower_ == subject.lower_), None)
     return [*words[:place], *name, *words[place + 1 :]] if name else words
+
+
+def _is_about_one(sentence: "Doc") -> bool:
+    named = sum(entity.label_ == "PERSON" for entity in sentence.ents)
+    return named == 1 and not any(token.lower_ in _PEOPLE for token in sentence)
 
 
 def _tidied(words: list["Token"]) -> list["Token"]:

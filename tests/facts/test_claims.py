@@ -136,6 +136,45 @@ def test_shortening_keeps_negations_and_conditions(source):
     assert all("if the council pays them" in text for text in found[4])
 
 
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Nobody said the minister had stolen the money from the bank.",
+        "He denied that the minister met the banker in Paris on Monday.",
+        "She failed to pay the monthly rent on time in May.",
+        "Had Germany scored in the first half, they would have won the cup.",
+    ],
+)
+def test_what_is_denied_or_supposed_stays_whole(sentence):
+    (doc,) = parse([sentence], cased=True)
+    assert {Draft(shortened(doc, [], random.Random(seed))).text for seed in range(20)} == {sentence}
+
+
+def test_a_pronoun_gets_no_name_if_it_may_mean_another():
+    first, second = parse(
+        ["John Smith was attacked by a woman.", "She was arrested at her home."], cased=True
+    )
+    assert not any(
+        "Smith" in Draft(shortened(second, [first], random.Random(seed))).text for seed in range(20)
+    )
+
+
+def test_a_number_is_not_swapped_for_itself_in_digits():
+    docs = parse(["Police arrested two men.", "They held 2 men and 5 women."], cased=True)
+    assert errors("number", docs[0], docs) == {"Police arrested 5 men."}
+
+
+def test_only_the_past_tense_of_say_becomes_the_present():
+    (doc,) = parse(["She said that he has said it."], cased=True)
+    assert Draft(list(doc)).in_present().text == "She says that he has said it."
+
+
+def test_another_language_gives_no_claims():
+    assert not made(
+        ["Der Minister hat die Bank in der Stadt nicht mit dem Auto und auch nicht zu Fuß besucht."]
+    )
+
+
 def test_noise_has_its_rate_and_spares_what_decides_the_label(source):
     draft, chance = Draft(list(source[2]), edited=range(2)), random.Random(0)
     counts = [collections.Counter(draft.with_noise(0.2, chance).words) for _ in range(1000)]
