@@ -8,7 +8,7 @@ from rich.table import Table
 
 from summjax.api import read_split, summarize_with_each
 from summjax.choices import Precision
-from summjax.data.files import PathLike, check_writable
+from summjax.data.files import PathLike, as_path, check_writable
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.errors import InputError
 from summjax.inspection.curves import training_curves
@@ -49,24 +49,26 @@ def report(
     """
     factual = "factual" in names.choose_metrics(metrics, find_protocol(protocol))
     check_writable(output)
+    if as_path(output).is_file() and not str(output).lower().endswith((".html", ".htm")):
+        raise InputError(f"{output}: exists and is no page, so it is not replaced; name a .html file")
+    if facts is False and checker is not None and not factual:
+        raise InputError("with --no-facts, a checker serves only the metric factual; leave one of them out")
     for name, count in (("examples", examples), ("fact_examples", fact_examples)):
         if count < 1:
             raise InputError(f"{name} must be at least 1, not {count}")
     sources, references = read_split(data, split, limit, columns)
+    options |= {"inspect": True} | ({} if triples is None else {"triples": triples})
+    streams = summarize_with_each(models, sources, references, precision, options)
     # What was asked for must work, and fails before any decoding.
     if facts:
         require_spacy()
     loaded = load_checker(checker) if facts or factual or checker is not None else None
     judges = load_judges(protocol, metrics, loaded if factual else None, triples)
-    options |= {"inspect": True} | ({} if triples is None else {"triples": triples})
     shown: list[dict[str, Any]] = [
         {"source": source, "references": texts, "summaries": []}
         for source, texts in zip(sources[:examples], references, strict=False)
     ]
-    systems = [
-        (name, list(_shown_as_they_come(stream, shown)))
-        for name, stream in summarize_with_each(models, sources, references, precision, options)
-    ]
+    systems = [(name, list(_shown_as_they_come(stream, shown))) for name, stream in streams]
     results = compare(systems, references, protocol=protocol, metrics=metrics, sources=sources, judges=judges)
     for column, (_, summaries) in enumerate(systems):
         for metric, values in score_examples(summaries, references, protocol=protocol).items():

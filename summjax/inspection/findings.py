@@ -43,7 +43,7 @@ def add_findings(
     summaries = [summary for example in chosen for summary in example["summaries"]]
     with _or_note("Triples are missing", notes):
         _add_triples(chosen, "source", supplied)
-        _add_triples(summaries, "text", None)
+        _add_triples(summaries, "text", supplied)
     with _or_note("No fact check", notes):
         _add_verdicts(chosen, checker or load_checker())
     return notes

@@ -69,8 +69,6 @@ def read_ratings(
 ) -> dict[str, Any]:
     """The figures of a study from its raters' files. `table` is a CSV file for every answer, unblinded."""
     paths = [files] if isinstance(files, str | os.PathLike) else list(files)
-    if table is not None and any(_same_file(table, path) for path in (key, *paths)):
-        raise InputError(f"{table}: is one of the files to read; write the table to another")
     study = Study.read(key)
     answers = read_answers(study, paths)
     if table is not None:
@@ -88,13 +86,9 @@ def _system_names(models: PathLike | Sequence[PathLike]) -> list[str]:
 
 
 def _check_new(page: PathLike, key: PathLike) -> None:
-    if _same_file(page, key):
+    if os.path.realpath(page) == os.path.realpath(key):
         raise InputError(f"{key}: the key needs a file of its own")
     for path in (key, page):
         check_writable(path)
         if as_path(path).exists():
             raise InputError(f"{path}: exists, and raters may be working on that study; choose another name")
-
-
-def _same_file(one: PathLike, other: PathLike) -> bool:
-    return os.path.realpath(one) == os.path.realpath(other)

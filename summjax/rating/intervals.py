@@ -13,7 +13,8 @@ _UPPER = 0.975
 def mean_on_scale(values: Floats, scale: range) -> dict[str, Any]:
     """With Student's interval. Here and below, NaN stands for an example that was not rated."""
     values = _rated(values)
-    interval = np.clip(_student_interval(values), scale[0], scale[-1]).tolist() if len(values) > 1 else None
+    if interval := _student_interval(values):
+        interval = np.clip(interval, scale[0], scale[-1]).tolist()
     return {"mean": mean(values), "interval": interval, "examples": len(values)}
 
 
@@ -31,13 +32,13 @@ def percentage(shares: Floats) -> dict[str, Any]:
 
 def paired_test(differences: Floats) -> dict[str, Any]:
     """Student's, two-sided. Where all differences are equal it is undefined, and the sign test stands in."""
-    differences, interval, p_value = _rated(differences), None, None
-    if (count := len(differences)) > 1:
-        interval = _student_interval(differences)
-        if np.allclose(differences, differences[0]):
-            p_value = 1.0 if np.isclose(differences[0], 0) else 2.0 ** (1 - count)
-        else:
-            p_value = float(2 * stdtr(count - 1, -abs(differences.mean()) / _standard_error(differences)))
+    differences, p_value = _rated(differences), None
+    if interval := _student_interval(differences):
+        p_value = float(
+            2 * stdtr(len(differences) - 1, -abs(differences.mean()) / _standard_error(differences))
+        )
+    elif len(differences) > 1:
+        p_value = 1.0 if np.isclose(differences[0], 0) else 2.0 ** (1 - len(differences))
     return {"difference": mean(differences), "difference_interval": interval, "p_value": p_value}
 
 
@@ -53,6 +54,9 @@ def _standard_error(values: Floats) -> float:
     return values.std(ddof=1) / np.sqrt(len(values))
 
 
-def _student_interval(values: Floats) -> list[float]:
+def _student_interval(values: Floats) -> list[float] | None:
+    """None for values that are all the same, which say nothing about their spread."""
+    if np.allclose(values, values[:1]):
+        return None
     reach = stdtrit(len(values) - 1, _UPPER) * _standard_error(values)
     return [float(values.mean() - reach), float(values.mean() + reach)]

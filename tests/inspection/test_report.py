@@ -172,6 +172,9 @@ def test_the_command_scores_all_and_shows_some(toy_corpus, summjax_command, tmp_
     assert summjax_command(*command, tmp_path / "page.html", "--examples", 3)[0] == 0
     shown = data_of(tmp_path / "page.html")
     assert (shown["count"], len(shown["examples"]), shown["curves"]) == (21, 3, [])
+    (tmp_path / "data.jsonl").write_text("precious")
+    assert "not replaced" in summjax_command(*command, tmp_path / "data.jsonl")[0]
+    assert (tmp_path / "data.jsonl").read_text() == "precious"
     assert "does not exist" in summjax_command(*command, tmp_path / "no" / "page.html")[0]
 
 

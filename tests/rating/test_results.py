@@ -107,6 +107,11 @@ def test_intervals_and_tests_are_those_of_scipy(tmp_path):
     assert reference["coherence"]["p_value"] == pytest.approx(paired.pvalue)
     assert reference["informativeness"]["p_value"] == pytest.approx(stats.binomtest(20, 20).pvalue)
     assert reference["factual_correctness"]["p_value"] == 1
+    assert (
+        reference["informativeness"]["interval"]
+        is reference["informativeness"]["difference_interval"]
+        is None
+    )
     assert results["turing_test"]["interval"] == pytest.approx(
         100 * np.array(rate.proportion_ci(method="wilson"))
     )
@@ -155,9 +160,10 @@ def test_a_file_that_is_no_key_is_refused(read, tmp_path):
 
 
 def test_the_table_is_unblinded_and_holds_no_formula(read, tmp_path):
-    read(ANN, table=tmp_path / "table.csv")
+    for files in ([ANN, BOB], [ANN]):
+        read(*files, table=tmp_path / "table.csv")
     rows = list(csv.reader((tmp_path / "table.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert rows[-1] == ["ann", "7", "reference", "4", "4", "4", "0.5", "'-1 up", "'=HYPERLINK(1)"]
     assert len(rows) == 1 + 2 * 3
-    with pytest.raises(InputError, match="one of the files"):
+    with pytest.raises(InputError, match="not replaced"):
         read(ANN, table=tmp_path / "0.csv")

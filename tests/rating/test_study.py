@@ -21,6 +21,11 @@ def data(tmp_path):
     return tmp_path
 
 
+def answers_on(page):
+    page.locator("#source .text").wait_for()
+    return [radio.input_value() for radio in page.locator("input:checked").all()]
+
+
 def test_the_page_tells_nothing_about_the_systems(toy_corpus, tmp_path):
     models = ["lead", "lexrank"]
     keys = [
@@ -56,6 +61,7 @@ def test_no_key_or_page_is_ever_overwritten(data, summjax_command):
 def test_a_rater_goes_from_the_page_to_the_figures(data, open_page):
     key = summjax.make_study("lead", data, data / "page.html")
     page = open_page(data / "page.html")
+    assert answers_on(page) == []
     page.fill("#rater", '=Zoë, "Z"')
     for number, item in enumerate(Study.read(key).items):
         assert page.locator("#source .text").text_content() == item.source
@@ -68,6 +74,7 @@ def test_a_rater_goes_from_the_page_to_the_figures(data, open_page):
         if number == 0:
             page.keyboard.press("Enter")
             page.reload()
+            assert answers_on(page) == []  # It is at the second example.
             partial = saved_by(page, "Save ratings", data / "partial.csv")
     assert page.inner_text("#done") == "2 of 2 examples done"
     whole = saved_by(page, "Finish and save", data / "whole.csv")
@@ -84,12 +91,13 @@ def test_progress_belongs_to_one_study_and_reaches_its_other_tabs(data, open_pag
     for name in ("one.html", "two.html"):
         summjax.make_study("lead", data, data / name, seed=0)
     page, tab = open_page(data / "one.html"), open_page(data / "one.html")
+    assert answers_on(tab) == []
     page.get_by_role("radio", name="4").first.check()
     tab.locator("input:checked").wait_for()
-    assert open_page(data / "two.html").locator("input:checked").count() == 0
+    assert answers_on(open_page(data / "two.html")) == []
     page.reload()
-    assert page.locator("input:checked").input_value() == "4"
+    assert answers_on(page) == ["4"]
     page.once("dialog", lambda dialog: dialog.accept())
     page.click("#reset")
     page.reload()
-    assert page.locator("input:checked").count() == 0
+    assert answers_on(page) == []

@@ -175,4 +175,7 @@ function start() {
   byId("instructions").open = !Object.keys(state.answers).length;
 }
 
+// Chromium can give a file's page an empty storage that keeps nothing, if the page asks before the browser has
+// registered it. Any answer from the browser comes after that.
+await navigator.locks?.query().catch(() => {});
 start();
