@@ -28,7 +28,7 @@ from summjax.knowledge.extraction import mentions
 from summjax.metrics.names import FACTS, NOVEL, title
 
 CONFIG, SOURCE_TOKENS = "fasum_small", 400
-SIZES = {"train": 16_000, "validation": 1000, "test": 500}
+SIZES = {"train": 16_000, "validation": 500, "test": 500}
 MODELS = {"graph": True, "no_graph": False}
 ROUGE = ("rouge1", "rouge2", "rougeLsum")
 

@@ -54,12 +54,9 @@ class Pairs:
         return len(self.starts)
 
     def subset(self, rows: np.ndarray) -> "Pairs":
-        columns = (self.starts, self.source_lengths, self.target_lengths, self.lines)
-        return Pairs(
-            self.tokens,
-            *(column[rows] for column in columns),
-            self.structures and self.structures.subset(rows),
-        )
+        lengths = self.source_lengths[rows], self.target_lengths[rows]
+        structures = self.structures and self.structures.subset(rows)
+        return Pairs(self.tokens, self.starts[rows], *lengths, self.lines[rows], structures)
 
 
 class TokenStore:

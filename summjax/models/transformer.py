@@ -11,7 +11,6 @@ from pydantic import NonNegativeInt, PositiveInt
 from summjax.data.batches import Batch
 from summjax.models.attention import MASKED
 from summjax.models.blocks import BlockConfig
-from summjax.models.cache import Cache
 from summjax.models.copying import CopyMixture
 from summjax.models.generator import Generator, GeneratorConfig, previous_tokens, token_weights
 from summjax.models.int8 import int8_pays, with_int8_kernels
@@ -69,13 +68,13 @@ class Transformer(Generator):
             self.pointer = Dense((width, width), self.dtype)
             self.gate = Dense((2 * width, 1), self.dtype)
 
-    def encode(self, source: Int[Array, "B S"]) -> tuple[Source, Cache]:
+    def encode(self, source: Int[Array, "B S"]) -> tuple[PyTree, PyTree]:
         real = source != PAD
         encoded = self.encoder().encode_for_inference(self._embed(source), real)
         memory, cache = self.decoder().start(encoded, real)
         return Source(memory, encoded if self.config.copying else None), cache
 
-    def step(self, memory: Source, state: Cache, tokens: Int[Array, "B K"]) -> tuple[Prediction, Cache]:
+    def step(self, memory: PyTree, state: PyTree, tokens: Int[Array, "B K"]) -> tuple[Prediction, PyTree]:
         tokens = jnp.where(state.lengths[:, None] == 0, self.config.start_token, tokens)
         features, attention, state = self.decoder().step(self._embed(tokens), memory.memory, state)
         if memory.encoded is None:
