@@ -1,6 +1,7 @@
 import json
 import re
 import struct
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -159,6 +160,14 @@ def test_a_checker_that_cannot_be_had_leaves_a_note_unless_it_was_asked_for(barn
     with pytest.raises(InputError, match="missing"):
         summjax.report("lead", barn, barn / "other.html", checker=barn / "missing")
     assert not (barn / "other.html").exists()
+
+
+def test_without_the_extra_the_page_says_so(barn, monkeypatch):
+    monkeypatch.setitem(sys.modules, "spacy", None)
+    summjax.report("lead", barn, barn / "page.html")
+    assert "summjax[facts]" in data_of(barn / "page.html")["notes"][0]
+    with pytest.raises(InputError, match="pip install"):
+        summjax.report("lead", barn, barn / "page.html", facts=True)
 
 
 def test_chinese_loads_no_checker(tmp_path, monkeypatch):
