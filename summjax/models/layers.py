@@ -118,7 +118,7 @@ class Layers(flax.struct.PyTreeNode):
 
     def start(self, encoded: Float[Array, "B S D"], real: Bool[Array, "B S"]) -> tuple[Memory, Cache]:
         """With int8 weights, keys and values are kept in int8 too."""
-        dtype = jnp.int8 if isinstance(self.layers[0].attention.inner.kernel, Int8) else self.dtype
+        dtype = jnp.int8 if isinstance(self.layers[0].attention.outer.kernel, Int8) else self.dtype
         layers = tuple(
             KeysValues.of(*self._remember(layer, encoded)).stored_as(dtype) for layer in self.layers
         )

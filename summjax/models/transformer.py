@@ -110,10 +110,11 @@ class Transformer(Generator):
 
     @nn.nowrap
     def for_fast_decoding(self, params: PyTree) -> PyTree:
+        """Only outer products: the others read a norm's output, whose outliers leave few bits to the rest."""
+
         def wanted(path: str) -> bool:
-            reads_source = path.startswith("encoder/") or path.endswith("_memory")
-            large = path.startswith(("encoder/", "decoder/")) and self.config.width >= _NARROWEST_FOR_INT8
-            return large and int8_pays(self.dtype, many_rows=reads_source)
+            large = path.endswith("_outer") and self.config.width >= _NARROWEST_FOR_INT8
+            return large and int8_pays(self.dtype, many_rows=path.startswith("encoder/"))
 
         return with_int8_kernels(params, wanted)
 

@@ -10,7 +10,7 @@ from summjax.search_config import SearchConfig
 logger = logging.getLogger(__name__)
 
 _BATCH_SIZE = 16
-_SHORTLIST = 8192
+_SHORTLIST = 16384
 _UNSUPPORTED = {  # With the values that do nothing.
     "do_sample": False,
     "repetition_penalty": 1.0,

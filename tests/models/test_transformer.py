@@ -164,7 +164,7 @@ def test_steps_with_int8_weights_keys_and_values_give_nearly_the_same_logits(mon
     memory, state, logits = jax.jit(stepped)(fast)
     exact = jax.jit(lambda: model.apply(variables, ids, ids, method="logits"))()
     narrow = [sum(leaf.dtype == jnp.int8 for leaf in jax.tree.leaves(tree)) for tree in (fast, memory, state)]
-    assert narrow == [4 + 7, 2, 2]
+    assert narrow == [2 + 3, 2, 2]
     assert np.abs(logits.swapaxes(0, 1) - exact).max() < 0.08 < exact.std() / 5
 
 
