@@ -50,14 +50,10 @@ def check(
 
 
 def _read_pairs(path: str, columns: Columns) -> Iterator[tuple[str, str]]:
-    count = blank = 0
     for source, summaries, line in read_claims(path, columns):
         if len(summaries) > 1:
             raise InputError(f"{display_name(path)}, line {line}: has several summaries; give each a record")
-        count, blank = count + 1, blank + (not source.strip() or not summaries[0].strip())
         yield source, summaries[0]
-    if blank:
-        logger.warning(f"{display_name(path)}: {blank:,} of {count:,} pairs have an empty side, and so fail")
 
 
 def _described(number: int, verdict: "Verdict") -> str:

@@ -12,6 +12,7 @@ from summjax.facts.evidence import Evidence
 from summjax.metrics.tokenizers import unicode_words
 
 DEFAULT_MODEL = "facebook/bart-large-mnli"
+ENGLISH_MODELS = (DEFAULT_MODEL, "cross-encoder/nli-MiniLM2-L6-H768")
 
 WEIGHTS = {
     "bias": -3.14,

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from summjax.errors import InputError
-from summjax.facts.calibration import DEFAULT_MODEL, Calibration
+from summjax.facts.calibration import ENGLISH_MODELS, Calibration
 from summjax.facts.evidence import Article, Evidence, claims_of
 from summjax.facts.most_consistent import MostConsistent
+from summjax.knowledge.sentences import is_english
 from summjax.summarizer import Summarizer, checked_texts
-from summjax.text.chinese import is_chinese
 
 if TYPE_CHECKING:
     from summjax.pretrained.encoder import PretrainedEncoder
@@ -65,7 +65,7 @@ class Checker:
     def __init__(self, classifier: "PretrainedEncoder", name: str, identify: Callable[[], str] = str) -> None:
         self.classifier, self.name, self._identify = classifier, name, functools.cache(identify)
         self.calibration = Calibration.of(name, classifier.labels)
-        self._warns_of_chinese = name == DEFAULT_MODEL
+        self._expects_english = name in ENGLISH_MODELS
 
     def __repr__(self) -> str:
         """Equal for two checkers only if they give the same verdicts."""
@@ -87,13 +87,18 @@ class Checker:
     def stream(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Verdict]:
         """A verdict for each source and summary, in order, holding only a bounded number at a time."""
         remaining, read = iter(pairs), functools.lru_cache(maxsize=8)(Article)
-        while window := [
-            [(claim, read(source).evidence(claim)) for claim in claims_of(summary)]
-            for source, summary in itertools.islice(remaining, _PAIRS_AT_A_TIME)
-        ]:
+        count = blank = 0
+        while batch := list(itertools.islice(remaining, _PAIRS_AT_A_TIME)):
+            count, blank = count + len(batch), blank + sum(not all(map(str.strip, pair)) for pair in batch)
+            window = [
+                [(claim, read(source).evidence(claim)) for claim in claims_of(summary)]
+                for source, summary in batch
+            ]
             probabilities = self._probabilities([found for claims in window for _, found in claims])
             for claims in window:
                 yield Verdict.of([_verdict(claim, found, probabilities[found]) for claim, found in claims])
+        if blank:
+            logger.warning(f"{blank:,} of {count:,} pairs have an empty source or summary, and so get 0")
 
     def choosing_for(self, summarizer: Summarizer) -> Summarizer:
         return MostConsistent(summarizer, self)
@@ -101,9 +106,9 @@ class Checker:
     def _probabilities(self, evidence: Sequence[Evidence]) -> dict[Evidence, float]:
         probabilities = {found: float(found.verbatim) for found in evidence}
         doubtful = [found for found in probabilities if found.premise and not found.verbatim]
-        if self._warns_of_chinese and any(is_chinese(found.claim) for found in doubtful):
-            logger.warning(f"{self.name} reads only English; for Chinese, name a multilingual model")
-            self._warns_of_chinese = False
+        if self._expects_english and not all(is_english(found.premise) for found in doubtful):
+            logger.warning(f"{self.name} reads only English; for other languages, name a multilingual model")
+            self._expects_english = False
         logits = self.classifier.logits([(found.premise, found.claim) for found in doubtful])
         return probabilities | dict(zip(doubtful, self.calibration(logits, doubtful).tolist(), strict=True))
 

@@ -12,6 +12,7 @@ from summjax.extractive.stop_words import STOP_WORDS
 from summjax.facts.prose import Spellings, capitalized, untokenized
 from summjax.metrics.stemming import perl_stem
 from summjax.metrics.tokenizers import unicode_words
+from summjax.text.conventions import has_capitals
 from summjax.text.sentences import split_sentences
 
 _MOST_SENTENCES = 3
@@ -97,8 +98,10 @@ class Article:
 
 
 def claims_of(summary: str) -> list[str]:
-    """A summary's sentences. A line break always ends one, and punctuation alone claims nothing."""
-    sentences = (sentence for line in summary.splitlines() for sentence in split_sentences(line))
+    """A summary's sentences. Punctuation alone claims nothing."""
+    # Without capitals nothing tells a wrapped line from a sentence that lacks its full stop.
+    parts = [summary] if has_capitals(summary) else summary.splitlines()
+    sentences = (sentence for part in parts for sentence in split_sentences(part))
     claims = (claim for sentence in sentences for claim in _passages(sentence, _LONGEST_CLAIM))
     return [claim for claim in claims if any(map(str.isalnum, claim))]
 

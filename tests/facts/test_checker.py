@@ -56,11 +56,12 @@ def test_the_weakest_sentence_decides_and_the_score_is_the_mean(checker):
     assert (verdict.probability, verdict.score) == pytest.approx((0.3, 0.7))
 
 
-def test_the_model_reads_duplicates_once_and_copies_and_blanks_never(checker):
+def test_the_model_reads_duplicates_once_and_copies_and_blanks_never(checker, caplog):
     sources = [SOURCE, SOURCE, SOURCE, SOURCE, " "]
     verdicts = checker.check(sources, ["Odds 60", "Odds 60", "the pier is shut .", "", "Odds 99"])
     assert [each.probability for each in verdicts] == pytest.approx([0.6, 0.6, 1, 0, 0])
     assert checker.classifier.seen == [(SOURCE, "Odds 60")]
+    assert "2 of 5 pairs have an empty" in caplog.text
 
 
 def test_an_endless_stream_is_judged_in_order(checker):

@@ -109,3 +109,8 @@ def test_no_word_of_an_endless_claim_goes_unread():
     claims = claims_of(" ".join(words))
     assert max(map(len, claims)) < 600
     assert set(" ".join(claims).split()) == set(words)
+
+
+def test_a_wrapped_sentence_is_one_claim_and_headlines_are_several():
+    assert claims_of("Germany beat Argentina in the\nfinal.") == ["Germany beat Argentina in the final."]
+    assert claims_of("Germany wins\nArgentina mourns") == ["Germany wins", "Argentina mourns"]
