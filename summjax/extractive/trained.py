@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from summjax.choices import Redundancy
-from summjax.data.records import Record
 from summjax.extractive.budget import Budget
 from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document
@@ -43,11 +42,6 @@ class TrainedExtractor(Extractor):
         # Any of several texts may have been cut, not only the last.
         cut = bool(np.isneginf(scores).any())
         return dataclasses.replace(super()._summary(document, scores, *options), source_truncated=cut or None)
-
-
-def references_of(record: Record) -> list[str]:
-    """Those worth learning from: none if the source is empty."""
-    return list(filter(str.strip, record.summaries)) if record.source.strip() else []
 
 
 def _texts(document: Document) -> Iterator[Document]:

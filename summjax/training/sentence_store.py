@@ -14,12 +14,12 @@ import numpy as np
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
 from summjax.data.sentence_examples import NO_PICK, PICKS, SENTENCE_FEATURES, FlatDocuments, LabelledDocuments
-from summjax.data.store import built_once, number_by_frequency, stored_vocabulary
+from summjax.data.store import built_once, number_by_frequency, stored_vocabulary, usable_summaries
 from summjax.errors import InputError
 from summjax.extractive.document import Document
 from summjax.extractive.labels import greedy_labels
 from summjax.extractive.model_inputs import model_inputs
-from summjax.extractive.trained import NOTHING_TO_LEARN, references_of
+from summjax.extractive.trained import NOTHING_TO_LEARN
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Numbering, Vocabulary
 
@@ -73,7 +73,7 @@ class SentenceStore:
 
 def _build(splits: list[Split], max_sentences: int, folder: Path) -> None:
     numbering = Numbering()
-    sources = (record.source for record in splits[0] if references_of(record))
+    sources = (record.source for record in splits[0] if usable_summaries(record))
     tokenized = Conventions.detect(list(itertools.islice(sources, _DETECTION_POOL))).tokenized
     tallies = {split.name: _write(split, tokenized, max_sentences, numbering, folder) for split in splits}
     if not tallies["train"]["kept"]:
@@ -96,7 +96,7 @@ def _write(
     with contextlib.ExitStack() as stack:
         files = [stack.enter_context((folder / f"{split.name}.{name}").open("wb")) for name in _FILES]
         for record in split:
-            text, references = Document.read(record.source, tokenized), references_of(record)
+            text, references = Document.read(record.source, tokenized), usable_summaries(record)
             sentences = text.sentences[:max_sentences]
             labels = greedy_labels(sentences, references, PICKS) if references else None
             if not (labels and labels.picks and any(text.words[:max_sentences])):

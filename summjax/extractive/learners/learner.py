@@ -11,12 +11,13 @@ from pydantic import AfterValidator, Field, PositiveInt
 from summjax.choices import Redundancy
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Split
+from summjax.data.store import usable_summaries
 from summjax.errors import InputError
 from summjax.extractive.background import Background
 from summjax.extractive.document import Document, stem, words_of
 from summjax.extractive.features import Feature, Features
 from summjax.extractive.labels import greedy_labels
-from summjax.extractive.trained import NOTHING_TO_LEARN, TrainedExtractor, references_of
+from summjax.extractive.trained import NOTHING_TO_LEARN, TrainedExtractor
 from summjax.metrics.texts import Floats
 from summjax.settings import Settings
 from summjax.summarizer import Summarizer
@@ -53,7 +54,7 @@ class Learner(Settings):
 
     def fit(self, split: Split) -> tuple[dict[str, np.ndarray], int]:
         """The weights, and how many documents they come from."""
-        usable = [bool(references_of(record)) for record in split]
+        usable = [bool(usable_summaries(record)) for record in split]
         chosen = set(np.flatnonzero(usable)[evenly_spaced(sum(usable), self.documents)].tolist())
         logger.info(
             f"Fitting {self.name} to {len(chosen):,} of {sum(usable):,} documents; "
@@ -63,7 +64,7 @@ class Learner(Settings):
         def sample() -> Iterator[tuple[Document, list[str]]]:
             for number, record in enumerate(split):
                 if number in chosen and (document := Document.read(record.source)):
-                    yield document, references_of(record)
+                    yield document, usable_summaries(record)
 
         needed = not _NEED_BACKGROUND.isdisjoint(self.features)
         background = Background.count(_term_sets(*pair) for pair in sample()) if needed else Background()
