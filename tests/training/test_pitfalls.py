@@ -1,6 +1,7 @@
 """Failures that users of other summarizers have reported from training, and that no other test rules out."""
 
 import collections
+import contextlib
 import json
 import re
 import shutil
@@ -67,7 +68,9 @@ def train(corpus, run, steps, **changes):
 @pytest.fixture(scope="module")
 def run_and_compilations(corpus, tmp_path_factory):
     run = tmp_path_factory.mktemp("run")
-    with jax.log_compiles(), unittest.TestCase().assertLogs("jax") as log:
+    with contextlib.ExitStack() as stack, unittest.TestCase().assertLogs("jax") as log:
+        jax.config.update("jax_log_compiles", True)  # For every thread, unlike jax.log_compiles.
+        stack.callback(jax.config.update, "jax_log_compiles", False)
         train(corpus, run, 80)
         train(corpus, run, 160)
         for _ in range(2):
