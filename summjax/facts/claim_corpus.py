@@ -38,7 +38,7 @@ def claim_corpus(corpus: Corpus, config: ClaimsConfig) -> Path:
         }
         (folder / "manifest.json").write_text(json.dumps(counts))
 
-    key = repr((_RULES, config.model_dump(), [split.fingerprint() for split in splits]))
+    key = repr((_RULES, config.model_dump(exclude={"threshold"}), [split.fingerprint() for split in splits]))
     return built_once("claims", hashlib.sha256(key.encode()).hexdigest()[:32], build)
 
 

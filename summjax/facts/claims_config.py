@@ -51,3 +51,5 @@ class ClaimsConfig(Settings):
     errors: ErrorWeights = ErrorWeights()
     translation: TranslationConfig = TranslationConfig()
     seed: NonNegativeInt = 0
+    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.9
+    """Real errors are subtler than made ones, so a probability this high counts as even odds."""

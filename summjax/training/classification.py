@@ -120,7 +120,12 @@ def classifier_of(run: Run, model: Model, params: PyTree) -> PretrainedEncoder:
     assert run.codec is not None
     tokenizer = Tokenizer(run.codec.saved_tokenizer, _window(run.config))
     bert = Bert(model.config, model.vocabulary_size, model.dtype)
-    return PretrainedEncoder(bert, jax.device_put(params["bert"]), tokenizer)
+    weights = dict(params["bert"])
+    if claims := run.config.claims:
+        shift = np.log(claims.threshold / (1 - claims.threshold)) * (np.array(model.config.labels) == "true")
+        head = weights["classifier"]
+        weights["classifier"] = {**head, "bias": head["bias"] - shift.astype(np.float32)}
+    return PretrainedEncoder(bert, jax.device_put(weights), tokenizer)
 
 
 CLASSIFICATION = Task(_prepare, _summarizer)

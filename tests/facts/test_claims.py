@@ -284,3 +284,8 @@ def test_a_classifier_trains_on_summaries_and_then_checks(data, tmp_path):
     classifier, (judged,) = summjax.load_classifier(tmp_path / "run"), verdicts[0].sentences
     expected = classifier.classify([(judged.premise, judged.claim)])[0, classifier.labels.index("true")]
     assert [each.probability for each in verdicts] == pytest.approx([expected] * 2, abs=1e-5)
+
+    config = tmp_path / "export/config.yaml"
+    config.write_text(config.read_text().replace("threshold: 0.9", "threshold: 0.5"))
+    unscaled = summjax.check(ARTICLE, "Spain won.", model=tmp_path / "export").probability
+    assert unscaled / (1 - unscaled) == pytest.approx(9 * expected / (1 - expected), rel=1e-3)
