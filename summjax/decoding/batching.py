@@ -33,7 +33,7 @@ _SHORTEST_PADDED_SOURCE = 64
 _LEAST_ROOM = 32
 _LARGEST_BATCH, _TOKENS_IN_A_BATCH, _BEAMS_IN_A_BATCH = 1024, 2**17, 8192
 _BYTES_FOR_A_WHOLE_BATCH = 2**35
-_FEWEST_FOR_TWO_THREADS = 16
+_LARGE_JOB = 16
 
 
 class Row(NamedTuple):
@@ -92,6 +92,8 @@ class BatchedSearch:
         rules = rules._replace(feature_weights=weights, limits=limits)
         largest = config.batch_size or usual_batch_size(self.max_source_length, self.tight, config.beam_size)
         batches = min(max(_SOURCES_SORTED_TOGETHER // largest, _FEWEST_BATCHES), _MOST_BATCHES)
+        # Each half reads the whole projection, which only many beams make up for.
+        fewest_to_halve = _LARGE_JOB if self.tight or rules.shortlist else 2 * _LARGE_JOB
         size, refills = 1, False
         while window := list(itertools.islice(sources, batches * largest * self.mesh.size)):
             rows = [row for _, parts in window for row in parts]
@@ -100,8 +102,13 @@ class BatchedSearch:
                 size = min((2 if self.tight else 4) * size, largest)
             refills |= size > 1 and size * self.mesh.size < len(rows) and limits.least < limits.most
             # An interrupt waits for the end of a call, which takes long with a large model.
-            plan = self._plan(size, (_FEWEST_BATCHES if self.tight else batches) if refills else 1)
-            run = functools.partial(program(plan.slots), (self.params, rules))
+            plan = self._plan(
+                size, (_FEWEST_BATCHES if self.tight else batches) if refills else 1, fewest_to_halve
+            )
+            # Barring words for no row is not free. Small jobs do it anyway, and so need only one program.
+            needless = size >= _LARGE_JOB and not any(row.restricted for row in rows)
+            shared = self.params, rules._replace(copy_only=None) if needless else rules
+            run = functools.partial(program(plan.slots), shared)
             yield window, self._start(run, rows, plan)
 
     def _shape_of(self, config: SearchConfig) -> SearchConfig:
@@ -114,10 +121,10 @@ class BatchedSearch:
         limits = {"min_length": 0, "cap_min_length": False, "max_length": room}
         return config.model_copy(update=unread | limits)
 
-    def _plan(self, size: int, batches: int) -> _Plan:
+    def _plan(self, size: int, batches: int, fewest_to_halve: int) -> _Plan:
         # A step's small products leave a CPU's cores idle much of the time, but two halves fill the gaps.
         halves = jax.default_backend() == "cpu" and self.mesh.size == 1
-        threads = 2 if halves and size >= _FEWEST_FOR_TWO_THREADS else 1
+        threads = 2 if halves and size >= fewest_to_halve else 1
         size = -(-size // threads)
         return _Plan(size * self.mesh.size, batches, threads, size if batches > 1 else None)
 
