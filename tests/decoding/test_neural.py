@@ -151,7 +151,7 @@ def test_a_thousand_calls_of_any_counts_lengths_and_limits_compile_few_programs(
                 texts, max_length=most, **limits, max_bytes=int(random.integers(9, 99))
             )
             assert max(result.length for result in results) <= most
-    assert 0 < len(programs) <= 5
+    assert 0 < len(programs) <= 8  # Five shapes; the larger three with and without placeholders to bar.
 
 
 def test_n_best_and_inspection(summarizer):
