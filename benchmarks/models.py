@@ -67,8 +67,8 @@ def tuned_row(data: Path, folder: Path, limit: int | None) -> list[str]:
 
 
 def decoded_cells(model: Path, data: Path, limit: int | None, search: dict[str, Any]) -> tuple[str, str, str]:
-    from summjax.benchmarking.timing import time_decoding
-    from summjax.benchmarking.workload import sources_of
+    from summjax.benchmarking.timing import Timer
+    from summjax.benchmarking.workload import Texts
     from summjax.data.corpus import Corpus
 
     def rouge(corpus: Path, protocol: str, measure: str, options: dict[str, Any]) -> str:
@@ -77,7 +77,9 @@ def decoded_cells(model: Path, data: Path, limit: int | None, search: dict[str, 
 
     gigaword = rouge(data, "gigaword", "f1", search)
     duc = rouge(data_root() / "duc2004", "duc2004", "recall", DUC_SEARCH)
-    timing = time_decoding(summjax.load(model), sources_of(Corpus.open(data)), 32, 8, **search)
+    timing = Timer(8, None).decoding(
+        summjax.load(model), Texts(Corpus.open(data), data).sources(), 32, **search
+    )
     return gigaword, duc, f"{timing['summaries_per_second']:,.0f}"
 
 

@@ -52,7 +52,7 @@ def compare(python: Path, folder: Path, peer_steps: int, budgets: list[float]) -
     print(f"| OpenNMT-py, {peer_steps:,} steps | {seconds:.0f} | | {goal:.2f} | {test:.2f} |", flush=True)
     for minutes in budgets:
         run, cache = folder / f"run_{minutes}", {"SUMMJAX_CACHE": str(folder / f"cache_{minutes}")}
-        ours = run_summjax("train", "headlines_small", data, run, "--minutes", minutes, environment=cache)
+        ours = run_summjax("train", "headlines_quick", data, run, "--minutes", minutes, environment=cache)
 
         def score(split: str, run: Path = run) -> float:
             return summjax.evaluate(run, data, split=split, protocol="gigaword")[0]["rouge1"]["f1"]
@@ -70,7 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--peer-environment", type=Path, default=cache_folder("peers") / "opennmt")
     parser.add_argument("--peer-steps", type=int, default=PEER_STEPS)
-    parser.add_argument("--minutes", type=float, nargs="+", default=[0.75, 1, 1.5, 2, 3])
+    parser.add_argument("--minutes", type=float, nargs="+", default=[0.75, 1, 1.25, 1.5, 2])
     arguments = parser.parse_args()
     python = installed_python(arguments.peer_environment)
     with tempfile.TemporaryDirectory() as scratch:
