@@ -18,6 +18,7 @@ from summjax.training.config import Config
 from summjax.training.step import StepReport, TrainState, training_step
 
 _STEPS_LOOKED_AHEAD = 200
+_COMPILERS = max((os.cpu_count() or 1) // 4, 1)  # Each uses several cores, and its own memory.
 
 
 def training_batches(config: Config, examples: Examples, mesh: Mesh) -> Batches:
@@ -59,7 +60,7 @@ class Updater:
 
     def _compile(self, state: TrainState, batches: Iterable[Batch]) -> None:
         started, new = time.monotonic(), {_shape(batch): batch for batch in batches}
-        with ThreadPoolExecutor(os.cpu_count()) as pool:  # The next shape is traced while these compile.
+        with ThreadPoolExecutor(_COMPILERS) as pool:  # The next shape is traced while these compile.
             compiling = {
                 shape: pool.submit(self.traced(state, batch).lower().compile)
                 for shape, batch in new.items()
