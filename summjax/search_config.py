@@ -43,7 +43,7 @@ class SearchConfig(Settings):
     first_token: NonNegativeInt | None = None
     force_end: bool = False
     fast: bool = False
-    shortlist: PositiveInt | None = 3072
+    shortlist: NonNegativeInt = 3072
     inspect: bool = False
     batch_size: PositiveInt | None = None
 
@@ -69,11 +69,7 @@ class SearchConfig(Settings):
         return tuple(weight or 0.0 for weight in weights) if set(weights) != {None} else None
 
     def within_bytes(self, text: str) -> str:
-        """The start of `text` that fits `max_bytes` of UTF-8. It may end inside a word, not a character."""
-        encoded = text.encode(errors="replace")
-        if self.max_bytes is None or len(encoded) <= self.max_bytes:
-            return text
-        return encoded[: self.max_bytes].decode(errors="ignore").rstrip()
+        return text if self.max_bytes is None else first_bytes(text, self.max_bytes)
 
     @classmethod
     def check(cls, options: dict[str, Any]) -> Self:
@@ -94,3 +90,9 @@ class SearchConfig(Settings):
         elif "n_best" not in options:
             values["n_best"] = min(self.n_best, given.beam_size)
         return self.parse(values, "decoding")
+
+
+def first_bytes(text: str, count: int) -> str:
+    """The start of `text` that fits `count` bytes of UTF-8. It may end inside a word, not a character."""
+    encoded = text.encode(errors="replace")
+    return text if len(encoded) <= count else encoded[:count].decode(errors="ignore").rstrip()

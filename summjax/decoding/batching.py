@@ -1,9 +1,9 @@
 """The search over a stream of sources: sorted by length, in batches of few shapes, on all devices."""
 
-import dataclasses
 import functools
 import itertools
 import logging
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
@@ -18,6 +18,7 @@ from summjax.data.batches import Structured
 from summjax.decoding.beam import NO_RULES, Limits, WordRules
 from summjax.decoding.hypotheses import Hypotheses
 from summjax.decoding.loops import refilling_search, search
+from summjax.decoding.shortlist import fast_weights
 from summjax.mesh import BY_EXAMPLE, on_each_device, shard_examples
 from summjax.models import Model
 from summjax.runtime import calls_in_flight, keep_freed_memory
@@ -54,34 +55,51 @@ class _Plan(NamedTuple):
     slots: int | None  # On each device, if they are refilled.
 
 
-@dataclasses.dataclass(frozen=True)
 class BatchedSearch:
-    model: Model
-    params: PyTree
-    max_source_length: int
-    mesh: Mesh
-    tight: bool = False
-    """For large models, where padding costs more than compiling further shapes."""
+    def __init__(
+        self,
+        model: Model,
+        params: PyTree,
+        max_source_length: int,
+        mesh: Mesh,
+        *,
+        tight: bool = False,
+        word_order: np.ndarray | None = None,
+    ) -> None:
+        """`tight` is for large models, where padding costs more than compiling further shapes."""
+        self.model, self.params, self.max_source_length = model, params, max_source_length
+        self.mesh, self.tight = mesh, tight
+        make_fast = functools.partial(fast_weights, model, params, order=word_order)
+        self._fast_weights = functools.lru_cache(1)(make_fast)
 
     def __call__(
         self, sources: Iterator[tuple[T, list[Row]]], config: SearchConfig, rules: WordRules = NO_RULES
     ) -> Iterator[tuple[T, list[Hypotheses]]]:
         """Each source, in order, with the hypotheses of each of its rows, without the batch axis."""
+        params, shortlist = self._fast_weights(config.shortlist) if config.fast else (self.params, None)
         keep_freed_memory()
-        count = truncated = 0
-        windows = self._started(sources, config, rules)
+        count, truncated, abandoned = 0, 0, threading.Event()
+        windows = self._started(sources, params, config, rules._replace(shortlist=shortlist), abandoned)
         if calls_in_flight():  # The devices search one window while the host reads and writes others.
             windows = (window for window, _ in itertools.pairwise(itertools.chain(windows, [None])) if window)
-        for window, found in windows:
-            for source, parts in window:
-                count, truncated = count + 1, truncated + sum(row.truncated for row in parts)
-                yield source, list(itertools.islice(found, len(parts)))
+        try:
+            for window, found in windows:
+                for source, parts in window:
+                    count, truncated = count + 1, truncated + sum(row.truncated for row in parts)
+                    yield source, list(itertools.islice(found, len(parts)))
+        finally:
+            abandoned.set()  # Or the threads make all calls that wait, and the process can't exit till then.
         if truncated:
             message = "%s of %s sources were cut to the model's limit of %d tokens"
             logger.warning(message, f"{truncated:,}", f"{count:,}", self.max_source_length)
 
     def _started(
-        self, sources: Iterator[tuple[T, list[Row]]], config: SearchConfig, rules: WordRules
+        self,
+        sources: Iterator[tuple[T, list[Row]]],
+        params: PyTree,
+        config: SearchConfig,
+        rules: WordRules,
+        abandoned: threading.Event,
     ) -> Iterator[tuple[list[tuple[T, list[Row]]], Iterator[Hypotheses]]]:
         """Each window of sources, once its search has begun."""
         limits = Limits.of(config)
@@ -107,8 +125,8 @@ class BatchedSearch:
             )
             # Barring words for no row is not free. Small jobs do it anyway, and so need only one program.
             needless = size >= _LARGE_JOB and not any(row.restricted for row in rows)
-            shared = self.params, rules._replace(copy_only=None) if needless else rules
-            run = functools.partial(program(plan.slots), shared)
+            shared = params, rules._replace(copy_only=None) if needless else rules
+            run = functools.partial(_unless, abandoned, program(plan.slots), shared)
             yield window, self._start(run, rows, plan)
 
     def _shape_of(self, config: SearchConfig) -> SearchConfig:
@@ -175,7 +193,7 @@ class BatchedSearch:
 
 def usual_batch_size(max_source_length: int, large_model: bool = False, beams: int = 1) -> int:
     """For each device, where the config gives none."""
-    memory = jax.local_devices()[0].memory_stats()  # A CPU tells none.
+    memory = (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit")  # A CPU tells none.
     if not memory or large_model:
         return SMALL_BATCH
     size = min(
@@ -183,7 +201,11 @@ def usual_batch_size(max_source_length: int, large_model: bool = False, beams: i
         _BEAMS_IN_A_BATCH // _power_of_two(beams),
         _LARGEST_BATCH,
     )
-    return max(size // _power_of_two(-(-_BYTES_FOR_A_WHOLE_BATCH // memory["bytes_limit"])), 1)
+    return max(size // _power_of_two(-(-_BYTES_FOR_A_WHOLE_BATCH // memory)), 1)
+
+
+def _unless(abandoned: threading.Event, program: Callable[..., Hypotheses], *arguments: PyTree) -> Any:
+    return None if abandoned.is_set() else program(*arguments)
 
 
 def _power_of_two(length: int) -> int:

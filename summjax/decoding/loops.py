@@ -32,7 +32,8 @@ def search(
     """The `n_best` summaries of each row of extended ids. Works inside jit, vmap, pmap and shard_map."""
     decoder = _Decoder(model, params, config, rules)
     encoded, state = decoder.encode(source, rules.copy_only)
-    return _to_the_end(decoder.search, functools.partial(decoder.step, encoded), encoded.examples, state)
+    parts = decoder.search, functools.partial(decoder.step, encoded), encoded.examples
+    return _to_the_end(*parts, _begun(*parts, state))
 
 
 def beam_search(
@@ -40,10 +41,10 @@ def beam_search(
 ) -> Hypotheses:
     """`search` over any step function. The leaves of `state` start with [B, 1] and are only reordered.
 
-    A `first_token` is part of the hypotheses, and of their lengths.
+    `step` always gets all K beams. A `first_token` is part of the hypotheses, and of their lengths.
     """
     beam = BeamSearch(config, rules)
-    return _to_the_end(beam, step, beam.examples(source, rules.copy_only), state)
+    return _to_the_end(beam, step, beam.examples(source, rules.copy_only), beam.start(state, source))
 
 
 def refilling_search(
@@ -153,8 +154,8 @@ def _in_compute_type(node: Any) -> Any:
     return node.replace(kernel=node.kernel.astype(node.dtype)) if isinstance(node, Linear) else node
 
 
-def _to_the_end(beam: BeamSearch, step: Step, examples: Examples, state: PyTree) -> Hypotheses:
-    extend, beams = functools.partial(beam.extend, step, examples), _begun(beam, step, examples, state)
+def _to_the_end(beam: BeamSearch, step: Step, examples: Examples, beams: Beams) -> Hypotheses:
+    extend = functools.partial(beam.extend, step, examples)
     return beam.best(examples, jax.lax.while_loop(lambda beams: beam.live(beams).any(), extend, beams))
 
 

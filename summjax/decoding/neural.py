@@ -1,7 +1,6 @@
 """Text in, summaries out, for the models that read words: the way to ids and back."""
 
 import dataclasses
-import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +13,6 @@ from jaxtyping import PyTree
 from summjax.decoding.batching import BatchedSearch, Row
 from summjax.decoding.beam import WordRules
 from summjax.decoding.hypotheses import Hypotheses
-from summjax.decoding.shortlist import fast_weights
 from summjax.errors import InputError
 from summjax.mesh import replicate
 from summjax.models import Model
@@ -49,19 +47,17 @@ class NeuralSummarizer(Summarizer):
         masked = [word for word in vocabulary.words if "#" in word] if conventions.masked_digits else []
         placeholders = [vocabulary.ids[word] for word in (RARE_WORD, *masked) if word in vocabulary.ids]
         self._placeholders = replicate(np.array(placeholders, np.int32), mesh)
-        self._fast_weights = functools.lru_cache(1)(functools.partial(fast_weights, model, self.params))
+        self._search = BatchedSearch(model, self.params, max_source_length, mesh)
 
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
         own = {key: options.pop(key) for key in self.own_options & options.keys()}
         config = self.defaults.with_options(**options)
-        params, shortlist = self._fast_weights(config.shortlist) if config.fast else (self.params, None)
-        rules = WordRules(self._placeholders, self._exempt(config), shortlist=shortlist)
-        search = BatchedSearch(self.model, params, self.max_source_length, self.mesh)
+        rules = WordRules(self._placeholders, self._exempt(config))
         return (
             self._summary(source, found[0], config, sentences) if found else Summary("", "empty_source")
-            for source, found in search(self._read(texts, tokenized, **own), config, rules)
+            for source, found in self._search(self._read(texts, tokenized, **own), config, rules)
         )
 
     def _read(self, texts: Iterator[str], tokenized: bool | None) -> Iterator[tuple[Source, list[Row]]]:

@@ -79,15 +79,15 @@ def translated(tokens: Array, table: Int[Array, " V"] | None) -> Array:
 
 
 def fast_weights(
-    model: Model, params: PyTree, size: int | None, order: Int[np.ndarray, " V"] | None = None
+    model: Model, params: PyTree, size: int, order: Int[np.ndarray, " V"] | None = None
 ) -> tuple[PyTree, Shortlist | None]:
-    """What a fast search reads, from `for_decoding`'s parameters. A small vocabulary needs no shortlist.
+    """What a fast search reads, from `for_decoding`'s parameters. A `size` of 0 stands for all words.
 
     Ids follow a corpus's counts, sources included. A trained bias tells better what the generator writes,
     unless the words come with an `order`, which is lowest for the commonest.
     """
     size = size and max(size, CONTROL_TOKENS)
-    shortlist = _shortlist(model, params, size, order) if size and size < model.vocabulary_size else None
+    shortlist = _shortlist(model, params, size, order) if 0 < size < model.vocabulary_size else None
     return model.for_fast_decoding(params), shortlist
 
 

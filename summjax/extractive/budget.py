@@ -5,7 +5,7 @@ import itertools
 import math
 from typing import NamedTuple
 
-from summjax.search_config import SearchConfig
+from summjax.search_config import first_bytes
 from summjax.text.chinese import COUNTED_WORD
 
 DEFAULT_SENTENCES = 3
@@ -49,7 +49,3 @@ class Budget:
             total = Size.of(" ".join(sentences))
             count = min(count, len(sentences) * min(self.words / total.words, self.bytes / total.bytes))
         return max(math.ceil(count), 1)
-
-
-def first_bytes(text: str, count: int) -> str:
-    return SearchConfig.model_construct(max_bytes=count).within_bytes(text)

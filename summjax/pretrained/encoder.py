@@ -85,8 +85,10 @@ class PretrainedEncoder:
 
     def classify(self, texts: Sequence[Text], batch_size: int = 16) -> Float[np.ndarray, "N L"]:
         """The probability of each of `labels`. They sum to 1, unless `multi_label` or there is only one."""
-        normalized = jax.nn.sigmoid if self.multi_label or len(self.labels) == 1 else jax.nn.softmax
-        return np.array(normalized(self.logits(texts, batch_size)))
+        logits = self.logits(texts, batch_size)  # The rest is NumPy's: JAX would compile for each count.
+        if self.multi_label or len(self.labels) == 1:
+            return np.exp(logits - np.logaddexp(logits, 0))
+        return np.exp(logits - np.logaddexp.reduce(logits, -1, keepdims=True))
 
     def logits(self, texts: Sequence[Text], batch_size: int = 16) -> Float[np.ndarray, "N L"]:
         """Short texts share a row, and a batch has at most `batch_size` rows."""

@@ -9,8 +9,9 @@ from summjax.search_config import SearchConfig
 
 logger = logging.getLogger(__name__)
 
+SHORTLIST = 16384
+
 _BATCH_SIZE = 16
-_SHORTLIST = 16384
 _UNSUPPORTED = {  # With the values that do nothing.
     "do_sample": False,
     "repetition_penalty": 1.0,
@@ -55,7 +56,7 @@ def search_config(settings: Mapping[str, Any], first_token: int | None, origin: 
         "first_token": first_token,
         "force_end": force_end,
         "unknown": "keep",
-        "shortlist": _SHORTLIST,
+        "shortlist": SHORTLIST,
         "batch_size": _BATCH_SIZE,
     }
     return SearchConfig.parse(values, f"{origin}: generation settings")

@@ -11,8 +11,8 @@ from jax.sharding import Mesh
 from jaxtyping import PyTree
 
 from summjax.decoding.batching import BatchedSearch, Row
-from summjax.decoding.beam import Hypotheses, WordRules
-from summjax.decoding.shortlist import fast_weights
+from summjax.decoding.beam import WordRules
+from summjax.decoding.hypotheses import Hypotheses
 from summjax.errors import InputError
 from summjax.mesh import replicate
 from summjax.models import Model, TransformerConfig
@@ -47,8 +47,8 @@ class PretrainedSummarizer(Summarizer):
         self.defaults, self.mesh, self.in_parts = defaults, mesh, in_parts
         self.params = replicate(model.for_decoding(params), mesh)
         # Tokenizers number their tokens from the commonest.
-        self._fast_weights = functools.lru_cache(1)(
-            functools.partial(fast_weights, model, self.params, order=codec.order)
+        self._search = BatchedSearch(
+            model, self.params, max_source_length, mesh, tight=True, word_order=codec.order
         )
 
     def expect_prefix(self, name: str) -> None:
@@ -75,11 +75,9 @@ class PretrainedSummarizer(Summarizer):
         check_search(config, self.model.config, codec)
         if config.unknown == "replace":  # There is no word to copy: the tokenizer has dropped it.
             config = config.model_copy(update={"unknown": "keep"})
-        params, shortlist = self._fast_weights(config.shortlist) if config.fast else (self.params, None)
-        rules = WordRules(copying=self.model.config.copying, shortlist=shortlist)
-        search = BatchedSearch(self.model, params, self.max_source_length, self.mesh, tight=True)
+        rules = WordRules(copying=self.model.config.copying)
         sources = (self._rows(codec, text, in_parts, tokenized) for text in texts)
-        found = search(((rows, rows) for rows in sources), config, rules)
+        found = self._search(((rows, rows) for rows in sources), config, rules)
         return self._summaries(found, config, sentences, tokenized)
 
     def _codec_with(self, prefix: object) -> Codec:

@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from summjax.decoding import SearchConfig, WordRules, loops, search
+from summjax.decoding import SearchConfig, WordRules, beam_search, loops, search
 from summjax.decoding.beam import Limits
 from summjax.decoding.loops import refilling_search
 from summjax.models import Model, Prediction
@@ -67,6 +67,19 @@ def test_a_slow_example_holds_up_only_its_own_slot():
     jax.effects_barrier()
     np.testing.assert_array_equal(found.lengths[:, 0], lengths)
     assert len(steps) < 2 * 21  # Four batches would take 21 steps each.
+
+
+def test_a_users_step_function_always_gets_all_beams():
+    examples, beams = 32, 4
+    logits = jnp.broadcast_to(jnp.arange(6.0), (examples, beams, 6))
+
+    def step(state, tokens):
+        assert tokens.shape == state.shape == (examples, beams)
+        return Prediction.without_copying(logits, jnp.ones((examples, beams, 1))), state
+
+    config = SearchConfig(beam_size=beams, min_length=2, max_length=2)
+    found = beam_search(step, jnp.zeros((examples, 1)), jnp.full((examples, 1), 4), config)
+    np.testing.assert_array_equal(found.trail.tokens, 5)
 
 
 def test_a_first_step_with_one_beam_changes_nothing(monkeypatch):

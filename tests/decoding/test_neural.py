@@ -1,6 +1,7 @@
 import contextlib
 import itertools
 import re
+import threading
 import types
 
 import jax
@@ -112,6 +113,24 @@ def test_reads_only_a_bounded_number_of_inputs_ahead(summarizer, monkeypatch, ca
     assert next(read) == (1536 if calls_in_flight else 1024)
 
 
+def test_an_abandoned_stream_starts_no_further_call(summarizer, monkeypatch):
+    workers, closed = [], threading.Event()
+
+    def program(shared, examples):
+        workers.append(threading.current_thread())
+        closed.wait(10)
+
+    monkeypatch.setattr(batching, "sharded_search", lambda *_: program)
+    before, stream = set(threading.enumerate()), summarizer.stream(["", *SOURCES], batch_size=1)
+    assert next(stream).finish_reason == "empty_source"
+    stream.close()
+    closed.set()
+    for thread in set(threading.enumerate()) - before:
+        thread.join(10)
+        assert not thread.is_alive()
+    assert len(workers) <= 1
+
+
 @pytest.mark.parametrize(
     ("gigabytes", "source_length", "beams", "size"),
     [(None, 50, 5, 32), (64, 50, 5, 1024), (64, 400, 4, 256), (64, 50, 64, 128), (8, 50, 5, 256)],
@@ -132,6 +151,14 @@ def test_a_fast_summary_does_not_depend_on_its_batch_mates(summarizer):
     ]
     np.testing.assert_allclose(scores[0], scores[1], atol=1e-5)
     assert not np.allclose(scores[0], scores[2], atol=1e-5)
+
+
+def test_a_shortlist_of_zero_overrules_the_default_with_all_words(summarizer, monkeypatch):
+    monkeypatch.setattr(summarizer, "defaults", summarizer.defaults.with_options(fast=True, shortlist=8))
+    short, whole, exact = (
+        next(summarizer.stream(SOURCES[:1], **options)) for options in ({}, {"shortlist": 0}, {"fast": False})
+    )
+    assert short != whole == exact
 
 
 def test_a_huge_source_is_cut_and_reported(summarizer, caplog):

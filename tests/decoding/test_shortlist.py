@@ -1,8 +1,11 @@
+import functools
+
 import jax
 import numpy as np
 import pytest
 
 from summjax.decoding import SearchConfig, WordRules, search, shortlist
+from summjax.decoding.loops import refilling_search
 from summjax.decoding.shortlist import fast_weights
 from summjax.errors import InputError
 from summjax.models import PointerGenerator, build_model, seq2seq
@@ -63,11 +66,12 @@ def test_an_unlisted_source_word_is_generated_even_if_it_is_the_sampled_one():
 
 
 @pytest.mark.parametrize("name", GENERATING)
-def test_no_model_projects_onto_all_words(name):
+def test_every_model_can_refill_its_slots_and_none_projects_onto_all_words(name):
     model = build_model(tiny(name)[0].config, 997, np.dtype("float32"))
     source = batch_for(model).source
     config, params = SearchConfig(beam_size=3, fast=True, shortlist=64), jax.eval_shape(model.initial_params)
-    program = str(jax.make_jaxpr(lambda params: search(model, params, source, config))(params))
+    refilling = functools.partial(refilling_search, model, config=config, rules=WordRules(), slots=4)
+    program = str(jax.make_jaxpr(refilling)(params, source))
     assert ",3,64]" in program
     assert ",3,997]" not in program
 
