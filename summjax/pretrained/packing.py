@@ -42,7 +42,7 @@ def _rows(lengths: list[int], widest: int) -> Iterator[tuple[int, list[int]]]:
 
 
 def _batch(encodings: Sequence[Any], members: list[list[int]], rows: int, width: int) -> Packed:
-    batch = Packed(*np.zeros((3, rows, width), np.int32), np.full((rows, width), -1, np.int32))
+    batch = Packed._make(np.full((rows, width), filler, np.int32) for filler in (0, 0, 0, -1))
     for row, texts in enumerate(members):
         start = 0
         for text in texts:
