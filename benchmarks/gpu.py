@@ -112,7 +112,15 @@ def peer_speeds(python: Path, check: Check, folder: Path) -> dict[int, float]:
 
 def run_tests() -> int:
     folders = [Path(__file__).parents[1] / "tests" / name for name in TESTS]
-    command = [sys.executable, "-m", "pytest", "-q", "-n", str(max((os.cpu_count() or 1) // 2, 1)), *folders]
+    command: list[Any] = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-n",
+        str(max((os.cpu_count() or 1) // 2, 1)),
+        *folders,
+    ]
     return subprocess.run(command, env=os.environ | FOR_TESTS).returncode
 
 

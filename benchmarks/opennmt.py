@@ -18,6 +18,7 @@ from benchmarks.corpora import data_root, headline_corpus
 from benchmarks.opennmt_peer import KEEP_MEMORY, POINTER_GENERATOR, Peer, Result, installed_python
 from benchmarks.processes import run_summjax
 from summjax.cache import cache_folder
+from summjax.search_config import SMALL_BATCH
 from summjax.training.config import load_config
 
 
@@ -71,7 +72,7 @@ def compare(workload: Workload, data: Path, python: Path, folder: Path) -> Itera
         "training",
         {"OpenNMT-py": theirs} | {each: ours("training", size, 2 * steps, each) for each in settings},
     )
-    settings, size = [*settings, "decoding.fast=true"], config.decoding.batch_size
+    settings, size = [*settings, "decoding.fast=true"], config.decoding.batch_size or SMALL_BATCH
     theirs = at_its_best(functools.partial(peer.time_decoding, size, batches))
     yield (
         "decoding",
