@@ -11,6 +11,7 @@ from summjax.data.files import PathLike
 from summjax.facts.claims_config import ClaimsConfig
 from summjax.mesh import MeshConfig
 from summjax.models import MODELS, ModelConfig, PointerGeneratorConfig
+from summjax.pretrained.generation import SHORTLIST
 from summjax.search_config import SearchConfig
 from summjax.settings import Fraction, Settings, suggestion
 from summjax.training.config_files import Overrides, read_config
@@ -76,6 +77,13 @@ class Config(Settings):
         if name not in MODELS:
             raise ValueError(f"unknown name {name!r}; {suggestion(name, MODELS)}")
         return MODELS[name][0].model_validate(values)
+
+    @field_validator("decoding", mode="before")
+    @classmethod
+    def _shortlist_for_the_tokenizer(cls, values: Any, info: Any) -> Any:
+        """A stored run may name none, and the default for whole words is too short."""
+        fine_tuned = info.data.get("pretrained") and getattr(info.data.get("model"), "task", "") == "generate"
+        return {"shortlist": SHORTLIST, **values} if fine_tuned and isinstance(values, Mapping) else values
 
 
 def load_config(config: PathLike | Config, overrides: Overrides = ()) -> Config:

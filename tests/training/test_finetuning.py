@@ -73,6 +73,12 @@ def test_the_shape_of_a_pretrained_model_cannot_change(train, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+def test_a_stored_config_that_names_no_shortlist_gets_the_pretrained_models(tmp_path):
+    config = complete_config(read_config(write_t5(tmp_path / "t5"), QUICK))
+    assert Config.parse(config.model_dump(exclude={"decoding": {"shortlist"}}), "stored") == config
+    assert config.decoding.shortlist > Config().decoding.shortlist
+
+
 def test_sources_that_the_tokenizer_cannot_read_get_a_warning(tmp_path, caplog):
     config = complete_config(read_config(write_t5(tmp_path / "t5"), QUICK))
     FINETUNING.prepare(
