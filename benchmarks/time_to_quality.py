@@ -70,7 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--peer-environment", type=Path, default=cache_folder("peers") / "opennmt")
     parser.add_argument("--peer-steps", type=int, default=PEER_STEPS)
-    parser.add_argument("--minutes", type=float, nargs="+", default=[0.75, 1, 1.25, 1.5, 2])
+    parser.add_argument("--minutes", type=float, nargs="+", default=[1, 1.25, 1.5, 2])
     arguments = parser.parse_args()
     python = installed_python(arguments.peer_environment)
     with tempfile.TemporaryDirectory() as scratch:

@@ -108,8 +108,8 @@ assert "jax" not in sys.modules
 def test_the_shell_completes_names_without_jax():
     expected = {
         "desc": "describe",
-        "train headl": "headlines_small",
-        "config headl": "headlines_small",
+        "train headlines_s": "headlines_small",
+        "config headlines_s": "headlines_small",
         "summarize lex": "lexrank",
         "evaluate lead textr": "textrank",
         "evaluate lead --protocol gi": "gigaword",

@@ -260,7 +260,7 @@ def test_the_commands(summjax_command, tmp_path):
     assert json.loads(printed) == {"keywords": summjax.keywords(" ".join(STORM[:2] + STORM[3:]), 2)}
     for arguments, message in [
         (["oracle"], "only evaluate can run it"),
-        (["lexrank", "--redundancy", "some"], "redundancy: should be 'none'"),
+        (["lexrank", "--set", "redundancy=some"], "redundancy: should be 'none'"),
         (["lexrank", "--set", "treshold=0.2"], "did you mean 'threshold'"),
         (["lexrank", "--set", "damping=1"], "damping: should be less than"),
     ]:
