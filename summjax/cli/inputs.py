@@ -1,7 +1,7 @@
 """The documents that a command's INPUT arguments name."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from summjax.data.buckets import is_bucket
 from summjax.data.files import STANDARD_INPUT, as_path, display_name
@@ -11,15 +11,25 @@ from summjax.errors import InputError
 logger = logging.getLogger(__name__)
 
 
-def read_inputs(
-    inputs: list[str] | None, source_column: str | None, lines: bool, output: str | None = None
-) -> Iterator[str]:
+def read_inputs(inputs: list[str] | None, source_column: str | None, lines: bool) -> Iterator[str]:
     """Checks all names at once, so that a mistake in the last doesn't cost the work on the first."""
     paths = inputs or [STANDARD_INPUT]
     for path in paths:
         if path != STANDARD_INPUT:
-            _check(path, output)
+            _check(path)
     return (text for path in paths for text in _documents(path, Columns(source_column), lines))
+
+
+def refuse_overwriting(output: str, inputs: Iterable[str]) -> None:
+    target = as_path(output)
+    for path in inputs:
+        place = as_path("/dev/stdin" if path == STANDARD_INPUT else path)
+        if (
+            place == target
+            if is_bucket(path) or is_bucket(output)
+            else target.is_file() and place.exists() and target.samefile(place)
+        ):
+            raise InputError(f"{output}: is an input too, and would be overwritten")
 
 
 def _documents(path: str, columns: Columns, lines: bool) -> Iterator[str]:
@@ -33,20 +43,11 @@ def _documents(path: str, columns: Columns, lines: bool) -> Iterator[str]:
         logger.warning(f"{display_name(path)}: {blank:,} of {count:,} texts are empty")
 
 
-def _check(path: str, output: str | None) -> None:
+def _check(path: str) -> None:
     place = as_path(path)
     if place.is_dir():
         raise InputError(f"{path}: is a folder; name its files, as in {path.rstrip('/')}/*.txt")
     if not place.exists():
         advice = "; to give the text itself, pipe it in" * (" " in path)
         raise InputError(f"{path}: no such file{advice}")
-    has_records(path)
-    if output is None:
-        return
-    target = as_path(output)
-    if (
-        place == target
-        if is_bucket(path) or is_bucket(output)
-        else target.is_file() and target.samefile(place)
-    ):
-        raise InputError(f"{output}: is an input too, and would be overwritten")
+    has_records(path)  # Refuses spreadsheets and PDFs.

@@ -7,9 +7,9 @@ import typer
 import summjax
 from summjax import hosts
 from summjax.cli import completion, options
-from summjax.cli.inputs import read_inputs
+from summjax.cli.inputs import read_inputs, refuse_overwriting
 from summjax.cli.triples import Supplied
-from summjax.data.files import plain_name
+from summjax.data.files import STANDARD_INPUT, plain_name
 from summjax.data.records import JSON_LINES_SUFFIXES, has_records
 from summjax.errors import InputError
 
@@ -46,6 +46,7 @@ def summarize(
     host_timeout: options.HostTimeout = hosts.DEFAULT_PATIENCE,
 ) -> None:
     """Summarize texts: one line of output for each, in order."""
+    output = None if output == "-" else output
     if output is not None and has_records(output):
         if not plain_name(output).endswith(JSON_LINES_SUFFIXES):
             raise InputError(f"{output}: summaries are not written as a table; write .txt or .jsonl")
@@ -70,7 +71,9 @@ def summarize(
     with hosts.join_hosts(coordinator, processes, process_id, timeout=host_timeout):
         from summjax.writing import write_summaries
 
-        texts = read_inputs(inputs, source_column, lines, output)
+        texts = read_inputs(inputs, source_column, lines)
+        if output is not None:
+            refuse_overwriting(output, [*(inputs or [STANDARD_INPUT]), *filter(None, [triples])])
         summarizer = summjax.load(model, precision=precision)
         if chooses:
             chosen["most_consistent"] = summjax.load_checker(checker, precision=precision)

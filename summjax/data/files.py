@@ -191,6 +191,13 @@ def check_writable(path: PathLike) -> None:
         raise InputError(f"{path}: the folder {target.resolve().parent} does not exist")
 
 
+def first_line_replaced(path: PathLike) -> str:
+    """The first with any content in the file that writing to `path` would replace, or else nothing."""
+    target = as_path(path)
+    lines = read_lines(path) if target.is_file() and not is_stream(target) else ()
+    return next(filter(str.strip, lines), "")
+
+
 def is_stream(path: Path) -> bool:
     return not is_bucket(path) and (
         str(path).startswith(_STREAMS) or (path.exists() and not (path.is_file() or path.is_dir()))

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from summjax.data.files import PathLike, as_path, read_lines, whole_file
+from summjax.data.files import PathLike, first_line_replaced, whole_file
 from summjax.errors import InputError
 from summjax.rating.answers import PERSON, Answers, Question
 from summjax.rating.study import CRITERIA, Study
@@ -18,7 +18,7 @@ def write_table(path: PathLike, study: Study, answers: Answers) -> None:
     writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(["rater", "example", "system", *CRITERIA, PERSON, "summary", "source"])
     # After --table, a shell's ratings-*.csv names a rater's file.
-    if as_path(path).is_file() and next(read_lines(path), "") not in ("", table.getvalue().strip()):
+    if first_line_replaced(path) not in ("", table.getvalue().strip()):
         raise InputError(f"{path}: exists and is no earlier table, so it is not replaced; name another file")
     for rater, index in sorted({(question.rater, question.item) for question in answers}):
         item, chosen = study.items[index], answers.get(Question(rater, index, None, PERSON))

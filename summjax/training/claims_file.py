@@ -1,15 +1,18 @@
 """The claims that a config would train on, as a file of the user's."""
 
+import re
 import shutil
 from typing import Literal
 
 from summjax.data.corpus import Corpus
-from summjax.data.files import PathLike, whole_file
+from summjax.data.files import PathLike, first_line_replaced, whole_file
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.errors import InputError
 from summjax.facts.claim_corpus import claim_corpus
 from summjax.facts.claims_config import ClaimsConfig
 from summjax.training.config_files import Overrides, read_config
+
+_CLAIM = re.compile(r'\{"source": .*, "origin": "\w+", "changes": \[.*\]\}')
 
 
 def write_claims(
@@ -26,6 +29,8 @@ def write_claims(
     if values.get("claims") is None:
         raise InputError(f"{origin}: has no claims section, as fact_classifier has")
     settings = ClaimsConfig.parse(values["claims"], f"{origin}: claims")
+    if (line := first_line_replaced(output)) and not _CLAIM.fullmatch(line):
+        raise InputError(f"{output}: exists and holds no earlier claims, so it is not replaced")
     with whole_file(output, binary=True) as file:
         made = claim_corpus(corpus, settings) / f"{split}.jsonl"
         if not made.is_file():

@@ -89,6 +89,21 @@ def test_summarize_takes_documents_lines_and_records(summjax_command, toy_run, t
     ]
 
 
+def test_an_output_does_not_replace_the_file_on_standard_input(tmp_path):
+    (path := tmp_path / "article.txt").write_text("One. Two.")
+    with path.open() as file:
+        command = [sys.executable, "-m", "summjax", "summarize", "lead", "-o", path]
+        result = subprocess.run(command, stdin=file, capture_output=True, text=True)
+    assert "would be overwritten" in result.stderr
+    assert path.read_text() == "One. Two."
+
+
+def test_a_dash_as_the_output_is_standard_output(summjax_command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "article.txt").write_text("It rained.")
+    assert summjax_command("summarize", "lead", "article.txt", "-o", "-")[:2] == (0, "It rained.\n")
+
+
 def test_evaluate_equals_summarize_then_score(summjax_command, toy_run, toy_corpus, tmp_path):
     output = summjax_command("evaluate", "lead", toy_run, "--data", toy_corpus, "--json")[1]
     lead, trained = map(json.loads, output.splitlines())
@@ -125,6 +140,7 @@ def test_evaluate_equals_summarize_then_score(summjax_command, toy_run, toy_corp
         ("summarize lead broken.jsonl -o old.txt", "broken.jsonl, line 40"),
         ("summarize lead empty.jsonl -o old.txt", "empty.jsonl: the file is empty"),
         ("summarize lead old.txt -o old.txt", "would be overwritten"),
+        ("summarize lead old.txt --triples good.jsonl -o good.jsonl", "would be overwritten"),
         ("summarize lead good.jsonl -o nowhere/out.txt", "does not exist"),
         ("evaluate lead --data parallel", "parallel: no test split"),
         ("evaluate lead --data empty.jsonl --split all", "empty.jsonl: has no records"),

@@ -246,6 +246,14 @@ def test_the_command_writes_the_claims_and_makes_them_once(data, tmp_path, summj
     assert not any("Germany" in claim for claim in run("--split", "validation")[0])
 
 
+def test_claims_never_replace_the_corpus(data, summjax_command):
+    corpus = data / "train.jsonl"
+    before = corpus.read_bytes()
+    for source in (data, corpus):
+        assert "is not replaced" in summjax_command("claims", source, corpus)[0]
+    assert corpus.read_bytes() == before
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
