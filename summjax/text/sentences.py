@@ -19,6 +19,7 @@ FUNCTION_WORD = regex.compile(
 _TRAILING = SENTENCE_ENDS | {"''", "'", ")", "-rrb-", *chinese.CLOSERS}
 _BREAK_IN_CHINESE = regex.compile(rf"(?<=(?:[。！？]|{IDEOGRAPH}[.!?])[{chinese.CLOSERS}\"]*)\n")
 _WIDE_SPACE_BEFORE_STOP = regex.compile(r"[^\S ](?=\.)")  # sentencex panics at one after an initial.
+_SURROGATE = regex.compile(r"[\ud800-\udfff]")  # Half an emoji, which sentencex and jieba refuse.
 _WIDEST_WRAPPING = 120
 _FULL_LINE = 0.8  # Of the widest.
 _PLAIN_END = regex.compile(r"""(?<=\s\p{Ll}{3,}[.!?]["”’']?)\s+(?=["“‘']?\p{Lu})""")
@@ -34,6 +35,7 @@ _MARKED_HEADING = regex.compile(r"#{1,6} \p{Lu}")
 
 def split_sentences(text: str, tokenized: bool | None = None) -> list[str]:
     """The sentences of `text`, as written and in order. Wrapped lines are joined; a heading stands alone."""
+    text = text if text.isascii() else _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", text)
     if chinese.is_chinese(text):
         found = (each for lines in _paragraphs(text) for each in _in_chinese_text(lines))
     elif tokenized_evidence(text) > 0 if tokenized is None else tokenized:

@@ -58,3 +58,8 @@ def test_splitting_changes_only_white_space():
 def test_an_unclosed_quote_does_not_swallow_the_sentences_after_it():
     sentences = ['He said "it was over.', *["Nobody in the whole town believed him."] * 20, 'She said "no".']
     assert split_sentences(" ".join(sentences)) == sentences
+
+
+def test_half_an_emoji_becomes_the_replacement_character():
+    assert split_sentences("Tom\ud83d left. Ann stayed.") == ["Tom\ufffd left.", "Ann stayed."]
+    assert split_sentences("北京\ud83d下雨。天晴了。") == ["北京\ufffd下雨。", "天晴了。"]
