@@ -4,3 +4,4 @@ from typing import Literal
 
 Precision = Literal["auto", "float32", "bfloat16"]
 Redundancy = Literal["none", "duplicates", "trigrams", "mmr"]
+Stemmer = Literal["wordnet", "porter", "nltk", "none"]

@@ -24,7 +24,7 @@ def bench(
     beam_sizes: Annotated[str, typer.Option(metavar="LIST", help="Such as 1,4.")] = "",
     batches: Annotated[int, typer.Option(help="How many different batches to time.")] = 8,
     only: Annotated[str | None, typer.Option(help="training or decoding.")] = None,
-    fast: options.Fast = False,
+    fast: options.Fast = None,
     trace: Annotated[
         str | None, typer.Option(metavar="FOLDER", help="Write profiles for Perfetto or XProf there.")
     ] = None,
@@ -41,7 +41,7 @@ def bench(
         beam_sizes=_numbers(beam_sizes),
         batches=batches,
         only=only,
-        fast=fast,
+        fast=bool(fast),
         trace=trace,
         overrides=overrides or (),
         columns=summjax.Columns(source_column, summary_column),

@@ -8,7 +8,6 @@ import typer
 import summjax
 from summjax import hosts
 from summjax.cli import options
-from summjax.cli.triples import Supplied
 
 
 def evaluate(
@@ -19,7 +18,7 @@ def evaluate(
     protocol: options.Protocol = None,
     metrics: options.Metrics = None,
     checker: options.Checker = None,
-    triples: Supplied = None,
+    triples: options.Triples = None,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
     as_json: options.Json = False,

@@ -58,6 +58,10 @@ Checker = Annotated[
         metavar="MODEL", help="What judges facts: an entailment model or a trained fact classifier."
     ),
 ]
+Triples = Annotated[
+    str | None,
+    typer.Option("--triples", metavar="PATH", help="A file or folder of triples that were made elsewhere."),
+]
 Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a config key, such as training.batch_size=32."),

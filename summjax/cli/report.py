@@ -7,7 +7,6 @@ import typer
 
 import summjax
 from summjax.cli import options
-from summjax.cli.triples import Supplied
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ def report(
     ] = None,
     fact_examples: Annotated[int, typer.Option(metavar="N", help="Find the facts of the first N.")] = 20,
     checker: options.Checker = None,
-    triples: Supplied = None,
+    triples: options.Triples = None,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
     beam_size: options.BeamSize = None,

@@ -1,7 +1,6 @@
 """`summjax score`."""
 
 import dataclasses
-import enum
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,20 +9,13 @@ from typing import Annotated, Any
 import typer
 
 import summjax
+from summjax.choices import Stemmer
 from summjax.cli import options
-from summjax.cli.triples import Supplied
 from summjax.data.files import STANDARD_INPUT, display_name
 from summjax.data.records import Columns, read_sources, read_summaries
 from summjax.errors import InputError
 
 _Rows = list[tuple[int, tuple[str, ...]]]
-
-
-class Stemmer(enum.StrEnum):
-    WORDNET = "wordnet"
-    PORTER = "porter"
-    NLTK = "nltk"
-    NONE = "none"
 
 
 def _change(description: str, *names: str, **settings: Any) -> Any:
@@ -43,7 +35,7 @@ def score(
         str | None, typer.Option(metavar="FILE", help="The source texts, to measure copying and facts.")
     ] = None,
     checker: options.Checker = None,
-    triples: Supplied = None,
+    triples: options.Triples = None,
     as_json: options.Json = False,
     perl_layout: Annotated[bool, typer.Option("--perl-layout", help="Print as ROUGE-1.5.5 does.")] = False,
     perl_inputs: Annotated[
@@ -72,7 +64,7 @@ def score(
     from summjax.metrics import check_references, names, perl_script
     from summjax.metrics.protocols import find_protocol
 
-    flags = {"stemmer": stemmer and stemmer.value, "best_reference": best_reference, "keep_lines": keep_lines}
+    flags = {"stemmer": stemmer, "best_reference": best_reference, "keep_lines": keep_lines}
     changes: dict[str, Any] = {name: value for name, value in flags.items() if value}
     if max_bytes or max_words:
         changes |= {"max_bytes": max_bytes, "max_words": max_words}

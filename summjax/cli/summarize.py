@@ -8,7 +8,6 @@ import summjax
 from summjax import hosts
 from summjax.cli import completion, options
 from summjax.cli.inputs import read_inputs, refuse_overwriting
-from summjax.cli.triples import Supplied
 from summjax.data.files import STANDARD_INPUT, plain_name
 from summjax.data.records import JSON_LINES_SUFFIXES, has_records
 from summjax.errors import InputError
@@ -37,7 +36,7 @@ def summarize(
         bool, typer.Option("--most-consistent", help="Of the n best summaries, take the best supported.")
     ] = False,
     checker: options.Checker = None,
-    triples: Supplied = None,
+    triples: options.Triples = None,
     redundancy: options.Redundancy = None,
     plain: options.Plain = None,
     coordinator: options.Coordinator = None,

@@ -12,11 +12,6 @@ import typer
 from summjax.cli import options
 from summjax.cli.inputs import read_inputs
 
-Supplied = Annotated[
-    str | None,
-    typer.Option("--triples", metavar="PATH", help="A file or folder of triples that were made elsewhere."),
-]
-
 
 def triples(
     inputs: options.Inputs = None,
@@ -29,7 +24,7 @@ def triples(
     processes: Annotated[
         int | None, typer.Option(help="By default one for each core.", min=1, metavar="N")
     ] = None,
-    supplied: Supplied = None,
+    supplied: options.Triples = None,
     source_column: options.SourceColumn = None,
 ) -> None:
     """Find the (subject, relation, object) facts of English texts, in order."""

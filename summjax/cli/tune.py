@@ -16,7 +16,7 @@ def tune(
     split: Annotated[
         str | None, typer.Option(help="By default validation; or all of one file, or a lone test split.")
     ] = None,
-    limit: Annotated[int | None, typer.Option(help="Only the first N examples.", metavar="N")] = None,
+    limit: options.Limit = None,
     protocol: Annotated[
         str,
         typer.Option(

@@ -3,9 +3,8 @@
 import dataclasses
 from typing import Literal
 
+from summjax.choices import Stemmer
 from summjax.errors import InputError
-
-Stemmer = Literal["wordnet", "porter", "nltk", "none"]
 
 
 @dataclasses.dataclass(frozen=True)
