@@ -5,7 +5,7 @@ import functools
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from summjax.metrics.texts import Ints, places
 from summjax.metrics.tokenizers import ascii_words, unicode_words
 from summjax.summarizer import Together
 from summjax.text import chinese
+from summjax.text.memo import WordMemo
 from summjax.text.sentences import split_sentences
 from summjax.text.tokens import tokenized_evidence
 
@@ -32,22 +33,9 @@ _MOST_HEADINGS = 2 / 3  # With more, the text is a list, or is written without s
 _CACHED_WORDS = 2**18
 
 
-class _Cache(dict[str, str]):
-    """Faster than `functools.lru_cache` when it is mapped over words."""
-
-    def __init__(self, function: Callable[[str], str]) -> None:
-        self.function = function
-
-    def __missing__(self, word: str) -> str:
-        if len(self) >= _CACHED_WORDS:
-            self.clear()
-        found = self[word] = self.function(word)
-        return found
-
-
 _porter = rouge_stemmer("nltk")
-stem = _Cache(_porter).__getitem__
-_term = _Cache(lambda word: "" if word in STOP_WORDS else _porter(word)).__getitem__
+stem = WordMemo(_porter, _CACHED_WORDS).__getitem__
+_term = WordMemo(lambda word: "" if word in STOP_WORDS else _porter(word), _CACHED_WORDS).__getitem__
 
 
 @dataclasses.dataclass(frozen=True)

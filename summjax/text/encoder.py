@@ -5,18 +5,18 @@ normalized and divided into subwords, and the result is remembered.
 """
 
 import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from summjax.text.conventions import Conventions
+from summjax.text.memo import WordMemo
 from summjax.text.tokens import independent_parts, splits_at_spaces
 from summjax.text.vocabulary import Numbering
 
 _MOST_REMEMBERED = 1 << 21
-_LONGEST_REMEMBERED = 40
 
 
 class Encoder:
@@ -24,7 +24,8 @@ class Encoder:
 
     def __init__(self, conventions: Conventions) -> None:
         self._conventions, self.numbering = conventions, Numbering()
-        self._tokens, self._raw_parts = _Memo(self._encode_token), _Memo(self._encode_raw)
+        self._tokens = WordMemo(self._encode_token, _MOST_REMEMBERED)
+        self._raw_parts = WordMemo(self._encode_raw, _MOST_REMEMBERED)
 
     def encode(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """The numbers of all `texts`, which are sources and summaries in turn, and how many each text has."""
@@ -63,16 +64,3 @@ class Encoder:
         """As 32-bit numbers. Arrow finds an empty token before and after a text's outer spaces."""
         pieces = self._conventions.pieces(self._conventions.normalize(token)) if token else []
         return array.array("i", map(self.numbering.__getitem__, pieces)).tobytes()
-
-
-class _Memo(dict[str, bytes]):
-    def __init__(self, encode: Callable[[str], bytes]) -> None:
-        self._encode = encode
-
-    def __missing__(self, text: str) -> bytes:
-        numbers = self._encode(text)
-        if len(self) >= _MOST_REMEMBERED:
-            self.clear()
-        if len(text) <= _LONGEST_REMEMBERED:
-            self[text] = numbers
-        return numbers
