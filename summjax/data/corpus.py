@@ -120,6 +120,10 @@ class Corpus:
             raise InputError(f"{self.path}: no {name} split; {hint}")
         return split
 
+    def for_training(self) -> list[Split]:
+        """The training split, and the validation split if there is one."""
+        return list(filter(None, (self.split("train"), self.find("validation"))))
+
     def find(self, name: str) -> Split | None:
         if name == "all":
             parts = {id(part): part for part in map(self._own, self._names) if part}

@@ -10,15 +10,13 @@ import hashlib
 import itertools
 import json
 import logging
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
-import filelock
 import numpy as np
 
-from summjax.cache import cache_folder
+from summjax.cache import built_once
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
 from summjax.data.records import Record
@@ -88,14 +86,14 @@ class TokenStore:
     def _cached(
         cls, corpus: Corpus, recipe: tuple[object, ...], build: Callable[[list[Split], Path], None]
     ) -> Self:
-        splits = [split for split in (corpus.split("train"), corpus.find("validation")) if split]
-        key = repr((_LAYOUT, *recipe, [split.fingerprint() for split in splits]))
+        splits = corpus.for_training()
+        key = _LAYOUT, *recipe, [split.fingerprint() for split in splits]
 
         def announced(folder: Path) -> None:
             logger.info("Tokenizing %s", corpus.path)
             build(splits, folder)
 
-        return cls(built_once("tokens", hashlib.sha256(key.encode()).hexdigest()[:32], announced))
+        return cls(built_once("tokens", key, announced))
 
     def pairs(self, split: str) -> Pairs | None:
         path = self._folder / f"{split}.tokens"
@@ -117,23 +115,6 @@ class TokenStore:
         counts[UNKNOWN] = by_rank[known:].sum()
         counts[STOP] = np.load(self._folder / "train.npy", mmap_mode="r").shape[1]
         return counts
-
-
-def built_once(kind: str, key: str, build: Callable[[Path], None]) -> Path:
-    """A folder in the cache, which appears only once `build` has filled it and written its manifest.json."""
-    folder = cache_folder(kind) / key
-    with filelock.FileLock(folder.with_suffix(".lock")):
-        if not (folder / "manifest.json").exists():
-            scratch = folder.with_suffix(".partial")
-            for left_over in (folder, scratch):  # By a process that was killed.
-                shutil.rmtree(left_over, ignore_errors=True)
-            scratch.mkdir()
-            try:
-                build(scratch)
-                scratch.rename(folder)
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
-    return folder
 
 
 def usable_summaries(record: Record) -> list[str]:

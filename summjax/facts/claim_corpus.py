@@ -1,14 +1,13 @@
 """A corpus of sources and summaries, turned into one of labelled claims."""
 
 import collections
-import hashlib
 import json
 import logging
 import math
 from pathlib import Path
 
+from summjax.cache import built_once
 from summjax.data.corpus import Corpus, Split
-from summjax.data.store import built_once
 from summjax.errors import InputError
 from summjax.facts.claims import make_claims
 from summjax.facts.claims_config import ClaimsConfig
@@ -22,7 +21,7 @@ _VALIDATION_SHARE = 0.05
 
 def claim_corpus(corpus: Corpus, config: ClaimsConfig) -> Path:
     """A folder in the cache, made on first use, with train.jsonl and perhaps validation.jsonl."""
-    splits = [split for split in (corpus.split("train"), corpus.find("validation")) if split]
+    splits = corpus.for_training()
     fewer = {
         "sources": math.ceil(config.sources * _VALIDATION_SHARE),
         "translation": config.translation.model_copy(update={"sentences": 0}),
@@ -38,8 +37,8 @@ def claim_corpus(corpus: Corpus, config: ClaimsConfig) -> Path:
         }
         (folder / "manifest.json").write_text(json.dumps(counts))
 
-    key = repr((_RULES, config.model_dump(exclude={"threshold"}), [split.fingerprint() for split in splits]))
-    return built_once("claims", hashlib.sha256(key.encode()).hexdigest()[:32], build)
+    recipe = _RULES, config.model_dump(exclude={"threshold"}), [split.fingerprint() for split in splits]
+    return built_once("claims", recipe, build)
 
 
 def _write(split: Split, config: ClaimsConfig, folder: Path) -> int:

@@ -1,7 +1,6 @@
 """Paraphrases by translating out of English and back, and the test of whether one can be trusted."""
 
 import collections
-import hashlib
 import json
 import logging
 from collections.abc import Iterable, Sequence
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import regex
 
-from summjax.data.store import built_once
+from summjax.cache import built_once
 from summjax.extractive.stop_words import STOP_WORDS
 from summjax.facts.claims_config import TranslationConfig
 from summjax.metrics.stemming import perl_stem
@@ -45,8 +44,8 @@ def back_translations(sentences: Sequence[str], config: TranslationConfig) -> li
                 texts[turn::turns] = [" ".join(text.split()) for text in translated]
         (folder / "manifest.json").write_text(json.dumps(texts))
 
-    key = repr((list(sentences), list(map(located, models)), config.prompts, _GREEDY))
-    folder = built_once("translations", hashlib.sha256(key.encode()).hexdigest()[:32], build)
+    recipe = list(sentences), list(map(located, models)), config.prompts, _GREEDY
+    folder = built_once("translations", recipe, build)
     return json.loads((folder / "manifest.json").read_bytes())
 
 

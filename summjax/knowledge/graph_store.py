@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import hashlib
 import itertools
 import json
 import logging
@@ -12,9 +11,10 @@ from typing import Self
 
 import numpy as np
 
+from summjax.cache import built_once
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
-from summjax.data.store import Pairs, TokenStore, built_once, usable_summaries
+from summjax.data.store import Pairs, TokenStore, usable_summaries
 from summjax.data.structures import Structures
 from summjax.knowledge.extraction import fingerprint, mentions
 from summjax.knowledge.graph import Graph, token_graph
@@ -53,8 +53,8 @@ class GraphStore(TokenStore):
             return None
         records, config = self._corpus.split(split), self._config
         recipe = fingerprint(config.triples), config.max_source_length, config.edges_per_token
-        key = hashlib.sha256(repr((_LAYOUT, self.digest, records.fingerprint(), recipe)).encode()).hexdigest()
-        folder = built_once("graphs", key[:32], functools.partial(_build, records, self.conventions, config))
+        key = _LAYOUT, self.digest, records.fingerprint(), recipe
+        folder = built_once("graphs", key, functools.partial(_build, records, self.conventions, config))
         counts = json.loads((folder / "manifest.json").read_bytes())
         logger.log(
             logging.WARNING if counts["cut"] + counts["empty"] > len(pairs) / 2 else logging.INFO,

@@ -10,10 +10,10 @@ from typing import Self
 
 import numpy as np
 
+from summjax.cache import built_once
 from summjax.data.corpus import Corpus, Split
 from summjax.data.fields import Labelled
 from summjax.data.labelled_examples import LabelledTexts
-from summjax.data.store import built_once
 from summjax.errors import InputError
 from summjax.pretrained.tokenizer import Tokenizer
 from summjax.settings import suggestion
@@ -37,8 +37,8 @@ class LabelStore:
     @classmethod
     def prepare(cls, corpus: Corpus, tokenizer: Tokenizer, name: str) -> Self:
         """The store of the train and validation splits, made on first use. `name` identifies `tokenizer`."""
-        splits = [split for split in (corpus.split("train"), corpus.find("validation")) if split]
-        key = hashlib.sha256(repr((_LAYOUT, name, [split.fingerprint() for split in splits])).encode())
+        splits = corpus.for_training()
+        recipe = _LAYOUT, name, [split.fingerprint() for split in splits]
 
         def build(folder: Path) -> None:
             logger.info("Tokenizing %s", corpus.path)
@@ -52,7 +52,7 @@ class LabelStore:
             manifest = {"digest": digest.hexdigest()[:16], "labels": list(labels), "tallies": tallies}
             (folder / "manifest.json").write_text(json.dumps(manifest))
 
-        return cls(built_once("labels", key.hexdigest()[:32], build))
+        return cls(built_once("labels", recipe, build))
 
     def texts(self, split: str, order: Sequence[str]) -> tuple[np.ndarray, LabelledTexts]:
         """All tokens in a row, and the texts. Their classes are places in `order`, which has all labels."""

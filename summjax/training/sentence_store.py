@@ -11,10 +11,11 @@ from typing import Self
 
 import numpy as np
 
+from summjax.cache import built_once
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
 from summjax.data.sentence_examples import NO_PICK, PICKS, SENTENCE_FEATURES, FlatDocuments, LabelledDocuments
-from summjax.data.store import built_once, number_by_frequency, stored_vocabulary, usable_summaries
+from summjax.data.store import number_by_frequency, stored_vocabulary, usable_summaries
 from summjax.errors import InputError
 from summjax.extractive.document import Document
 from summjax.extractive.labels import greedy_labels
@@ -53,10 +54,9 @@ class SentenceStore:
     @classmethod
     def prepare(cls, corpus: Corpus, max_sentences: int) -> Self:
         """The store of the corpus's train and validation splits, made on first use."""
-        splits = [split for split in (corpus.split("train"), corpus.find("validation")) if split]
-        key = repr((_LAYOUT, max_sentences, [split.fingerprint() for split in splits])).encode()
-        name = hashlib.sha256(key).hexdigest()[:32]
-        return cls(built_once("sentences", name, lambda folder: _build(splits, max_sentences, folder)))
+        splits = corpus.for_training()
+        recipe = _LAYOUT, max_sentences, [split.fingerprint() for split in splits]
+        return cls(built_once("sentences", recipe, lambda folder: _build(splits, max_sentences, folder)))
 
     def labelled(self, split: str) -> LabelledDocuments | None:
         if split not in self.tallies or not self.tallies[split]["kept"]:

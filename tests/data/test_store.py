@@ -6,10 +6,11 @@ import sys
 
 import pytest
 
+from summjax.cache import built_once
 from summjax.data import store as store_module
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
-from summjax.data.store import TokenStore, built_once
+from summjax.data.store import TokenStore
 from summjax.errors import InputError
 from summjax.text import encoder, subwords
 from summjax.text.conventions import Conventions
