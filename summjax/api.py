@@ -4,19 +4,18 @@ import itertools
 import logging
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from summjax import hosts
 from summjax.choices import Precision
 from summjax.data.corpus import Corpus
-from summjax.data.files import PathLike, as_path
+from summjax.data.files import PathLike, as_path, path_list
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.errors import InputError
 from summjax.facts.checker import Verdict
 from summjax.loading import load, load_checker
 from summjax.metrics import check_references, compare
-from summjax.metrics.names import MATCHING_RATES, choose_metrics
+from summjax.metrics.names import choose_metrics, need_triples
 from summjax.metrics.protocols import find_protocol
 from summjax.scoring import load_judges
 from summjax.summarizer import Summary
@@ -83,7 +82,7 @@ def evaluate(
     An option that only some of the models have goes to those. `triples` serve the relation matching
     rates, and any model that reads facts.
     """
-    scores_triples = not set(MATCHING_RATES).isdisjoint(choose_metrics(metrics, find_protocol(protocol)))
+    scores_triples = need_triples(choose_metrics(metrics, find_protocol(protocol)))
     options |= {} if triples is None else {"triples": triples}
     sources, references = read_split(data, split, limit, columns)
     streams = summarize_with_each(
@@ -116,7 +115,7 @@ def summarize_with_each(
     if options.get("tokenized") is None:
         options = options | {"tokenized": Conventions.detect(sources).tokenized}
     # Every model is loaded, and its options checked, before the first one decodes.
-    names = [models] if isinstance(models, str | Path) else list(models)  # type: ignore[arg-type]
+    names = path_list(models)
     if not names:
         raise InputError("name at least one model")
     own_sources, own_references = list(hosts.own_share(sources)), list(hosts.own_share(references))

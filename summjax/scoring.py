@@ -32,7 +32,7 @@ def score(
     of the default model, and `triples` gives the relation matching rates in place of the parser.
     """
     chosen = names.choose_metrics(metrics, find_protocol(protocol))
-    if triples is not None and set(names.MATCHING_RATES).isdisjoint(chosen):
+    if triples is not None and not names.need_triples(chosen):
         raise InputError("supplied triples serve only the metric rmr; add it to --metrics")
     if sources is None:  # Before a model is downloaded in vain.
         names.refuse_without_sources(chosen)
@@ -54,7 +54,7 @@ def load_judges(
         raise InputError("a checker serves only the metric factual; add it to --metrics")
     return Judges(
         _load_checker(checker) if "factual" in chosen else None,
-        None if set(names.MATCHING_RATES).isdisjoint(chosen) else _load_extractor(triples),
+        _load_extractor(triples) if names.need_triples(chosen) else None,
     )
 
 

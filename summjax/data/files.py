@@ -42,6 +42,10 @@ def display_name(path: PathLike) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
+def path_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
 def as_path(path: PathLike) -> Path:
     """An absolute local path or, for a URL, a bucket path with the same interface, which Orbax takes too."""
     return bucket_path(os.fspath(path)) if is_bucket(path) else Path(path).absolute()

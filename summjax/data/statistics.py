@@ -30,7 +30,7 @@ def corpus_statistics(corpus: Corpus, config: DataConfig) -> dict[str, Any]:
         counts = {"examples": sum(1 for _ in split), "pairs": len(pairs or ()), "skipped": skipped}
         described[split.name] = counts | (side_statistics(pairs, config, size) if pairs else {})
     return {
-        "conventions": [name for name, holds in vars(conventions).items() if holds is True],
+        "conventions": conventions.names,
         "vocabulary_size": size,
         "splits": described,
     }

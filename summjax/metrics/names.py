@@ -68,6 +68,10 @@ def refuse_without_sources(metrics: Sequence[str]) -> None:
         raise InputError(f"the metric {needy[0]} needs the sources; give them with --sources")
 
 
+def need_triples(metrics: Sequence[str]) -> bool:
+    return not set(MATCHING_RATES).isdisjoint(metrics)
+
+
 def is_rouge(name: str) -> bool:
     return name.startswith("rouge")
 

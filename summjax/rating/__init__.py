@@ -8,7 +8,7 @@ from typing import Any
 
 from summjax.api import read_split, summarize_with_each
 from summjax.choices import Precision
-from summjax.data.files import PathLike, as_path, check_writable, whole_file
+from summjax.data.files import PathLike, as_path, check_writable, path_list, whole_file
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.errors import InputError
 from summjax.rating.answers import read_answers
@@ -68,16 +68,15 @@ def read_ratings(
     key: PathLike, files: PathLike | Sequence[PathLike], *, table: PathLike | None = None
 ) -> dict[str, Any]:
     """The figures of a study from its raters' files. `table` is a CSV file for every answer, unblinded."""
-    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
     study = Study.read(key)
-    answers = read_answers(study, paths)
+    answers = read_answers(study, path_list(files))
     if table is not None:
         write_table(table, study, answers)
     return results(study, answers)
 
 
 def _system_names(models: PathLike | Sequence[PathLike]) -> list[str]:
-    names = [*map(str, [models] if isinstance(models, str | os.PathLike) else models), REFERENCE]
+    names = [*map(str, path_list(models)), REFERENCE]
     if len(names) > len(LETTERS):
         raise InputError(f"a study takes at most {len(LETTERS) - 1} models, not {len(names) - 1}")
     if repeated := [name for name in names if names.count(name) > 1]:

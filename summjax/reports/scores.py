@@ -9,7 +9,7 @@ from rich.table import Table
 from summjax.metrics import PROTOCOLS, names
 from summjax.metrics.facts import HITS
 from summjax.metrics.published import PUBLISHED, PUBLISHED_METRICS
-from summjax.reports.tables import new_table, plain_console
+from summjax.reports.tables import new_table, number, plain_console
 
 Result = dict[str, Any]
 
@@ -53,7 +53,7 @@ def comparison_tables(results: Sequence[Result]) -> list[Table]:
             tables[-1].add_row("Published (quoted, not measured)", style="italic")
             for system, figures in PUBLISHED[first["protocol"]].items():
                 quoted = dict(zip(PUBLISHED_METRICS, figures, strict=True))
-                tables[-1].add_row(system, *(_number(quoted.get(name), "") for name in quality))
+                tables[-1].add_row(system, *(number(quoted.get(name), missing="") for name in quality))
     if copying := [name for name in metrics if name in against_sources]:
         tables.append(_systems_table(results, copying))
         tables[-1].add_row("references", *(_of_references(first[name]) for name in copying))
@@ -91,17 +91,13 @@ def _compared(result: Result, name: str, field: str) -> str:
 
 def _with_interval(scores: Result, field: str, separator: str = " ") -> str:
     if scores[field] is None:
-        return _number(None)
+        return number(None)
     low, high = scores[f"{field}_interval"]
     return f"{scores[field]:.2f}{separator}({low:.2f}-{high:.2f})"
 
 
 def _of_references(scores: Result) -> str:
-    return _number(scores["references"]) if "references" in scores else ""
-
-
-def _number(value: float | None, missing: str = "n/a") -> str:
-    return missing if value is None else f"{value:.2f}"
+    return number(scores["references"]) if "references" in scores else ""
 
 
 def _print(tables: list[Table], results: Sequence[Result]) -> None:

@@ -18,3 +18,7 @@ def new_table(first: str, *headers: str) -> Table:
 def plain_console() -> Console:
     # Names come from users, so nothing is markup; and a narrow terminal must not cut digits off.
     return Console(markup=False, emoji=False, highlight=False, width=_UNLIMITED_WIDTH)
+
+
+def number(value: float | None, digits: int = 2, missing: str = "n/a") -> str:
+    return missing if value is None else f"{value:.{digits}f}"

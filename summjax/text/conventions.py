@@ -59,6 +59,11 @@ class Conventions:
             chinese_script=next(one_script, None),
         )
 
+    @property
+    def names(self) -> list[str]:
+        """Of those that hold."""
+        return [name for name, holds in vars(self).items() if holds is True]
+
     def with_tokens(self, kind: TokenKind, sources: Sequence[str], summaries: Sequence[str]) -> Self:
         """These conventions of a corpus, changed so that its Chinese becomes that kind of token."""
 

@@ -42,12 +42,8 @@ class Trainer:
         budget: Budget,
     ) -> None:
         self.run, self.config, self.options = run, run.config, run.config.training
-        self.validator, self.checkpoints, self.mesh, self.budget = (
-            validator,
-            Checkpoints(run.folder),
-            mesh,
-            budget,
-        )
+        self.validator, self.mesh, self.budget = validator, mesh, budget
+        self.checkpoints = Checkpoints(run.folder)
         self.batches = training_batches(self.config, data.train, mesh)
         if saved_steps:
             self.state, self.progress = resume(run, self.checkpoints, saved_steps, mesh)

@@ -81,12 +81,8 @@ def _direction(config: OptimizerConfig) -> optax.GradientTransformation:
 
 def learning_rate_schedule(config: OptimizerConfig) -> optax.Schedule:
     """`decay_steps` counts from the end of the warm-up."""
-    peak, steps, warmup, end = (
-        config.learning_rate,
-        config.decay_steps,
-        config.warmup_steps,
-        config.final_fraction,
-    )
+    peak, end = config.learning_rate, config.final_fraction
+    steps, warmup = config.decay_steps, config.warmup_steps
     match config.schedule:
         case "constant":
             decay = optax.constant_schedule(peak)

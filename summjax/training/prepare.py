@@ -53,10 +53,8 @@ def train_run(
             saved_steps = hosts.on_first(Checkpoints(folder).steps, "listing the checkpoints")
             if saved_steps:
                 run.check_continues(Run.open(folder))
-            found = [
-                name.replace("_", " ") for name, holds in vars(data.conventions).items() if holds is True
-            ]
-            logger.info("Conventions of the text: %s", ", ".join(found) or "raw, cased")
+            found = ", ".join(data.conventions.names).replace("_", " ")
+            logger.info("Conventions of the text: %s", found or "raw, cased")
             validator = None
             if data.validation is None:
                 message = "%s has no validation pairs: the latest checkpoint will stand for the best"
