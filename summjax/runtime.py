@@ -8,7 +8,7 @@ import os
 import platform
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -83,11 +83,24 @@ def _has_fast_bfloat16() -> bool:
     return device.platform == "tpu" or str(getattr(device, "compute_capability", ""))[:2] not in ("6.", "7.")
 
 
+class InFlight(Generic[T]):
+    """The results of device calls, each brought to the host only once the next few are running."""
+
+    def __init__(self) -> None:
+        self._queue: collections.deque[T] = collections.deque()
+
+    def add(self, result: T) -> list[T]:
+        """The earlier results whose turn has come."""
+        self._queue.append(result)
+        return self.fetch(leaving=calls_in_flight())
+
+    def fetch(self, leaving: int = 0) -> list[T]:
+        return jax.device_get([self._queue.popleft() for _ in range(len(self._queue) - leaving)])
+
+
 def fetched(results: Iterable[T]) -> Iterator[T]:
-    """Brings each result of a lazy series of device calls to the host, with the next few already running."""
-    queue: collections.deque[T] = collections.deque()
+    """Each result of a lazy series of device calls, on the host."""
+    running = InFlight[T]()
     for result in results:
-        queue.append(result)
-        if len(queue) > calls_in_flight():
-            yield jax.device_get(queue.popleft())
-    yield from jax.device_get(list(queue))
+        yield from running.add(result)
+    yield from running.fetch()

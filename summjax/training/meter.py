@@ -1,15 +1,12 @@
 """Keeps account of finished steps: their losses, the speed, and the time that is left."""
 
-import collections
 import dataclasses
 import math
 import time
 
-import jax
-
 from summjax.data.batches import Batches
 from summjax.errors import InputError
-from summjax.runtime import calls_in_flight
+from summjax.runtime import InFlight
 from summjax.training.budget import Budget
 from summjax.training.checkpoints import Progress
 from summjax.training.metrics_log import MetricsLog
@@ -38,7 +35,7 @@ class Meter:
     ) -> None:
         self._progress, self._records, self._monitor, self._budget = progress, log, monitor, budget
         self._batches, self._log_every = batches, log_every
-        self._in_flight: collections.deque[tuple[int, StepReport]] = collections.deque()
+        self._in_flight = InFlight[tuple[int, StepReport]]()
         self._unlogged: list[StepReport] = []
         self._first = dataclasses.replace(progress)
         self.restart_clock()
@@ -48,19 +45,18 @@ class Meter:
         self._clock = time.monotonic()
 
     def add(self, report: StepReport) -> None:
-        self._in_flight.append((self._progress.step, report))
-        while len(self._in_flight) > calls_in_flight():
-            self._account(*self._in_flight.popleft())
+        for finished in self._in_flight.add((self._progress.step, report)):
+            self._account(*finished)
 
     def flush(self) -> None:
         """Waits for every step, and logs those that aren't logged yet."""
-        while self._in_flight:
-            self._account(*self._in_flight.popleft())
+        for finished in self._in_flight.fetch():
+            self._account(*finished)
         if self._unlogged:
             self._log(self._progress.step)
 
     def _account(self, step: int, report: StepReport) -> None:
-        progress, report = self._progress, jax.device_get(report)
+        progress = self._progress
         loss = float(report.totals.per_example["loss"] / report.totals.examples)
         if not (math.isfinite(loss) and math.isfinite(report.gradient_norm)):
             lines = ", ".join(
