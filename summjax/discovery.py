@@ -92,9 +92,7 @@ def _recipe(config: PathLike | None, overrides: Overrides) -> tuple[ConfigValues
     if config is None:
         return ConfigValues({}, "the defaults").overridden(overrides), False
     if not is_config(config) and (stored := find_stored(config)):
-        from summjax.training.folder import stored_config
-
-        return stored_config(stored.folder).overridden(overrides), True
+        return stored.config.overridden(overrides), True
     return read_config(config, overrides), False
 
 

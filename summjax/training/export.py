@@ -10,10 +10,8 @@ from summjax.training.config_files import Overrides
 from summjax.training.fitting import LearnerRecipe
 from summjax.training.folder import (
     WEIGHTS,
-    Manifest,
     folder_files,
     read_weights,
-    stored_config,
     weights_file,
     write_files,
 )
@@ -66,7 +64,7 @@ def _neural(stored: Stored, overrides: Overrides) -> dict[str, bytes]:
 
 
 def _fitted(stored: Stored) -> dict[str, bytes]:
-    manifest, recipe = Manifest.read(stored.folder), LearnerRecipe.parse(*stored_config(stored.folder))
+    manifest, recipe = stored.manifest, LearnerRecipe.parse(*stored.config)
     weights = weights_file(read_weights(stored.folder, manifest))
     manifest = dataclasses.replace(manifest, data=dataclasses.replace(manifest.data, path=""))
     return folder_files(manifest, recipe, {WEIGHTS: weights})

@@ -12,7 +12,6 @@ from summjax.data.corpus import Corpus
 from summjax.errors import InputError
 from summjax.extractive.learners import LEARNERS, Learner
 from summjax.settings import Settings
-from summjax.summarizer import Summarizer
 from summjax.training.config_files import ConfigValues
 from summjax.training.folder import (
     WEIGHTS,
@@ -23,7 +22,6 @@ from summjax.training.folder import (
     digest,
     folder_files,
     is_run,
-    read_weights,
     refuse_changes,
     stored_config,
     weights_file,
@@ -75,8 +73,3 @@ def _fit(recipe: LearnerRecipe, corpus: Corpus, folder: Path) -> dict[str, Any]:
 
 def _was_cut_short(folder: Path) -> bool:
     return Manifest.read(folder).weights_digest is not None and not (folder / WEIGHTS).exists()
-
-
-def load_fitted(folder: Path) -> Summarizer:
-    recipe = LearnerRecipe.parse(*stored_config(folder))
-    return recipe.model.summarizer(read_weights(folder, Manifest.read(folder)))

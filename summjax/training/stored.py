@@ -2,15 +2,16 @@
 
 import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 from summjax.choices import Precision
 from summjax.data.files import PathLike, as_path
 from summjax.errors import InputError
 from summjax.extractive.learners import LEARNERS
 from summjax.summarizer import Summarizer
-from summjax.training.fitting import load_fitted
-from summjax.training.folder import CONFIG, MANIFEST, Manifest, digest, is_run, stored_config
+from summjax.training.config_files import ConfigValues
+from summjax.training.fitting import LearnerRecipe
+from summjax.training.folder import CONFIG, MANIFEST, Manifest, digest, is_run, read_weights, stored_config
 
 if TYPE_CHECKING:
     from summjax.pretrained.encoder import PretrainedEncoder
@@ -18,23 +19,23 @@ if TYPE_CHECKING:
     from summjax.training.run import Run
 
 
-class Stored(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Stored:
     folder: Path
     step: int | None
+    manifest: Manifest
+    config: ConfigValues
 
     @classmethod
     def at(cls, path: PathLike) -> Self:
-        found = as_path(path)
-        if found.name.isdecimal() and found.parent.name == "checkpoints" and not is_run(found):
-            stored = cls(found.parent.parent, int(found.name))
-        else:
-            stored = cls(found, None)
-        Manifest.read(stored.folder)
-        return stored
+        folder, step = as_path(path), None
+        if folder.name.isdecimal() and folder.parent.name == "checkpoints" and not is_run(folder):
+            folder, step = folder.parent.parent, int(folder.name)
+        return cls(folder, step, Manifest.read(folder), stored_config(folder))
 
     @property
     def is_neural(self) -> bool:
-        return stored_config(self.folder).model_name not in LEARNERS
+        return self.config.model_name not in LEARNERS
 
     def fingerprint(self) -> str:
         """A checkpoint's notes hold its checksums, and the latest name the best step."""
@@ -56,7 +57,8 @@ class Stored(NamedTuple):
 
     def summarizer(self, devices: int | None, precision: Precision | None) -> Summarizer:
         if not self.is_neural:
-            return load_fitted(self.folder)
+            learner = LearnerRecipe.parse(*self.config).model
+            return learner.summarizer(read_weights(self.folder, self.manifest))
         from summjax.mesh import host_mesh
         from summjax.training.restore import summarizer_of
 
@@ -67,7 +69,7 @@ class Stored(NamedTuple):
         from summjax.training.classification import classifier_of
         from summjax.training.config import Config
 
-        if not self.is_neural or Config.parse(*stored_config(self.folder)).task != "classify":
+        if not self.is_neural or Config.parse(*self.config).task != "classify":
             raise InputError(f"{self.folder}: is a summarizer, not a classifier; use summjax.load")
         run, trained = self.neural(1, precision)
         return classifier_of(run, *trained)
