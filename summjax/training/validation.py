@@ -18,6 +18,8 @@ from summjax.training.step import add_up, means, validation_step
 
 logger = logging.getLogger(__name__)
 
+_SAMPLES_SHOWN = 3
+
 
 class Validator:
     def __init__(self, run: Run, examples: Examples, split: Split, mesh: Mesh) -> None:
@@ -45,9 +47,8 @@ class Validator:
 
     def _score(self, summaries: list[str]) -> dict[str, float]:
         scores = score(summaries, [record.summaries for record in self._records])
-        logger.info(
-            "  reference: %s\n  summary:   %s",
-            *(" ".join(text.split())[:200] for text in (self._records[0].summaries[0], summaries[0])),
-        )
+        for index in evenly_spaced(len(summaries), _SAMPLES_SHOWN):
+            texts = self._records[index].summaries[0], summaries[index]
+            logger.info("  reference: %s\n  summary:   %s", *(" ".join(text.split())[:200] for text in texts))
         f1 = {name: scores[name]["f1"] for name in ("rouge1", "rouge2", "rougeLsum")}
         return f1 | {"distinct_share": len(set(summaries)) / len(summaries)}

@@ -97,6 +97,12 @@ def test_sixteen_memorized_pairs_come_back_whatever_their_first_word_spells(run)
     assert logged(run, "validation", "distinct_share")[-1] == (160, 1.0)
 
 
+def test_validation_shows_a_few_samples(corpus, run, tmp_path, caplog):
+    caplog.set_level("INFO", "summjax")
+    train(corpus, shutil.copytree(run, tmp_path / "run"), 161)
+    assert len(set(re.findall(r"reference: (.*)\n +summary: +\S", caplog.text))) == 3
+
+
 def test_a_second_launch_says_why_it_has_nothing_to_do(corpus, run, caplog):
     result = train(corpus, run, 160)
     assert (result["steps"], result["stopped_by"], result["best_step"]) == (160, "steps", 160)
