@@ -16,7 +16,7 @@ SAVE_SECONDS = 300
 
 _HERE = Path(__file__).resolve().parent
 _WORKER_SCRIPT = _HERE / "tpu_worker.py"
-_PACKAGED = ("pyproject.toml", "README.md", "summjax", "configs")
+_PACKAGED = ("pyproject.toml", "README.md", "LICENSE", "summjax", "configs")
 _DESCRIPTION = "Created by the summjax launcher"
 _QUERY_SECONDS = 600  # Above gcloud's ten attempts to connect.
 _RUNTIMES = {
