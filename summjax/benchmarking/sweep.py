@@ -146,7 +146,7 @@ def _bench_neural(
             training.append(sweep.timer.training(model, config, work.examples, all_devices, size))
 
     if searches and work.examples is not None:
-        rate, layout = product_rate(model.dtype), Batches(work.examples, 1)[0].source
+        rate, layout = product_rate(jnp.dtype(model.dtype)), Batches(work.examples, 1)[0].source
         results["product_gigaflops"] = round(rate / 1e9)
         for row in training:
             speed = row["examples_per_second"]

@@ -38,7 +38,7 @@ class ExtractThenCompress(Summarizer):
     ) -> Iterator[Summary]:
         selection, search = split_options(options)
         config = SearchConfig.check(search)
-        chosen = selection.model_dump(exclude_unset=True) | {"inspect": config.inspect}
+        chosen: dict[str, Any] = selection.model_dump(exclude_unset=True) | {"inspect": config.inspect}
         extracts, ahead = itertools.tee(
             self.extractor.stream(texts, sentences=sentences, tokenized=tokenized, **chosen)
         )

@@ -118,7 +118,8 @@ def _passages(sentence: str, longest: int = _LONGEST_PASSAGE) -> Iterator[str]:
 def _features(text: str) -> Set[Feature]:
     """In a fixed order, so that sums over them are the same in every process."""
     words = [word if word in STOP_WORDS else perl_stem(word) for word in unicode_words(text)]
-    return dict.fromkeys([*words, *itertools.pairwise(words)]).keys()
+    features: list[Feature] = [*words, *itertools.pairwise(words)]
+    return dict.fromkeys(features).keys()
 
 
 def _is_content(feature: Feature) -> bool:

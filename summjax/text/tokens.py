@@ -78,7 +78,7 @@ def token_spans(
         spans = (span for match in _TOKEN_OR_PHRASE.finditer(_curl_quotes(text)) for span in _spans(match))
         return list(itertools.islice(spans, most))
     matches = re.finditer(r"\S+", text) if tokenized else _TOKEN.finditer(_curl_quotes(text))
-    return [(match[0], *match.span()) for match in itertools.islice(matches, most)]
+    return [(match[0], match.start(), match.end()) for match in itertools.islice(matches, most)]
 
 
 def tokenized_evidence(text: str) -> int:
