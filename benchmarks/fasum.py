@@ -22,6 +22,7 @@ from typing import Any
 
 import summjax
 from benchmarks.corpora import data_root
+from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
 from summjax.data.records import Record
 from summjax.knowledge.extraction import mentions
@@ -36,7 +37,8 @@ ROUGE = ("rouge1", "rouge2", "rougeLsum")
 def prepare(arguments: argparse.Namespace) -> None:
     arguments.data.mkdir(parents=True, exist_ok=True)
     for split, size in SIZES.items():
-        records = list(itertools.islice(Corpus.open(data_root() / "cnndm").split(split), size))
+        everything = list(Corpus.open(data_root() / "cnndm").split(split))
+        records = [everything[place] for place in evenly_spaced(len(everything), size)]
         sources = [" ".join(record.source.split()[:SOURCE_TOKENS]) for record in records]
         with (arguments.data / f"{split}.jsonl").open("w", encoding="utf-8") as file:
             for record, source, found in zip(records, sources, mentions(sources), strict=True):

@@ -68,9 +68,8 @@ def measure(check: Check, folder: Path, trace: Path | None = None) -> dict[str, 
 
 def device_seconds(trace: Path) -> float:
     """From the first kernel of the traced batch to the end of its last, gaps included."""
-    events = json.loads(gzip.decompress(next(trace.rglob("perfetto_trace.json.gz")).read_bytes()))[
-        "traceEvents"
-    ]
+    (file,) = trace.rglob("perfetto_trace.json.gz")
+    events = json.loads(gzip.decompress(file.read_bytes()))["traceEvents"]
     cards = {
         each["pid"] for each in events if each.get("name") == "process_name" and "GPU" in each["args"]["name"]
     }
@@ -86,9 +85,8 @@ def measure_all(folder: Path) -> dict[Check, dict[str, Any]]:
             compiling.result()
         rows = {}
         for check, worker in workers.items():
-            rows[check] = worker.submit(
-                measure, check, folder, folder / f"{check.config}_{check.task}"
-            ).result()
+            trace = folder / f"{check.config}_{check.task}"
+            rows[check] = worker.submit(measure, check, folder, trace).result()
             print(check, json.dumps(rows[check]), file=sys.stderr, flush=True)
         return rows
 
@@ -111,16 +109,9 @@ def peer_speeds(python: Path, check: Check, folder: Path) -> dict[int, float]:
 
 
 def run_tests() -> int:
-    folders = [Path(__file__).parents[1] / "tests" / name for name in TESTS]
-    command: list[Any] = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-n",
-        str(max((os.cpu_count() or 1) // 2, 1)),
-        *folders,
-    ]
+    folders = [str(Path(__file__).parents[1] / "tests" / name) for name in TESTS]
+    workers = max((os.cpu_count() or 1) // 2, 1)
+    command = [sys.executable, "-m", "pytest", "-q", f"-n{workers}", *folders]
     return subprocess.run(command, env=os.environ | FOR_TESTS).returncode
 
 
