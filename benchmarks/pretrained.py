@@ -173,12 +173,12 @@ def _our_timings(comparison: Comparison, model: str, precision: Any) -> Iterator
 
 
 def _transformers_timings(comparison: Comparison, model: str) -> list[Timing]:
-    """It is too slow for all articles. It gets about a sixth of its sorted batches, evenly spaced."""
+    """It is too slow for all articles. It gets about a third of its sorted batches, evenly spaced."""
     runs: list[dict[str, Any]] = []
     precision = compute_type("auto").name
     for size in TRANSFORMERS_SIZES[model]:
         batches = comparison.batches(comparison.groups(range(len(comparison.sources)), size))
-        count = max(len(batches) // 6, 1)
+        count = max(len(batches) // 3, 1)
         chosen = (batches[(2 * place + 1) * len(batches) // (2 * count)] for place in range(count))
         runs.append({"texts": [text for batch in chosen for text in batch], "size": size})
     _, *results = comparison.peer("transformers", model, [_warm_up(runs[0]), *runs], precision=precision)

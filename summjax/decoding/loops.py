@@ -129,9 +129,6 @@ class _Decoder:
         if config.fast:
             params, self.shortlist = fast_weights(model, params, config.shortlist)
         self.model, self.variables = model, {"params": params}
-        self.projection: Any = (
-            None if self.shortlist else model.apply(self.variables, method="step_projection")
-        )
         self.search = BeamSearch(config, rules._replace(shortlist=self.shortlist))
 
     def encode(self, source: Sources, copy_only: Array | None) -> tuple[_Encoded, PyTree]:
@@ -142,7 +139,7 @@ class _Decoder:
         return _Encoded(memory, examples, columns), state
 
     def step(self, encoded: _Encoded, state: PyTree, tokens: Array) -> Any:
-        logits = self.projection
+        logits = None
         if self.shortlist and encoded.columns:
             logits = functools.partial(self.shortlist.logits, encoded.columns)
         variables = self.variables | {SEARCH: {"logits": logits}}

@@ -16,6 +16,7 @@ from summjax.decoding.candidates import SourceWords
 from summjax.errors import InputError
 from summjax.models import Model, Prediction
 from summjax.models.int8 import Int8, int8_pays
+from summjax.models.layout import Rows
 from summjax.models.linear import Linear
 from summjax.text.vocabulary import CONTROL_TOKENS
 
@@ -103,6 +104,6 @@ def _shortlist(model: Model, params: PyTree, size: int, order: Array | None) -> 
     middles = (edges[:-1] + edges[1:]) // 2
     sample = Linear(rows[middles].T, None, whole.dtype), biases[middles] + np.log(np.diff(edges))
     in_int8 = int8_pays(whole.dtype, many_rows=True) and rows.shape[1] >= _NARROWEST_FOR_INT8
-    kernel: Any = Int8.of(rows[:size]) if in_int8 else rows[:size].T
+    kernel: Any = Int8.of(rows[:size]) if in_int8 else Rows(rows[:size])
     listed = Linear(kernel, biases[:size], whole.dtype)
     return Shortlist(ids, jnp.argsort(ids), listed, *sample, jnp.asarray(middles), rows, biases)

@@ -83,8 +83,7 @@ class AttentionModel(Seq2Seq):
     def step(
         self, memory: Memory, state: DecoderState, tokens: Int[Array, "B K"]
     ) -> tuple[Prediction, DecoderState]:
-        decoder = self._decoder(memory)._replace(layers=self.for_step((self.decoder, *self.upper_decoder)))
-        state, step = decoder.advance(state, (self.read(tokens), None))
+        state, step = self._decoder(memory).advance(state, (self.read(tokens), None))
         return self.predict(step), state
 
     def predict(self, step: Step) -> Prediction:

@@ -1,6 +1,7 @@
 """The keys and values that a Transformer's decoder keeps of its earlier steps."""
 
 import functools
+import itertools
 from typing import NamedTuple, Self
 
 import flax.struct
@@ -12,11 +13,11 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 from summjax.models.multihead import KeysValues, Stored, read_parts
 
 _FEWEST_TO_DIVIDE = 256
-_USUAL_ENTRIES_PER_STEP = 1.25
+_PART_STEP = 16
 
 
 class Entries(NamedTuple):
-    """One layer's. The second part, if there is one, is read only while a beam has an entry there."""
+    """One layer's. A part is read only while a beam has an entry there or in a later one."""
 
     parts: tuple[Stored, ...]
 
@@ -34,15 +35,15 @@ class Entries(NamedTuple):
     def read(
         self, queries: Float[Array, "B K H D"], visible: Bool[Array, "B K N"], bias: Array | None
     ) -> Float[Array, "B K H D"]:
-        def whole() -> Array:
-            return read_parts(queries, self.parts, visible, bias)
+        ends = list(itertools.accumulate(_first_leaf(part).shape[2] for part in self.parts))
 
-        def usual() -> Array:
-            start = None if bias is None else bias[..., :size]
-            return read_parts(queries, self.parts[:1], visible[..., :size], start)
+        def first(parts: int) -> Array:
+            end = ends[parts - 1]
+            start = None if bias is None else bias[..., :end]
+            return read_parts(queries, self.parts[:parts], visible[..., :end], start)
 
-        size = _first_leaf(self).shape[2]
-        return whole() if len(self.parts) == 1 else jax.lax.cond(visible[..., size:].any(), whole, usual)
+        last = sum(visible[..., end:].any().astype(jnp.int32) for end in ends[:-1])
+        return jax.lax.switch(last, [functools.partial(first, part + 1) for part in range(len(ends))])
 
 
 class Cache(flax.struct.PyTreeNode):
@@ -73,10 +74,11 @@ class Cache(flax.struct.PyTreeNode):
             )
 
         examples, count = len(self.visible), beams * steps
-        usual = 16 * round(_USUAL_ENTRIES_PER_STEP * steps / 16)
+        usual = _PART_STEP * (steps // _PART_STEP)
         # On an accelerator, a condition waits for the host.
-        divided = _on_cpu() and count >= max(_FEWEST_TO_DIVIDE, 2 * usual) and usual
-        counts = (usual, count - usual) if divided else (count,)
+        divided = _on_cpu() and count >= _FEWEST_TO_DIVIDE and usual
+        small = [usual] * min(beams // 2, 2) if divided else []
+        counts = [*small, count - sum(small)]
         return self.replace(
             layers=(Entries(tuple(map(room, counts))),) * len(self.layers),
             visible=jnp.zeros((examples, beams, count), bool),

@@ -52,7 +52,11 @@ class Generator(Reader):
 
     def word_logits(self, features: Float[Array, "B K D"]) -> Float[Array, "B K V"]:
         """For `step`. With `fast`, the logits are only those of a shortlist."""
-        return (self.get_variable(SEARCH, "logits") or self.projection())(features)
+        return (self.get_variable(SEARCH, "logits") or self.step_projection())(features)
+
+    def step_projection(self) -> Linear:
+        """`projection`, in a form that need not suit training."""
+        return self.projection()
 
     def word_loss(
         self,

@@ -1,6 +1,7 @@
 """Products in 8-bit integers, for inference. Each row has its own scale, so batch mates don't matter."""
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import jax
@@ -8,10 +9,11 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, Int, PyTree
 
+from summjax.models.layout import KERNEL_ROWS, laid_out, map_layers, row_products
+
 INT8_KERNEL = "int8_kernel"
 
 _DIGIT, _LARGEST, _TINY = 7, 127, 1e-30
-_FEW_ROWS = 4
 _FIRST_JAX_WITH_VNNI = (0, 12)
 
 
@@ -31,12 +33,13 @@ class Int8(NamedTuple):
     def times(self, inputs: Float[Array, "... M D"]) -> Float[Array, "... M N"]:
         """The dot product of each row of `inputs` with each of these rows."""
         left = Int8.of(inputs)
-        if self.values.ndim == 2 and left.scales.size <= _FEW_ROWS:
-            sums = _thin_product(left.values, self.values)
+        if self.values.ndim == 2:
+            sums = row_products(left.values, self.values)
         else:
-            sums = jnp.einsum(
-                "...md,...nd->...mn", left.values, self.values, preferred_element_type=jnp.int32
+            columns = jnp.einsum(
+                "...nd,...md->...nm", self.values, laid_out(left.values), preferred_element_type=jnp.int32
             )
+            sums = jax.lax.optimization_barrier(columns).mT
         return sums * left.scales[..., None] * self.scales[..., None, :]
 
     def weighted_sums(self, weights: Float[Array, "... M N"]) -> Float[Array, "... M D"]:
@@ -50,11 +53,6 @@ class Int8(NamedTuple):
         return (high * float(1 << _DIGIT) + low) * units
 
 
-def laid_out(values: Array) -> Array:
-    """Really in memory and in this order, where XLA would fuse or fold its way to a slower kernel."""
-    return jax.lax.optimization_barrier(values.ravel()).reshape(values.shape)
-
-
 def int8_pays(dtype: DTypeLike, *, many_rows: bool) -> bool:
     """Whether int8 is faster than `dtype`. `many_rows` is for an encoder's hundreds, not a step's dozens.
 
@@ -66,26 +64,18 @@ def int8_pays(dtype: DTypeLike, *, many_rows: bool) -> bool:
     return not many_rows or dtype == jnp.float32 or jax.__version_info__ >= _FIRST_JAX_WITH_VNNI
 
 
-def with_int8_kernels(params: PyTree, wanted: Callable[[str], bool], path: str = "") -> PyTree:
-    """Parameters that `Dense` reads as before. `wanted` gets paths such as encoder/0_attention_inner."""
-    if not isinstance(params, Mapping):
-        return params
-    if "kernel" in params and wanted(path):
-        others = {name: leaf for name, leaf in params.items() if name != "kernel"}
-        return others | {INT8_KERNEL: _transposed(params["kernel"])._asdict()}
-    return {
-        name: with_int8_kernels(node, wanted, f"{path}/{name}".lstrip("/")) for name, node in params.items()
-    }
+def with_int8_kernels(params: PyTree, wanted: Callable[[str, Array], bool]) -> PyTree:
+    """Parameters that `Dense` reads as before. `wanted` gets a layer's path and weights."""
+
+    def change(path: str, layer: dict) -> dict:
+        name = "kernel" if "kernel" in layer else KERNEL_ROWS
+        if wanted(path, layer[name]):
+            layer[INT8_KERNEL] = _as_rows(layer.pop(name), transpose=name == "kernel")._asdict()
+        return layer
+
+    return map_layers(change, params)
 
 
-def _thin_product(inputs: Int[Array, "... D"], rows: Int[Array, "N D"]) -> Int[Array, "... N"]:
-    """XLA's CPU code repacks the right operand in every call, and has no fast kernel for one vector."""
-    flat = inputs.reshape(-1, inputs.shape[-1])
-    columns = laid_out(jnp.pad(flat, ((0, _FEW_ROWS - len(flat)), (0, 0))).T)
-    sums = jnp.matmul(rows, columns, preferred_element_type=jnp.int32)
-    return jax.lax.optimization_barrier(sums)[:, : len(flat)].T.reshape(*inputs.shape[:-1], -1)
-
-
-@jax.jit
-def _transposed(kernel: Array) -> Int8:
-    return Int8.of(kernel.mT)
+@functools.partial(jax.jit, static_argnames="transpose")
+def _as_rows(weights: Array, transpose: bool) -> Int8:
+    return Int8.of(weights.mT if transpose else weights)

@@ -99,10 +99,6 @@ class Model(nn.Module):
         """Reads each beam's last token. The leaves of `state` start with [B, K]."""
         raise NotImplementedError
 
-    def step_projection(self) -> Any:
-        """The projection onto all words, if a search should make it once, outside its loops."""
-        return None
-
     @nn.nowrap
     def initial_params(self, seed: int = 0) -> PyTree:
         key = jax.random.key(seed, impl="rbg")  # Threefry needs scratch memory of three times the result.

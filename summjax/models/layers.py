@@ -14,7 +14,7 @@ from summjax.errors import InputError
 from summjax.models.blocks import BlockConfig, Layer, Norm, Transform, unchanged
 from summjax.models.cache import Cache, Entries
 from summjax.models.int8 import Int8
-from summjax.models.multihead import KeysValues, Sight, Stored, attend, read
+from summjax.models.multihead import KeysValues, Sight, Stored, attend, attend_for_inference, read
 from summjax.models.positions import relative_bias, sinusoids
 
 AfterSource = Callable[[int, Array], Array]
@@ -60,14 +60,16 @@ class Layers(flax.struct.PyTreeNode):
         """`encode`. A CPU takes a few examples at a time, which its caches hold, and skips their padding."""
         examples, length = real.shape
         if jax.default_backend() != "cpu" or examples * length <= _TOKENS_AT_A_TIME:
-            return self.encode(embedded, real)
+            return self._whole(embedded, Sight(real), attend_own=attend_for_inference)[0]
         together = max(n for n in range(1, max(_TOKENS_AT_A_TIME // length, 1) + 1) if examples % n == 0)
         # Each costs a compilation. A lone source fills over half of its row.
         quarters = (4,) if length < _TOKENS_AT_A_TIME else (3, 4) if examples == 1 else (2, 3, 4)
         widths = [length * each // 4 for each in quarters]
 
         def start(width: int, bias: Array | None, embedded: Array, real: Array) -> Array:
-            encoded, _ = self._whole(embedded[:, :width], Sight(real[:, :width]), bias=bias)
+            encoded, _ = self._whole(
+                embedded[:, :width], Sight(real[:, :width]), bias=bias, attend_own=attend_for_inference
+            )
             return jnp.pad(encoded, ((0, 0), (0, length - width), (0, 0)))
 
         def group(inputs: tuple[Array, Array]) -> Array:
@@ -167,6 +169,7 @@ class Layers(flax.struct.PyTreeNode):
         drop: Transform = unchanged,
         positions: Array | None = None,
         bias: Array | None = None,
+        attend_own: Callable[..., Array] = attend,
     ) -> tuple[Array, list[Array]]:
         """The features; and the last layer's weights, if the source is `attending`."""
         length = embedded.shape[1]
@@ -174,7 +177,7 @@ class Layers(flax.struct.PyTreeNode):
 
         def own(projected: Array) -> Array:
             queries, keys, values = self._heads(projected)
-            return _join_heads(attend(self._scaled(queries), keys, values, sight, bias, self.dtype))
+            return _join_heads(attend_own(self._scaled(queries), keys, values, sight, bias, self.dtype))
 
         def run(number: int, states: Array) -> tuple[Array, list[Array]]:
             layer, weights = self.layers[number], []

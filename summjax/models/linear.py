@@ -12,7 +12,8 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PyTree
 
 from summjax.mesh import model_axis_size
-from summjax.models.int8 import INT8_KERNEL, Int8, laid_out
+from summjax.models.int8 import INT8_KERNEL, Int8
+from summjax.models.layout import KERNEL_ROWS, Rows, laid_out
 
 Tap = tuple[Array, Array]
 
@@ -22,7 +23,7 @@ _LARGE_KERNEL = 512 * 512
 class Linear(flax.struct.PyTreeNode):
     """`inputs @ kernel + bias`: operands in `dtype`, result in float32. Kernels may be stacked.
 
-    For inference, an `Int8` may stand in for the kernel: see `with_int8_kernels`.
+    For inference, `Rows` or an `Int8` may stand in for the kernel.
     """
 
     kernel: Float[Array, "*stack I O"]
@@ -35,6 +36,8 @@ class Linear(flax.struct.PyTreeNode):
         inputs = jnp.concatenate(parts, axis=-1)
         if isinstance(self.kernel, Int8):
             outputs = self.kernel.times(inputs)
+        elif isinstance(self.kernel, Rows):
+            outputs = self.kernel.times(inputs, self.dtype)
         else:
             outputs = _product(self.dtype, inputs, varying_like(self.kernel, inputs), self.tap)
         return outputs if self.bias is None else outputs + self.bias
@@ -50,8 +53,13 @@ class Dense(nn.Module):
 
     @nn.compact
     def __call__(self) -> Linear:
-        int8: Any = self.get_variable("params", INT8_KERNEL)
-        kernel: Any = Int8(**int8) if int8 else self.param("kernel", self.kernel_init, self.shape)
+        kernel: Any
+        if self.has_variable("params", INT8_KERNEL):
+            kernel = Int8(**self.get_variable("params", INT8_KERNEL))
+        elif self.has_variable("params", KERNEL_ROWS):
+            kernel = Rows(self.get_variable("params", KERNEL_ROWS))
+        else:
+            kernel = self.param("kernel", self.kernel_init, self.shape)
         bias_shape = (*self.shape[:-2], 1, self.shape[-1]) if len(self.shape) > 2 else self.shape[-1:]
         return Linear(kernel, self.bias_init and self.param("bias", self.bias_init, bias_shape), self.dtype)
 

@@ -76,7 +76,7 @@ class Lopyrev(Seq2Seq):
         return memory, jax.tree.map(lambda leaf: leaf[:, None], finals)
 
     def step(self, memory: Memory, state: State, tokens: Int[Array, "B K"]) -> tuple[Prediction, State]:
-        state = stacked_lstm_step(self.for_step(self.decoder), state, self.read(tokens))
+        state = stacked_lstm_step([layer() for layer in self.decoder], state, self.read(tokens))
         features, attention = self._attend(memory, state[-1].hidden)
         return Prediction.without_copying(self.word_logits(features), attention), state
 

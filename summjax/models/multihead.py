@@ -14,10 +14,13 @@ from jaxtyping import Array, Bool, Float, Int
 
 from summjax.mesh import model_axis_size
 from summjax.models.attention import MASKED
-from summjax.models.int8 import Int8, laid_out
+from summjax.models.int8 import Int8
+from summjax.models.layout import laid_out
 from summjax.models.linear import matmul
 
 _LARGEST_FUSED_HEAD = 128
+_VALUES_IN_A_BLOCK = 128
+_FEWEST_KEYS_FOR_SINGLE_HEADS = 384
 
 
 class KeysValues(NamedTuple):
@@ -39,7 +42,13 @@ class KeysValues(NamedTuple):
         return matmul(queries, self.keys, self.keys.dtype, "bhtd,bhsd->bhts")
 
     def context(self, weights: Float[Array, "B H T S"]) -> Float[Array, "B H T D"]:
-        return matmul(weights, self.values, self.values.dtype)
+        values, (blocks, rest) = self.values, divmod(weights.shape[-1], _VALUES_IN_A_BLOCK)
+        if values.dtype != jnp.bfloat16 or jax.default_backend() != "cpu" or blocks <= 2 or rest:
+            return matmul(weights, values, values.dtype)
+        # The CPU repacks the values. A block of them stays in its first cache meanwhile.
+        weights = weights.reshape(*weights.shape[:-1], blocks, -1).swapaxes(2, 3).astype(values.dtype)
+        values = values.reshape(*values.shape[:2], blocks, -1, values.shape[-1])
+        return matmul(laid_out(weights), values, values.dtype).sum(2)
 
 
 class Int8KeysValues(NamedTuple):
@@ -85,6 +94,25 @@ def attend(
     if jax.default_backend() == "cpu":  # Where the library's layout takes 1.7 times as long.
         return read(queries, KeysValues.of(keys, values), sight.mask(keys.shape[1]), bias)[0]
     return attend_fused(queries, keys, values, sight, bias, dtype)
+
+
+def attend_for_inference(
+    queries: Array, keys: Array, values: Array, sight: Sight, bias: Array | None, dtype: DTypeLike
+) -> Array:
+    """`attend`. A CPU takes a long sequence's heads one at a time, so that its caches hold the scores."""
+    if jax.default_backend() != "cpu" or keys.shape[1] < _FEWEST_KEYS_FOR_SINGLE_HEADS:
+        return attend(queries, keys, values, sight, bias, dtype)
+    hidden = jnp.where(sight.mask(keys.shape[1]), 0, MASKED)
+
+    def head(inputs: tuple[Array, Array, Array, Array | None]) -> Array:
+        queries, keys, values = (laid_out(each.astype(dtype)) for each in inputs[:3])
+        scores = matmul(queries, keys, dtype, "btd,bsd->bts") + hidden
+        scores = scores if inputs[3] is None else scores + inputs[3]
+        weights = jnp.exp(scores - scores.max(-1, keepdims=True))
+        return matmul(weights, values, dtype) / weights.sum(-1, keepdims=True)
+
+    heads = [jnp.moveaxis(each, 2, 0) for each in (queries, keys, values)]
+    return jnp.moveaxis(jax.lax.map(head, (*heads, None if bias is None else bias[0])), 0, 2)
 
 
 def attend_fused(

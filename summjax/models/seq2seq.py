@@ -1,23 +1,20 @@
 """The two ends of a recurrent encoder-decoder: one table of embeddings, and the way back to words."""
 
-import functools
-import operator
-from collections.abc import Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, PyTree
+from jaxtyping import Array, PyTree
 from pydantic import Field, PositiveInt, model_validator
 
 from summjax.models.generator import GeneratorConfig, TyingGenerator
-from summjax.models.int8 import Int8, int8_pays, with_int8_kernels
-from summjax.models.linear import Dense, Linear, matmul
+from summjax.models.int8 import int8_pays, with_int8_kernels
+from summjax.models.layout import with_kernel_rows
+from summjax.models.linear import Dense
 
 LayerCount = Annotated[int, Field(ge=1, le=32)]
 
-_TRANSPOSED = "transposed_kernel"
 _LARGE_KERNEL, _LARGE_FOR_INT8 = 2**20, 2**19
 
 
@@ -31,20 +28,6 @@ class Initializers(NamedTuple):
 
 def uniform(limit: float) -> Any:
     return lambda key, shape: jax.random.uniform(key, shape, minval=-limit, maxval=limit)
-
-
-class _Transposed(NamedTuple):
-    """Stands for a `Linear`. XLA's CPU code repacks a right operand in every call, but not a left one."""
-
-    rows: Float[Array, "O I"]
-    linear: Linear
-
-    def __call__(self, *parts: Array) -> Array:
-        inputs = jax.lax.collapse(jnp.concatenate(parts, axis=-1), 0, -1)
-        if len(inputs) == 1 or isinstance(self.linear.kernel, Int8):
-            return self.linear(*parts)
-        columns = jax.lax.optimization_barrier(matmul(self.rows, inputs, self.linear.dtype, "oi,mi->om"))
-        return columns.T.reshape(*parts[0].shape[:-1], -1) + self.linear.bias
 
 
 class Seq2SeqConfig(GeneratorConfig):
@@ -104,34 +87,17 @@ class Seq2Seq(TyingGenerator):
 
     @nn.nowrap
     def for_decoding(self, params: PyTree) -> PyTree:
-        """On a CPU, with a transposed copy of each large kernel of the decoder's LSTMs."""
-        params = dict(super().for_decoding(params))
-        for name, layer in params.items():
-            large = "decoder" in name and "kernel" in layer and layer["kernel"].size >= _LARGE_KERNEL
-            if large and jax.default_backend() == "cpu" and _TRANSPOSED not in layer:
-                params[name] = layer | {_TRANSPOSED: layer["kernel"].T}
-        return params
+        return with_kernel_rows(
+            super().for_decoding(params),
+            lambda path, kernel: "decoder" in path and kernel.size >= _LARGE_KERNEL,
+        )
 
     @nn.nowrap
     def for_fast_decoding(self, params: PyTree) -> PyTree:
-        def wanted(path: str) -> bool:
-            in_step = "decoder" in path or path in ("query", "output")
-            return (
-                in_step
-                and functools.reduce(operator.getitem, path.split("/"), params)["kernel"].size
-                >= _LARGE_FOR_INT8
-            )
+        def wanted(path: str, kernel: Array) -> bool:
+            return ("decoder" in path or path in ("query", "output")) and kernel.size >= _LARGE_FOR_INT8
 
         return with_int8_kernels(params, wanted) if int8_pays(self.dtype, many_rows=True) else params
-
-    @nn.nowrap
-    def for_step(self, layers: Sequence[Dense]) -> tuple[Any, ...]:
-        """The gates of a decoding step, from `for_decoding`'s copies if there are any."""
-        copies: list[Any] = [layer.get_variable("params", _TRANSPOSED) for layer in layers]
-        return tuple(
-            layer() if rows is None else _Transposed(rows, layer())
-            for layer, rows in zip(layers, copies, strict=True)
-        )
 
     def read(self, ids: Array, examples: Array | None = None) -> Array:
         scale = self.config.embedding_size**0.5 if self.config.initialization == "scaled" else 1.0

@@ -16,6 +16,7 @@ from summjax.models.generator import Generator, GeneratorConfig, previous_tokens
 from summjax.models.int8 import int8_pays, with_int8_kernels
 from summjax.models.interface import Prediction, Totals
 from summjax.models.layers import Memory
+from summjax.models.layout import Rows, with_kernel_rows
 from summjax.models.linear import Dense, Linear, matmul
 from summjax.models.stack import Stack
 from summjax.text.vocabulary import PAD, START
@@ -94,16 +95,16 @@ class Transformer(Generator):
         """The generator's teacher-forced scores for each token of `target`."""
         return self.projection()(self._scaled(self._features(source, target, None)[0]))
 
-    def step_projection(self) -> Linear | None:
-        if not self.config.tie_embeddings or jax.default_backend() != "cpu":
-            return None
-        # Or XLA transposes the embeddings again whenever a batch is refilled.
-        kernel = jax.lax.optimization_barrier(self.embedding.T.ravel()).reshape(self.embedding.T.shape)
-        return self.projection().replace(kernel=kernel)
+    def step_projection(self) -> Linear:
+        projection = self.projection()
+        return projection.replace(kernel=Rows(self.embedding)) if self.config.tie_embeddings else projection
 
     @nn.nowrap
     def for_decoding(self, params: PyTree) -> PyTree:
-        params = super().for_decoding(params)
+        def in_step(path: str, kernel: Array) -> bool:
+            return path.startswith("decoder/") and not path.endswith("_memory")
+
+        params = with_kernel_rows(super().for_decoding(params), in_step)
         if self.config.tie_embeddings:  # They are a kernel too.
             return params | {"embedding": params["embedding"].astype(self.dtype)}
         return params
@@ -112,7 +113,7 @@ class Transformer(Generator):
     def for_fast_decoding(self, params: PyTree) -> PyTree:
         """Only outer products: the others read a norm's output, whose outliers leave few bits to the rest."""
 
-        def wanted(path: str) -> bool:
+        def wanted(path: str, kernel: Array) -> bool:
             large = path.endswith("_outer") and self.config.width >= _NARROWEST_FOR_INT8
             return large and int8_pays(self.dtype, many_rows=path.startswith("encoder/"))
 

@@ -24,8 +24,8 @@ class Checkpoint:
     model: TransformerConfig
     decoding: SearchConfig
     codec: Codec
-    read_params: Callable[[DTypeLike], PyTree]
-    """With float32, parameters to train; with another type, those of the model's `for_decoding`."""
+    read_params: Callable[[DTypeLike | None], PyTree]
+    """Given None, parameters to train; given a type, those of the model's `for_decoding`."""
     identity: Callable[[], str]
     lacks_prefix: bool
 
@@ -55,12 +55,12 @@ def open_checkpoint(name: PathLike) -> Checkpoint:
         (start,) = codec.ours([settings.get("decoder_start_token_id", codec.config.pad)])
         config = TransformerConfig.parse(values | {"start_token": start}, origin)
 
-    def params(dtype: DTypeLike = jnp.float32) -> PyTree:
-        model = Transformer(config, codec.vocabulary_size, dtype)
-        shapes = jax.eval_shape(
-            lambda: model.for_decoding(model.init(jax.random.key(0), method=_create)["params"])
+    def params(dtype: DTypeLike | None) -> PyTree:
+        model = Transformer(config, codec.vocabulary_size, jnp.float32 if dtype is None else dtype)
+        shapes = jax.eval_shape(lambda: model.init(jax.random.key(0), method=_create)["params"])
+        return read_params(
+            shapes if dtype is None else jax.eval_shape(model.for_decoding, shapes), origins, weights
         )
-        return read_params(shapes, origins, weights)
 
     lacks_prefix = files.config["model_type"] in PROMPTED and not codec.config.prefix.strip()
     return Checkpoint(config, decoding, codec, params, files.identity, lacks_prefix)

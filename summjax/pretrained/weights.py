@@ -14,6 +14,7 @@ import numpy as np
 from jaxtyping import PyTree
 
 from summjax.errors import InputError
+from summjax.models.layout import KERNEL_ROWS
 from summjax.pretrained.hub import CONFIG, INDEX, WHOLE, ModelFiles
 
 _OLD_ENDINGS = {"gamma": "weight", "beta": "bias"}
@@ -95,7 +96,9 @@ def read_params(shapes: PyTree, origins: Mapping[str, Origin], weights: Weights)
     """Parameters of the types in `shapes`. Only a few are ever held in another type or layout."""
 
     def read(path: Any, wanted: jax.ShapeDtypeStruct) -> jax.Array:
-        names, rows = origins[jax.tree_util.keystr(path, simple=True, separator="/")]
+        names, rows = origins[
+            jax.tree_util.keystr(path, simple=True, separator="/").replace(KERNEL_ROWS, "kernel")
+        ]
         if not names:
             return jax.device_put(np.zeros(wanted.shape, wanted.dtype))
         parts = [np.array(weights[name], wanted.dtype) for name in names]

@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
@@ -75,7 +74,7 @@ def _prepare(corpus: Corpus, config: Config) -> TrainingData:
     assert config.pretrained is not None
     found = open_checkpoint(config.pretrained)
     data = tokenized_data(corpus, config, found.codec)
-    return dataclasses.replace(data, first_params=lambda: found.read_params(jnp.float32))
+    return dataclasses.replace(data, first_params=lambda: found.read_params(None))
 
 
 def tokenized_data(corpus: Corpus, config: Config, codec: Codec) -> TrainingData:

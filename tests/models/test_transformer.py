@@ -10,7 +10,7 @@ from summjax.models import Transformer, TransformerConfig, cache, multihead, tra
 from summjax.models.beams import follow, widen
 from summjax.models.int8 import Int8
 from summjax.models.linear import Linear
-from summjax.models.multihead import KeysValues, Sight, attend_fused, read
+from summjax.models.multihead import KeysValues, Sight, attend_for_inference, attend_fused, read
 from summjax.models.positions import sinusoids
 from tests.helpers import needs_eight_devices
 
@@ -26,10 +26,12 @@ def tiny(**options):
     }
 
 
-def test_beams_that_change_parents_read_their_own_history(monkeypatch):
+@pytest.mark.parametrize("beams", [3, 4])
+def test_beams_that_change_parents_read_their_own_history(beams, monkeypatch):
     monkeypatch.setattr(cache, "_FEWEST_TO_DIVIDE", 0)
+    monkeypatch.setattr(cache, "_PART_STEP", 4)
     model, variables = tiny(decoder_layers=2, positions="relative")
-    random, (examples, beams, steps) = np.random.default_rng(1), (2, 3, 14)
+    random, examples, steps = np.random.default_rng(1), 2, 14
     source = np.array([[4, 5, 6, 7], [8, 9, 0, 0]])
 
     @jax.jit
@@ -49,7 +51,8 @@ def test_beams_that_change_parents_read_their_own_history(monkeypatch):
     expected = jax.jit(lambda: model.apply(variables, source.repeat(beams, 0), targets, method="logits"))()
     np.testing.assert_allclose(logits.reshape(-1, WORDS), expected[:, -1], atol=1e-5)
     assert state.lengths.tolist() == [steps, steps]
-    assert state.visible.any(1).sum(1)[0] > 2 * steps > state.visible.any(1).sum(1)[1]
+    assert state.visible.any(1).sum(1)[0] > (beams - 1) * steps > state.visible.any(1).sum(1)[1]
+    assert len(state.layers[0].parts) == (beams - 1 if jax.default_backend() == "cpu" else 1)
 
 
 def test_long_sources_are_encoded_in_groups_with_the_same_result():
@@ -78,6 +81,22 @@ def test_the_accelerators_attention_and_the_cpus_equal_the_formula():
     np.testing.assert_allclose(
         jax.jit(read)(queries, KeysValues.of(keys, values), visible, bias)[0], expected, atol=1e-5
     )
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(jnp.float32, 1e-5), (jnp.bfloat16, 0.02)])
+@pytest.mark.parametrize("length", [384, 390])
+def test_attention_over_a_long_source_equals_the_formula(length, dtype, tolerance):
+    """A CPU takes its heads one at a time to encode, and its values in blocks in a step."""
+    random = np.random.default_rng(0)
+    queries, keys, values = random.normal(0, 0.7, (3, 2, length, 3, 8)).astype("f4")
+    bias, real = random.normal(size=(1, 3, length, length)).astype("f4"), np.arange(length) < [[length], [9]]
+    weights = np.exp(np.einsum("bthd,bshd->bhts", queries, keys) + bias) * real[:, None, None]
+    expected = np.einsum("bhts,bshd->bthd", weights / weights.sum(-1, keepdims=True), values)
+    whole = jax.jit(lambda *inputs: attend_for_inference(*inputs, Sight(real), bias, dtype))
+    np.testing.assert_allclose(whole(queries, keys, values), expected, atol=tolerance)
+    stored = KeysValues.of(keys, values).stored_as(dtype)
+    step = read(queries[:, :4], stored, real[:, None], bias[:, :, :4])[0]
+    np.testing.assert_allclose(step, expected[:, :4], atol=tolerance)
 
 
 @pytest.mark.parametrize("causal", [False, True])
