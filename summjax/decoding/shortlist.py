@@ -84,8 +84,7 @@ def fast_weights(
 ) -> tuple[PyTree, Shortlist | None]:
     """What a fast search reads, from `for_decoding`'s parameters. A `size` of 0 stands for all words.
 
-    Ids follow a corpus's counts, sources included. A trained bias tells better what the generator writes,
-    unless the words come with an `order`, which is lowest for the commonest.
+    An `order` is lowest for the commonest words. Without one, it is read from the weights.
     """
     size = size and max(size, CONTROL_TOKENS)
     shortlist = _shortlist(model, params, size, order) if 0 < size < model.vocabulary_size else None
@@ -96,7 +95,7 @@ def fast_weights(
 def _shortlist(model: Model, params: PyTree, size: int, order: Array | None) -> Shortlist:
     whole: Any = model.apply({"params": params}, method="projection")
     kept = jnp.arange(model.vocabulary_size) < max(size // _WORDS_FOR_EACH_KEPT, CONTROL_TOKENS)
-    ids = jnp.argsort(jnp.where(kept, -jnp.inf, -whole.bias if order is None else order))
+    ids = jnp.argsort(jnp.where(kept, -jnp.inf, _rarity(whole) if order is None else order))
     rows, biases = whole.kernel.T[ids].astype(whole.dtype), whole.bias[ids]
     # Each sampled word stands for a run of ranks. The runs grow as the words get rarer.
     edges = np.geomspace(size, model.vocabulary_size, max(size // _WORDS_FOR_EACH_SAMPLED, 1) + 1)
@@ -107,3 +106,15 @@ def _shortlist(model: Model, params: PyTree, size: int, order: Array | None) -> 
     kernel: Any = Int8.of(rows[:size]) if in_int8 else Rows(rows[:size])
     listed = Linear(kernel, biases[:size], whole.dtype)
     return Shortlist(ids, jnp.argsort(ids), listed, *sample, jnp.asarray(middles), rows, biases)
+
+
+def _rarity(projection: Linear) -> Float[Array, " V"]:
+    """Lowest for the words that the generator writes most: the product of three ranks, none good alone.
+
+    Ids follow counts that include the sources. Training lowers the bias of a word that it doesn't want,
+    and pushes its weights away from the usual features, in the direction that the rarer half shows.
+    """
+    kernel = projection.kernel.astype(jnp.float32)
+    size = kernel.shape[1]
+    signs = jnp.stack([-jnp.asarray(projection.bias), kernel[:, size // 2 :].mean(1) @ kernel])
+    return (signs.argsort().argsort() + 1.0).prod(0) * jnp.arange(1, size + 1)

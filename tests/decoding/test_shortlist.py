@@ -3,6 +3,7 @@ import functools
 import jax
 import numpy as np
 import pytest
+import scipy.special
 
 from summjax.decoding import SearchConfig, WordRules, search, shortlist
 from summjax.decoding.loops import refilling_search
@@ -28,10 +29,9 @@ def test_equals_the_slow_search_over_likely_words_and_each_rows_own():
     params["gate"]["bias"] += 2
     # The one sampled word is neither of the two that the sources have. Each of those counts once more.
     source = np.array([[5, 17, 41, 5], [38, 33, 0, 0], [9, 40, 30, 18]], np.int32)
-    config = SearchConfig(
-        beam_size=3, n_best=3, min_length=4, max_length=6, block_ngrams=1, fast=True, shortlist=10
-    )
-    rules = WordRules(np.full((3, 1), 33), np.arange(words) == 39)
+    config = SearchConfig(beam_size=3, n_best=3, min_length=4, max_length=6, block_ngrams=1)
+    likely = fast_weights(model, params, 10, order=-bias)[1]
+    rules = WordRules(np.full((3, 1), 33), np.arange(words) == 39, shortlist=likely)
     found = jax.device_get(jax.jit(lambda: search(model, params, source, config, rules))())
     for row, ids in enumerate(source):
         reference, added = Reference(model.config, params, ids), len(set(ids) & set(others))
@@ -55,14 +55,27 @@ def test_equals_the_slow_search_over_likely_words_and_each_rows_own():
 
 def test_an_unlisted_source_word_is_generated_even_if_it_is_the_sampled_one():
     model, params = tiny_model(40, spread=0.01, copying=False)
-    params["words"]["bias"][:] = -np.arange(40) / 100
-    sampled = int(fast_weights(model, params, 10)[1].sample_ranks[0])
+    sampled = int(fast_weights(model, params, 10, order=np.arange(40))[1].sample_ranks[0])
     params["output"]["bias"][0], params["words"]["kernel"][0, sampled] = 1, 30
-    config = SearchConfig(min_length=1, max_length=1, fast=True, shortlist=10, length_penalty="none")
-    found = compiled_search(model, params, np.array([[7, sampled], [7, 8]]), config)
+    rules = WordRules(shortlist=fast_weights(model, params, 10, order=np.arange(40))[1])
+    config = SearchConfig(min_length=1, max_length=1, length_penalty="none")
+    found = jax.jit(lambda: search(model, params, np.array([[7, sampled], [7, 8]]), config, rules))()
     assert found.trail.tokens[0, 0, 0] == sampled
     assert found.scores[0, 0] == pytest.approx(0, abs=1e-3)
     assert found.trail.tokens[1, 0, 0] < 10
+
+
+@pytest.mark.parametrize("learns_bias", [False, True])
+def test_the_words_that_training_asked_for_are_listed_although_their_ids_are_late(learns_bias):
+    (model, params), random = tiny_model(400), np.random.default_rng(0)
+    kernel, bias, wanted = params["words"]["kernel"], params["words"]["bias"], np.arange(50, 60)
+    kernel[:], bias[:] = 0.01 * random.normal(size=kernel.shape), 0
+    for _ in range(100):
+        features = 1 + random.normal(size=(32, len(kernel)))
+        errors = scipy.special.softmax(features @ kernel + bias, 1) - np.eye(400)[random.choice(wanted, 32)]
+        kernel -= features.T @ errors / 32
+        bias -= learns_bias * errors.mean(0)
+    assert set(wanted) <= set(fast_weights(model, params, 40)[1].ids[:40].tolist())
 
 
 @pytest.mark.parametrize("name", GENERATING)
