@@ -16,6 +16,7 @@ import numpy as np
 import yaml
 
 import summjax
+from benchmarks.corpora import held_out
 from summjax.api import read_split
 from summjax.data.records import USUAL_COLUMNS
 from summjax.metrics.scoring import score_examples
@@ -72,6 +73,7 @@ def main() -> None:
     parser.add_argument("model", help="a run, or with --steps a config")
     add_decoding_arguments(parser)
     parser.add_argument("--steps", type=int)
+    parser.add_argument("--hold-out", type=int, help="so many training pairs replace the validation split")
     parser.add_argument("--train-set", action="append", default=[], help="a key of the config, as KEY=VALUE")
     parser.add_argument("--shortlists", help="sizes, with commas between them")
     parser.add_argument("--once", action="store_true", help="decode only once: speeds include compiling")
@@ -79,6 +81,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         run = Path(scratch, "run") if arguments.steps else Path(arguments.model)
         if arguments.steps:
+            if arguments.hold_out:
+                arguments.data = held_out(Path(arguments.data), Path(scratch, "data"), arguments.hold_out)
             summjax.train(
                 arguments.model, arguments.data, run, steps=arguments.steps, overrides=arguments.train_set
             )

@@ -121,6 +121,8 @@ class Summarizer(abc.ABC):
             raise InputError(f"sentences must be at least 1, not {sentences}")
         if most_consistent and not isinstance(most_consistent, Chooser):
             raise InputError(f"most_consistent takes a summjax.load_checker(), not {most_consistent!r}")
+        if options.get("triples") is not None and "triples" not in self.own_options:
+            raise InputError("this model reads no triples; FASum does")
         summarizer = self.with_chooser(most_consistent) if most_consistent else self
         given = {name: value for name, value in options.items() if value is not None}
         return summarizer._stream(checked_texts(texts), sentences, tokenized, given)

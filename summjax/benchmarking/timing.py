@@ -1,8 +1,10 @@
 """Steady-state speed, with compilation counted apart."""
 
+import contextlib
 import itertools
+import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,10 +65,12 @@ class Timer(NamedTuple):
         def call(batch: list[str]) -> tuple[float, int]:
             return _clock(lambda: sum(result.length for result in summarizer.stream(batch, **options)))
 
-        first, _ = _clock(lambda: list(map(call, batches)))
-        passes = _repeat(lambda: list(map(call, batches)))
+        first, _ = call(batches[0])
+        with _without_warnings():
+            first += sum(call(batch)[0] for batch in batches[1:])
+            passes = _repeat(lambda: list(map(call, batches)))
+            self._trace(f"decoding_batch_{size}" + f"_beam_{beams}" * bool(beams), lambda: call(batches[0]))
         latencies, tokens = np.array([calls for _, calls in passes]).reshape(-1, 2).T
-        self._trace(f"decoding_batch_{size}" + f"_beam_{beams}" * bool(beams), lambda: call(batches[0]))
         return {
             "batch_size": size,
             "beam_size": beams,
@@ -84,6 +88,18 @@ class Timer(NamedTuple):
             options.python_tracer_level = 0  # Its millions of events would crowd out the device's.
             with jax.profiler.trace(self.traces / name, create_perfetto_trace=True, profiler_options=options):
                 work()
+
+
+@contextlib.contextmanager
+def _without_warnings() -> Iterator[None]:
+    """Every call would repeat them."""
+    logger = logging.getLogger("summjax")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _peak_memory() -> int:

@@ -17,7 +17,8 @@ from summjax.data.batches import Batch
 from summjax.models.attention import MASKED
 from summjax.models.generator import GeneratorConfig, TyingGenerator, previous_tokens
 from summjax.models.interface import Prediction, Totals
-from summjax.models.linear import Dense, matmul
+from summjax.models.linear import Dense
+from summjax.models.products import matmul
 from summjax.text.vocabulary import PAD, START
 
 _TABLES = ("embedding", "source_embedding", "query_embedding")

@@ -16,8 +16,9 @@ from summjax.models.dropout import dropout
 from summjax.models.generator import previous_tokens
 from summjax.models.graph_attention import Edges, GraphAttention
 from summjax.models.interface import Prediction, Totals
-from summjax.models.linear import Dense, matmul
+from summjax.models.linear import Dense
 from summjax.models.multihead import KeysValues, read
+from summjax.models.products import matmul
 from summjax.models.transformer import Pointer, Source, Transformer, TransformerConfig, masked_log_softmax
 from summjax.settings import Fraction
 from summjax.text.vocabulary import PAD, START

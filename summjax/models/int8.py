@@ -9,7 +9,8 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, Int, PyTree
 
-from summjax.models.layout import KERNEL_ROWS, laid_out, map_layers, row_products
+from summjax.models.layout import KERNEL_ROWS, map_layers, row_products
+from summjax.models.products import laid_out, matmul
 
 INT8_KERNEL = "int8_kernel"
 
@@ -36,9 +37,7 @@ class Int8(NamedTuple):
         if self.values.ndim == 2:
             sums = row_products(left.values, self.values)
         else:
-            columns = jnp.einsum(
-                "...nd,...md->...nm", self.values, laid_out(left.values), preferred_element_type=jnp.int32
-            )
+            columns = matmul(self.values, laid_out(left.values), jnp.int8, "...nd,...md->...nm")
             sums = jax.lax.optimization_barrier(columns).mT
         return sums * left.scales[..., None] * self.scales[..., None, :]
 
@@ -49,7 +48,7 @@ class Int8(NamedTuple):
         counts = (weights * laid_out(1 / units) + 0.5).astype(jnp.int32)
         digits = (counts[..., None, :, :] >> jnp.array([_DIGIT, 0])[:, None, None]) & _LARGEST
         both = digits.astype(jnp.int8).reshape(*weights.shape[:-2], -1, weights.shape[-1])
-        high, low = jnp.split(jnp.matmul(both, self.values, preferred_element_type=jnp.int32), 2, axis=-2)
+        high, low = jnp.split(matmul(both, self.values, jnp.int8), 2, axis=-2)
         return (high * float(1 << _DIGIT) + low) * units
 
 

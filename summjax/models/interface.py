@@ -117,7 +117,7 @@ class Model(nn.Module):
 
     @nn.nowrap
     def for_decoding(self, params: PyTree) -> PyTree:
-        """The same parameters with kernels in the compute type, so that no decoding step converts them."""
+        """Parameters for `encode` and `step`, in the type and layout that no step has to change."""
         return jax.tree.map_with_path(
             lambda path, leaf: leaf.astype(self.dtype) if path[-1] == _KERNEL else leaf, params
         )

@@ -4,6 +4,7 @@ XLA's CPU code repacks a right operand in every call, but not a left one. With f
 long as the product. So the weights go on the left, unless turning the result back would cost more.
 """
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -12,9 +13,9 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PyTree
 
-KERNEL_ROWS = "kernel_rows"
+from summjax.models.products import FEWEST_INPUTS, laid_out, matmul
 
-_FEWEST_INPUTS = 4  # For a single vector, the CPU has no fast kernel but in float32.
+KERNEL_ROWS = "kernel_rows"
 
 
 class Rows(NamedTuple):
@@ -29,16 +30,12 @@ class Rows(NamedTuple):
 @jax.jit
 def row_products(inputs: Array, rows: Array) -> Array:
     """`inputs @ rows.T`, in 32 bits."""
-    total = jnp.int32 if rows.dtype == jnp.int8 else jnp.float32
-
-    def product(left: Array, right: Array) -> Array:
-        precision = "highest" if rows.dtype == jnp.float32 else None
-        return jnp.einsum("md,nd->mn", left, right, precision=precision, preferred_element_type=total)
-
+    product = functools.partial(matmul, dtype=rows.dtype, equation="md,nd->mn")
     flat, barrier = jax.lax.collapse(inputs, 0, -1), jax.lax.optimization_barrier
     if jax.default_backend() != "cpu":
         return product(flat, rows).reshape(*inputs.shape[:-1], -1)
-    padded = laid_out(jnp.pad(flat, ((0, max(_FEWEST_INPUTS - len(flat), 0)), (0, 0))))
+    missing = 0 if rows.dtype == jnp.float32 else max(FEWEST_INPUTS - len(flat), 0)
+    padded = laid_out(jnp.pad(flat, ((0, missing), (0, 0))))
     if _weights_go_left(len(padded), rows.shape[1], rows.dtype):
         sums = barrier(product(rows, padded)).T
     else:
@@ -52,16 +49,11 @@ def _weights_go_left(inputs: int, width: int, dtype: DTypeLike) -> bool:
     return inputs <= 128 and (dtype == jnp.float32 or (width >= 1024 and inputs * width >= 2**15))
 
 
-def laid_out(values: Array) -> Array:
-    """Really in memory and in this order, where XLA would fuse or fold its way to a slower kernel."""
-    return jax.lax.optimization_barrier(values.ravel()).reshape(values.shape)
-
-
 def with_kernel_rows(params: PyTree, wanted: Callable[[str, Array], bool]) -> PyTree:
     """On a CPU, the `wanted` kernels are transposed. `Dense` reads them as before."""
 
     def change(path: str, layer: dict) -> dict:
-        if "kernel" in layer and wanted(path, layer["kernel"]):
+        if "kernel" in layer and layer["kernel"].ndim == 2 and wanted(path, layer["kernel"]):
             layer[KERNEL_ROWS] = layer.pop("kernel").T
         return layer
 

@@ -1,4 +1,4 @@
-"""Matrix products in mixed precision, and a scan that gathers their weight gradients into one product."""
+"""Linear layers in mixed precision, and a scan that gathers their weight gradients into one product."""
 
 import functools
 from collections.abc import Callable
@@ -13,7 +13,8 @@ from jaxtyping import Array, Float, PyTree
 
 from summjax.mesh import model_axis_size
 from summjax.models.int8 import INT8_KERNEL, Int8
-from summjax.models.layout import KERNEL_ROWS, Rows, laid_out
+from summjax.models.layout import KERNEL_ROWS, Rows
+from summjax.models.products import FEWEST_INPUTS, laid_out, matmul
 
 Tap = tuple[Array, Array]
 
@@ -106,14 +107,6 @@ def varying_like(tree: PyTree, example: Array) -> PyTree:
     return jax.tree.map(lambda leaf: leaf * jnp.ones_like(example, leaf.dtype, shape=()), tree)
 
 
-@functools.partial(jax.jit, static_argnames=("dtype", "equation"), inline=True)  # Traced once for each shape.
-def matmul(left: Array, right: Array, dtype: DTypeLike, equation: str = "...ij,...jk->...ik") -> Array:
-    # Accelerators round float32 operands unless told not to.
-    precision = "highest" if dtype == jnp.float32 else None
-    operands = left.astype(dtype), right.astype(dtype)
-    return jnp.einsum(equation, *operands, precision=precision, preferred_element_type=jnp.float32)
-
-
 def input_gradient(cotangent: Array, kernel: Array, dtype: DTypeLike) -> Array:
     return matmul(cotangent, kernel, dtype, "...ik,...jk->...ij")
 
@@ -138,7 +131,7 @@ def _product(dtype: DTypeLike, inputs: Array, kernel: Array, tap: Tap | None) ->
     if not lone or dtype != jnp.bfloat16 or jax.default_backend() != "cpu":
         return matmul(inputs, kernel, dtype)
     # For a single vector, XLA's CPU code would convert the whole kernel to float32.
-    copies = jax.lax.optimization_barrier(jnp.repeat(inputs, 4, axis=-2))
+    copies = jax.lax.optimization_barrier(jnp.repeat(inputs, FEWEST_INPUTS, axis=-2))
     return jax.lax.optimization_barrier(matmul(copies, kernel, dtype))[..., :1, :]
 
 

@@ -15,8 +15,7 @@ from jaxtyping import Array, Bool, Float, Int
 from summjax.mesh import model_axis_size
 from summjax.models.attention import MASKED
 from summjax.models.int8 import Int8
-from summjax.models.layout import laid_out
-from summjax.models.linear import matmul
+from summjax.models.products import laid_out, matmul
 
 _LARGEST_FUSED_HEAD = 128
 _VALUES_IN_A_BLOCK = 128

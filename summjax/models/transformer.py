@@ -17,7 +17,8 @@ from summjax.models.int8 import int8_pays, with_int8_kernels
 from summjax.models.interface import Prediction, Totals
 from summjax.models.layers import Memory
 from summjax.models.layout import Rows, with_kernel_rows
-from summjax.models.linear import Dense, Linear, matmul
+from summjax.models.linear import Dense, Linear
+from summjax.models.products import matmul
 from summjax.models.stack import Stack
 from summjax.text.vocabulary import PAD, START
 

@@ -57,6 +57,10 @@ class Stored:
 
     def summarizer(self, devices: int | None, precision: Precision | None) -> Summarizer:
         if not self.is_neural:
+            if self.step is not None:
+                raise InputError(
+                    f"{self.folder}: is fitted at once and has no checkpoints; give the run itself"
+                )
             learner = LearnerRecipe.parse(*self.config).model
             return learner.summarizer(read_weights(self.folder, self.manifest))
         from summjax.mesh import host_mesh

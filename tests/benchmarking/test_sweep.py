@@ -8,7 +8,7 @@ import pytest
 import summjax
 from summjax.benchmarking import sweep, timing
 from summjax.benchmarking.products import decoding_flops
-from summjax.models import PointerGeneratorConfig, build_model
+from summjax.models import PointerGeneratorConfig, TransformerConfig, build_model
 
 
 @pytest.fixture(autouse=True)
@@ -43,6 +43,12 @@ def test_the_command_takes_every_kind_of_model(summjax_command, toy_run, toy_cor
     assert ("examples/s" in output) == (kind == "run")
 
 
+def test_warns_once_of_cut_sources_however_often_it_reads_them(tmp_path, caplog):
+    (tmp_path / "test.jsonl").write_text(json.dumps({"source": "word " * 99, "summary": "word"}))
+    summjax.bench("demo", tmp_path, batch_sizes=[1], beam_sizes=[1], batches=2, only="decoding")
+    assert caplog.text.count("were cut") == 1
+
+
 def test_gives_the_share_of_the_product_rate_and_a_trace(monkeypatch, tmp_path):
     monkeypatch.setattr(sweep, "product_rate", lambda _: 1e9)
     results = summjax.bench(
@@ -64,3 +70,14 @@ def test_counts_the_products_of_a_search_as_by_hand():
     step = (e + 2 * h + d) * 4 * d + 2 * d * a + s * 2 * h + (d + 2 * h) * o + o * v
     expected = 2 * (encoder + step * (1 + (steps - 1) * beams))
     assert decoding_flops(model, jnp.ones((8, 50), int), s, steps, beams) == expected
+
+
+def test_the_padding_of_a_lone_beam_is_not_counted():
+    sizes = {"width": 8, "heads": 2, "encoder_layers": 1, "decoder_layers": 1}
+    small, large = (
+        decoding_flops(
+            build_model(TransformerConfig(**sizes), words, jnp.bfloat16), jnp.ones((1, 1), int), 5, 3, 1
+        )
+        for words in (10, 110)
+    )
+    assert large - small == 3 * 2 * 8 * 100

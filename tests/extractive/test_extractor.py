@@ -286,3 +286,8 @@ def test_the_manual_runs_and_names_every_method_and_option():
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     first_columns = "".join(re.findall(r"^\|[^|]*", page, re.MULTILINE))
     assert [name for name in [*METHODS, *Extractor.own_options] if f"`{name}`" not in first_columns] == []
+
+
+def test_triples_are_refused_by_a_model_that_reads_none():
+    with pytest.raises(summjax.InputError, match="reads no triples"):
+        summjax.load("lead").summarize("A storm hit.", triples="triples.jsonl")

@@ -187,3 +187,8 @@ def test_a_corpus_without_labels_is_refused(config, pair, tmp_path):
     write_pairs(tmp_path / "data/train.jsonl", [pair])
     with pytest.raises(InputError, match=r"train\.jsonl: no source shares a word"):
         summjax.train(config, tmp_path / "data", tmp_path / "run")
+
+
+def test_a_checkpoint_that_a_run_lacks_is_refused(run):
+    with pytest.raises(InputError, match="checkpoint"):
+        summjax.load(run / "checkpoints" / "7")
