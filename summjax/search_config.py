@@ -43,7 +43,7 @@ class SearchConfig(Settings):
     first_token: NonNegativeInt | None = None
     force_end: bool = False
     fast: bool = False
-    shortlist: NonNegativeInt = 3072
+    shortlist: NonNegativeInt = 4096
     inspect: bool = False
     batch_size: PositiveInt | None = None
 
