@@ -21,7 +21,8 @@ from typing import Any, NamedTuple
 
 import summjax
 from benchmarks.corpora import data_root, headline_corpus
-from benchmarks.opennmt_peer import KEEP_MEMORY, POINTER_GENERATOR, Peer
+from benchmarks.opennmt_peer import POINTER_GENERATOR, Peer
+from benchmarks.processes import KEEP_MEMORY
 from summjax.training.config import load_config
 
 # The others use no device, or start processes of their own on the CPU.

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.corpora import data_root, headline_corpus
-from benchmarks.opennmt_peer import KEEP_MEMORY, POINTER_GENERATOR, Peer, Result, installed_python
-from benchmarks.processes import run_summjax
+from benchmarks.opennmt_peer import POINTER_GENERATOR, Peer, Result, installed_python
+from benchmarks.processes import KEEP_MEMORY, run_summjax
 from summjax.cache import cache_folder
 from summjax.search_config import SMALL_BATCH
 from summjax.training.config import load_config
@@ -73,11 +73,14 @@ def compare(workload: Workload, data: Path, python: Path, folder: Path) -> Itera
         {"OpenNMT-py": theirs} | {each: ours("training", size, 2 * steps, each) for each in settings},
     )
     settings, size = [*settings, "decoding.fast=true"], config.decoding.batch_size or SMALL_BATCH
-    theirs = at_its_best(functools.partial(peer.time_decoding, size, batches))
-    yield (
-        "decoding",
-        {"OpenNMT-py": theirs} | {each: ours("decoding", size, batches + 1, each) for each in settings},
-    )
+    # These last only seconds, so each side has the better of two. Our first is the one that compiles.
+    cold = {each: ours("decoding", size, batches + 1, each) for each in settings}
+    results = {"OpenNMT-py": at_its_best(functools.partial(peer.time_decoding, size, batches))}
+    for each, first in cold.items():
+        second = ours("decoding", size, batches + 1, each)
+        print(each, first, second, file=sys.stderr)
+        results[each] = first._replace(per_second=max(first.per_second, second.per_second))
+    yield "decoding", results
 
 
 def main() -> None:

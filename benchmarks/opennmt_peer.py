@@ -20,8 +20,6 @@ PACKAGES = (
     "configargparse pyyaml sacrebleu tensorboard pyonmttok numpy six rapidfuzz",
     "--no-deps OpenNMT-py==3.0.4",
 )
-# What summjax tells glibc, to keep freed memory.
-KEEP_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
 POINTER_GENERATOR = {
     "encoder_type": "brnn",
     "word_vec_size": 128,

@@ -10,6 +10,7 @@ validation articles, and wants a quiet machine.
 import argparse
 import functools
 import json
+import os
 import subprocess
 import sys
 import time
@@ -21,6 +22,7 @@ import numpy as np
 
 import summjax
 from benchmarks.corpora import data_root
+from benchmarks.processes import KEEP_MEMORY
 from summjax import pretrained
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
@@ -57,7 +59,7 @@ class Comparison:
     ) -> Iterator[dict[str, Any]]:
         job = {"precision": "float32", "settings": {}, "window": WINDOWS[model]} | job
         pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen([self.python, PEERS], **pipes) as process:
+        with subprocess.Popen([self.python, PEERS], env=os.environ | KEEP_MEMORY, **pipes) as process:
             assert process.stdin and process.stdout
             with process.stdin:
                 json.dump(job | {"task": task, "model": model, "batches": batches}, process.stdin)

@@ -7,6 +7,8 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
+# What summjax tells glibc, to keep freed memory.
+KEEP_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
 # Linux counts a parent's memory towards its child's peak, so the command reports its own.
 _SUMMJAX = """
 import atexit, sys

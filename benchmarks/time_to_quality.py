@@ -12,8 +12,8 @@ from pathlib import Path
 
 import summjax
 from benchmarks.corpora import headline_corpus
-from benchmarks.opennmt_peer import KEEP_MEMORY, POINTER_GENERATOR, Peer, installed_python
-from benchmarks.processes import run_summjax
+from benchmarks.opennmt_peer import POINTER_GENERATOR, Peer, installed_python
+from benchmarks.processes import KEEP_MEMORY, run_summjax
 from summjax.cache import cache_folder
 from summjax.data.corpus import Corpus
 from summjax.training.config import load_config
