@@ -147,10 +147,14 @@ def parity(comparison: Comparison, models: list[str], articles: int) -> None:
         print(f"| {name} | {comparison.rouge(summaries)} |")
 
 
-def speed(comparison: Comparison, model: str, precision: Any) -> None:
+def speed(comparison: Comparison, model: str, precision: Any, rounds: int) -> None:
     """The same articles and the model's own settings for all, after loading and warming up."""
-    ours = list(_our_timings(comparison, model, precision))
-    peers = _transformers_timings(comparison, model), _ctranslate2_timings(comparison, model)
+    turns = [
+        (list(_our_timings(comparison, model, precision)), _ctranslate2_timings(comparison, model))
+        for _ in range(rounds)
+    ]
+    ours, ctranslate2 = (_medians(each) for each in zip(*turns, strict=True))
+    peers = _transformers_timings(comparison, model), ctranslate2
     best = [max(timing.rate for timing in timings) for timings in peers]
     print(
         f"\n| {model}, {len(comparison.sources)} articles | articles a second | to transformers' best "
@@ -162,6 +166,11 @@ def speed(comparison: Comparison, model: str, precision: Any) -> None:
         ratios = " | ".join(f"{rate / each:.2f}x" for each in best)
         rouge = comparison.rouge(summaries) if summaries else " | | "
         print(f"| {system} | {rate:.2f} | {ratios} | {rouge} |", flush=True)
+
+
+def _medians(rounds: Iterable[list[Timing]]) -> list[Timing]:
+    systems = zip(*rounds, strict=True)
+    return [each[0]._replace(rate=float(np.median([timing.rate for timing in each]))) for each in systems]
 
 
 def _our_timings(comparison: Comparison, model: str, precision: Any) -> Iterator[Timing]:
@@ -221,15 +230,15 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", choices=WINDOWS, default=[T5, BART])
     parser.add_argument("--articles", type=int, help="by default 100 for parity, and 48 or 24 for speed")
     parser.add_argument("--precision", choices=("auto", "float32"), default="auto", help="ours, when timed")
+    parser.add_argument("--rounds", type=int, default=1, help="turns with CTranslate2, for a median")
     arguments = parser.parse_args()
     comparison = functools.partial(Comparison, arguments.peer_python, arguments.work)
     if arguments.part == "parity":
         parity(comparison("test", 100), arguments.models, arguments.articles or 100)
         return
     for model in arguments.models:
-        speed(
-            comparison("validation", arguments.articles or TIMED_ARTICLES[model]), model, arguments.precision
-        )
+        articles = comparison("validation", arguments.articles or TIMED_ARTICLES[model])
+        speed(articles, model, arguments.precision, arguments.rounds)
 
 
 if __name__ == "__main__":
