@@ -18,9 +18,9 @@ import yaml
 import summjax
 from benchmarks.corpora import held_out
 from summjax.api import read_split
+from summjax.base.summarizer import Summarizer
 from summjax.data.records import USUAL_COLUMNS
 from summjax.metrics.scoring import score_examples
-from summjax.summarizer import Summarizer
 
 
 def measure(

@@ -146,10 +146,10 @@ def step(arguments: argparse.Namespace) -> None:
 def _timed_step(arguments: argparse.Namespace, name: str) -> Any:
     import jax
 
-    from summjax.mesh import device_mesh
+    from summjax.devices.mesh import device_mesh
+    from summjax.devices.runtime import compute_type, prepare_process
     from summjax.models import build_model
-    from summjax.runtime import compute_type, prepare_process
-    from summjax.training.config import load_config
+    from summjax.runs.config import load_config
     from summjax.training.step import initial_state
     from summjax.training.tasks import TASKS
     from summjax.training.updater import Updater, training_batches

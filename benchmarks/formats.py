@@ -15,10 +15,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.preparation import in_new_process, write_corpus
+from summjax.base.memory import peak_resident_bytes
 from summjax.data.fields import Record, Wanted
 from summjax.data.formats.examples import parse_examples, read_array_record, read_tfrecord
 from summjax.data.records import read_parallel, read_records
-from summjax.memory import peak_resident_bytes
 
 FILES = {
     "parallel text": "train.article.txt",

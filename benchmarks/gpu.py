@@ -23,10 +23,10 @@ import summjax
 from benchmarks.corpora import data_root, headline_corpus
 from benchmarks.opennmt_peer import POINTER_GENERATOR, Peer
 from benchmarks.processes import KEEP_MEMORY
-from summjax.training.config import load_config
+from summjax.runs.config import load_config
 
 # The others use no device, or start processes of their own on the CPU.
-TESTS = ("benchmarking", "decoding", "models", "pretrained", "training")
+TESTS = ("tools/bench", "decoding", "models", "pretrained", "runs", "summarizers", "training")
 # Tests compare bits after a resume, and their references must not be rounded. Tuning kernels takes long.
 FOR_TESTS = {
     "XLA_FLAGS": "--xla_gpu_deterministic_ops=true --xla_gpu_autotune_level=0",

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import summjax
 from benchmarks.corpora import data_root, headline_corpus
 from summjax.data.corpus import Corpus
-from summjax.training.config_files import read_config
+from summjax.runs.config_files import read_config
 
 
 class Task(NamedTuple):

@@ -13,7 +13,7 @@ import jax
 import orbax.checkpoint as ocp
 
 from summjax.data.generated import write_generated_corpus
-from summjax.training.checkpoints import Checkpoints
+from summjax.runs.checkpoints import Checkpoints
 
 MOMENTS = ("during a save", "between saves", "during a save", "at start-up")
 _STEPS_A_SAVE, _SAVES_A_KILL = 20, 2

@@ -57,7 +57,7 @@ def trained_row(config: str, data: Path, folder: Path, minutes: float, limit: in
 
 
 def tuned_row(data: Path, folder: Path, limit: int | None) -> list[str]:
-    from summjax.training.config import load_config
+    from summjax.runs.config import load_config
 
     run, export = folder.with_name(TUNED_FROM) / "model", folder / "model"
     summjax.tune(run, data_root() / "duc2003", export, limit=limit, **DUC_SEARCH)
@@ -67,9 +67,9 @@ def tuned_row(data: Path, folder: Path, limit: int | None) -> list[str]:
 
 
 def decoded_cells(model: Path, data: Path, limit: int | None, search: dict[str, Any]) -> tuple[str, str, str]:
-    from summjax.benchmarking.timing import Timer
-    from summjax.benchmarking.workload import Texts
     from summjax.data.corpus import Corpus
+    from summjax.tools.bench.timing import Timer
+    from summjax.tools.bench.workload import Texts
 
     def rouge(corpus: Path, protocol: str, measure: str, options: dict[str, Any]) -> str:
         [scores] = summjax.evaluate(model, corpus, protocol=protocol, limit=limit, **options)

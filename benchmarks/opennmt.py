@@ -17,9 +17,9 @@ from typing import Any, NamedTuple
 from benchmarks.corpora import data_root, headline_corpus
 from benchmarks.opennmt_peer import POINTER_GENERATOR, Peer, Result, installed_python
 from benchmarks.processes import KEEP_MEMORY, run_summjax
-from summjax.cache import cache_folder
-from summjax.search_config import SMALL_BATCH
-from summjax.training.config import load_config
+from summjax.base.cache import cache_folder
+from summjax.base.search_config import SMALL_BATCH
+from summjax.runs.config import load_config
 
 
 class Workload(NamedTuple):

@@ -13,7 +13,7 @@ import yaml
 
 from benchmarks.processes import run
 from summjax.data.corpus import Corpus
-from summjax.training.config import Config
+from summjax.runs.config import Config
 
 PACKAGES = (
     "torch==2.13.0",

@@ -36,7 +36,7 @@ def main() -> None:
     Translator.translate_batch = clocked(Translator.translate_batch, lambda batch: len(batch["src"]), calls)
     importlib.import_module(f"onmt.bin.{command}").main()
     examples, seconds = sum(count for _, count in calls[warm_up:]), calls[-1][0] - calls[warm_up - 1][0]
-    memory = runpy.run_path(str(Path(__file__).parents[1] / "summjax/memory.py"))  # Not installed here.
+    memory = runpy.run_path(str(Path(__file__).parents[1] / "summjax/base/memory.py"))  # Not installed here.
     print(json.dumps({"per_second": examples / seconds, "peak_bytes": memory["peak_resident_bytes"]()}))
 
 

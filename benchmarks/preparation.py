@@ -20,12 +20,12 @@ from typing import Any
 
 import numpy as np
 
+from summjax.base.memory import peak_resident_bytes
 from summjax.data.batches import Batches
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
 from summjax.data.store import TokenStore
-from summjax.memory import peak_resident_bytes
 
 # Gigaword has 120,000 words once the rare ones are hidden. Raw text keeps them.
 WORDS = {"tokenized": 120_000, "subwords": 120_000, "raw": 1_000_000}

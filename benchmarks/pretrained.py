@@ -23,11 +23,11 @@ import numpy as np
 import summjax
 from benchmarks.corpora import data_root
 from benchmarks.processes import KEEP_MEMORY
-from summjax import pretrained
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
-from summjax.pretrained.summarizer import summary_lines
-from summjax.runtime import compute_type
+from summjax.devices.runtime import compute_type
+from summjax.summarizers import load_pretrained
+from summjax.summarizers.pretrained import summary_lines
 
 BART, T5 = "facebook/bart-large-cnn", "google-t5/t5-small"
 WINDOWS = {BART: 1024, T5: 512}
@@ -97,7 +97,7 @@ class Comparison:
 
     def ours(self, model: str, beams: int, count: int, precision: Any) -> list[str]:
         def run(batches: Batches) -> Iterable[list[str]]:
-            summarizer = pretrained.load_summarizer(model, precision=precision)
+            summarizer = load_pretrained(model, precision=precision)
             return (summarizer.summarize(texts, beam_size=beams, in_parts=False) for texts in batches)
 
         return self.stored(f"{Path(model).name}-{beams}-summjax-{precision}", count, 16, run)
@@ -113,7 +113,7 @@ class Comparison:
         file, summary = self.work / f"{Path(model).name}-logits.npy", " ".join(self.references[0][0].split())
         if not file.exists():
             list(self.peer("logits", model, [{"texts": self.sources[:1]}], summary=summary, file=str(file)))
-        ours = pretrained.load_summarizer(model, precision="float32")
+        ours = load_pretrained(model, precision="float32")
         source = np.array(ours.codec.sources(self.sources[:1], WINDOWS[model]))
         target = np.array([[*ours.codec.targets([summary])[0], 0]])  # The last token is never read.
         logits = ours.model.apply({"params": ours.params}, source, target, method="logits")
@@ -174,7 +174,7 @@ def _medians(rounds: Iterable[list[Timing]]) -> list[Timing]:
 
 
 def _our_timings(comparison: Comparison, model: str, precision: Any) -> Iterator[Timing]:
-    summarizer, texts = pretrained.load_summarizer(model, precision=precision), comparison.sources
+    summarizer, texts = load_pretrained(model, precision=precision), comparison.sources
     for fast in (False, True):
         summarizer.summarize(texts, in_parts=False, fast=fast)  # Compiles.
         start = time.perf_counter()

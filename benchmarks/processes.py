@@ -13,7 +13,7 @@ KEEP_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_TH
 _SUMMJAX = """
 import atexit, sys
 from summjax.cli import main
-from summjax.memory import peak_resident_bytes
+from summjax.base.memory import peak_resident_bytes
 atexit.register(lambda: print(peak_resident_bytes(), file=sys.stderr))
 main()
 """

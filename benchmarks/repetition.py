@@ -9,8 +9,8 @@ from pathlib import Path
 
 import summjax
 from benchmarks.corpora import data_root
-from summjax.reports.scores import print_comparison
-from summjax.training.config import load_config
+from summjax.runs.config import load_config
+from summjax.tools.tables.scores import print_comparison
 
 CONFIG = "articles_small"
 TEST_ARTICLES = 500

@@ -8,11 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from benchmarks.compiled import collectives
-from summjax.benchmarking.products import product_flops
 from summjax.data.batches import Batch
-from summjax.mesh import device_mesh
+from summjax.devices.mesh import device_mesh
 from summjax.models import build_model
-from summjax.training.config import Config, load_config
+from summjax.runs.config import Config, load_config
+from summjax.tools.bench.products import product_flops
 from summjax.training.step import initial_state
 from summjax.training.updater import Updater
 

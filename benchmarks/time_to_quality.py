@@ -14,9 +14,9 @@ import summjax
 from benchmarks.corpora import headline_corpus
 from benchmarks.opennmt_peer import POINTER_GENERATOR, Peer, installed_python
 from benchmarks.processes import KEEP_MEMORY, run_summjax
-from summjax.cache import cache_folder
+from summjax.base.cache import cache_folder
 from summjax.data.corpus import Corpus
-from summjax.training.config import load_config
+from summjax.runs.config import load_config
 
 SMALL_RECIPE = POINTER_GENERATOR | {
     "hidden_size": 256,

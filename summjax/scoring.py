@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from summjax import metrics as plain
+from summjax.base.errors import InputError
 from summjax.data.files import PathLike
-from summjax.errors import InputError
 from summjax.metrics import Protocol, names
 from summjax.metrics.facts import Judge, Judges, Triples
 from summjax.metrics.inputs import References
@@ -60,7 +60,7 @@ def load_judges(
 
 def _load_checker(model: "PathLike | Checker | None") -> Judge:
     from summjax.facts.checker import Checker
-    from summjax.loading import load_checker
+    from summjax.runs.loading import load_checker
 
     checker = model if isinstance(model, Checker) else load_checker(model)
 

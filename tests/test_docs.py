@@ -18,8 +18,8 @@ from summjax.data.generated import generated_pairs
 from summjax.extractive.learners import LEARNERS
 from summjax.models import MODELS
 from summjax.pretrained import is_pretrained
-from summjax.training.config import Config
-from summjax.training.config_files import built_in_configs, read_config
+from summjax.runs.config import Config
+from summjax.runs.config_files import built_in_configs, read_config
 from tests.helpers import WORDS, random_params, write_pairs
 from tests.models.tiny import BATCH, predictions
 from tests.training.runs import logged

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from summjax import InputError
-from summjax.extras import extra_requirements, require_extra
+from summjax.base.extras import extra_requirements, require_extra
 
 
 def test_the_extras_are_those_of_the_project_with_no_mention_of_itself():

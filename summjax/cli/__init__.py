@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from summjax.base.errors import explain
 from summjax.cli import (
     bench,
     check,
@@ -25,7 +26,6 @@ from summjax.cli import (
     triples,
     tune,
 )
-from summjax.errors import explain
 
 app = typer.Typer(
     help="Train, decode and evaluate text summarizers.",

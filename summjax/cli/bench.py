@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import summjax
+from summjax.base.errors import InputError
 from summjax.cli import completion, options
-from summjax.errors import InputError
 
 
 def bench(
@@ -49,7 +49,7 @@ def bench(
     if as_json:
         print(json.dumps(results))
     else:
-        from summjax.reports.timings import print_timings
+        from summjax.tools.tables.timings import print_timings
 
         print_timings(results)
 

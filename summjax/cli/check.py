@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import summjax
+from summjax.base.errors import InputError
 from summjax.cli import options
 from summjax.data.files import display_name
 from summjax.data.records import Columns, read_claims
-from summjax.errors import InputError
 
 if TYPE_CHECKING:
     from summjax.facts.checker import Verdict

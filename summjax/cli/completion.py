@@ -2,7 +2,7 @@
 
 
 def configs() -> list[str]:
-    from summjax.training.config_files import built_in_configs
+    from summjax.runs.config_files import built_in_configs
 
     return list(built_in_configs())
 

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 import summjax
+from summjax.base.errors import InputError
 from summjax.data.generated import generated_pairs, write_generated_corpus
-from summjax.errors import InputError
 
 _UNSEEN_SEED = 1000
 _SHOWN, _COUNTED = 4, 100

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 import summjax
+from summjax.base.extras import extra_advice
 from summjax.cli import completion, options
-from summjax.extras import extra_advice
 
 _CONFIG_HELP = "A built-in name, a YAML file, a run or an export."
 
@@ -60,7 +60,7 @@ def describe(
     if as_json:
         print(json.dumps(found))
     else:
-        from summjax.reports.corpus import print_corpus
+        from summjax.tools.tables.corpus import print_corpus
 
         print_corpus(found)
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import summjax
-from summjax import hosts
 from summjax.cli import options
+from summjax.devices import hosts
 
 
 def evaluate(
@@ -71,6 +71,6 @@ def evaluate(
     if as_json:
         print(*map(json.dumps, results), sep="\n")
     else:
-        from summjax.reports.scores import print_comparison
+        from summjax.tools.tables.scores import print_comparison
 
         print_comparison(results)

@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Iterable, Iterator
 
+from summjax.base.errors import InputError
 from summjax.data.buckets import is_bucket
 from summjax.data.files import STANDARD_INPUT, as_path, display_name
 from summjax.data.records import Columns, has_records, read_sources
-from summjax.errors import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from summjax import choices
+from summjax.base import choices
 from summjax.cli import completion
 
 MODEL_HELP = (
@@ -123,9 +123,9 @@ HostTimeout = Annotated[
 
 
 def decoding_options(overrides: list[str] | None, **flags: Any) -> dict[str, Any]:
+    from summjax.base.yaml_text import parse_assignment
     from summjax.extractive.config import split_options
-    from summjax.pretrained import OWN_OPTIONS
-    from summjax.yaml_text import parse_assignment
+    from summjax.summarizers import OWN_OPTIONS
 
     assigned = {key.removeprefix("decoding."): value for key, value in map(parse_assignment, overrides or ())}
     split_options({key: value for key, value in assigned.items() if key not in OWN_OPTIONS})

@@ -70,6 +70,6 @@ def read(
     if as_json:
         print(json.dumps(results))
     else:
-        from summjax.reports.ratings import print_ratings
+        from summjax.tools.tables.ratings import print_ratings
 
         print_ratings(results)

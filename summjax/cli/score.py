@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import typer
 
 import summjax
-from summjax.choices import Stemmer
+from summjax.base.choices import Stemmer
+from summjax.base.errors import InputError
 from summjax.cli import options
 from summjax.data.files import STANDARD_INPUT, display_name
 from summjax.data.records import Columns, read_sources, read_summaries
-from summjax.errors import InputError
 
 _Rows = list[tuple[int, tuple[str, ...]]]
 
@@ -107,7 +107,7 @@ def score(
     elif perl_layout:
         print(perl_script.perl_layout(result), end="")
     else:
-        from summjax.reports.scores import print_scores
+        from summjax.tools.tables.scores import print_scores
 
         print_scores(result)
 

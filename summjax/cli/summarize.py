@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 import summjax
-from summjax import hosts
+from summjax.base.errors import InputError
 from summjax.cli import completion, options
 from summjax.cli.inputs import read_inputs, refuse_overwriting
 from summjax.data.files import STANDARD_INPUT, plain_name
 from summjax.data.records import JSON_LINES_SUFFIXES, has_records
-from summjax.errors import InputError
+from summjax.devices import hosts
 
 
 def summarize(
@@ -68,7 +68,7 @@ def summarize(
         raise InputError("inspect and n_best show their results only with --json")
 
     with hosts.join_hosts(coordinator, processes, process_id, timeout=host_timeout):
-        from summjax.writing import write_summaries
+        from summjax.api.writing import write_summaries
 
         texts = read_inputs(inputs, source_column, lines)
         if output is not None:

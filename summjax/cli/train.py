@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import summjax
-from summjax import hosts
 from summjax.cli import completion, options
+from summjax.devices import hosts
 
 
 def train(

@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from summjax.errors import InputError
-from summjax.extras import install_command
+from summjax.base.errors import InputError
+from summjax.base.extras import install_command
 
 
 class _Service(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
-from summjax.settings import Settings, TokenCount
+from summjax.base.settings import Settings, TokenCount
 from summjax.text.conventions import TokenKind
 
 

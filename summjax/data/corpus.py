@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import Protocol, Self
 
+from summjax.base.errors import InputError
 from summjax.data import tfds
 from summjax.data.buckets import is_bucket
 from summjax.data.fields import USUAL_COLUMNS, Columns, Labelled, Record
@@ -16,7 +17,6 @@ from summjax.data.files import PathLike, as_path
 from summjax.data.folders import Folder, records_part
 from summjax.data.part import SPLIT_NAMES, Part
 from summjax.data.records import has_records, read_labelled
-from summjax.errors import InputError
 
 SPLITS = tuple(SPLIT_NAMES)
 

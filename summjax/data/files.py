@@ -19,8 +19,8 @@ from typing import IO, Any, BinaryIO, cast
 
 from xopen import xopen
 
+from summjax.base.errors import InputError
 from summjax.data.buckets import bucket_path, is_bucket, list_objects, upload
-from summjax.errors import InputError
 
 PathLike = str | os.PathLike[str]
 

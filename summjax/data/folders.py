@@ -10,13 +10,13 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePath
 
+from summjax.base.errors import InputError
 from summjax.data.buckets import is_bucket
 from summjax.data.fields import Columns, Record, Wanted
 from summjax.data.files import list_folder, plain_name, read_lines
 from summjax.data.formats.articles import read_story, read_xsum
 from summjax.data.part import SPLIT_NAMES, Part, known_as
 from summjax.data.records import read_parallel, read_records
-from summjax.errors import InputError
 
 logger = logging.getLogger(__name__)
 

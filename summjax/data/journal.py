@@ -11,9 +11,9 @@ from typing import Self
 
 import filelock
 
-from summjax.cache import cache_folder
+from summjax.base.cache import cache_folder
+from summjax.base.errors import InputError
 from summjax.data.files import PathLike, as_path, check_writable, is_bucket, whole_file
-from summjax.errors import InputError
 
 logger = logging.getLogger(__name__)
 

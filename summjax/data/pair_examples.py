@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from summjax.base.errors import InputError
 from summjax.data.batches import FILLER, Structured, bucket_edges
 from summjax.data.config import DataConfig
 from summjax.data.store import Pairs
-from summjax.errors import InputError
 from summjax.text.vocabulary import PAD, STOP
 
 

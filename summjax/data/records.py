@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from summjax.base.errors import InputError
 from summjax.data.fields import USUAL_COLUMNS, Columns, Labelled, Record, Wanted
 from summjax.data.files import PathLike, display_name, plain_name, read_lines
 from summjax.data.formats.articles import read_story
@@ -13,7 +14,6 @@ from summjax.data.formats.examples import read_bin
 from summjax.data.formats.json_lines import first_line, parse_json_lines, read_json_lines, starts_json
 from summjax.data.formats.lcsts import read_lcsts
 from summjax.data.formats.parquet import read_parquet
-from summjax.errors import InputError
 
 logger = logging.getLogger(__name__)
 

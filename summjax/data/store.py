@@ -16,12 +16,12 @@ from typing import Self
 
 import numpy as np
 
-from summjax.cache import built_once
+from summjax.base.cache import built_once
+from summjax.base.errors import InputError
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
 from summjax.data.records import Record
 from summjax.data.structures import Structures
-from summjax.errors import InputError
 from summjax.text import subwords
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import CONTROL_TOKENS, STOP, UNKNOWN, Numbering, Vocabulary

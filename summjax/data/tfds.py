@@ -14,15 +14,15 @@ from typing import Any, Self
 
 import filelock
 
-from summjax.cache import cache_folder
+from summjax.base.cache import cache_folder
+from summjax.base.errors import InputError
+from summjax.base.extras import extra_advice, install_command
+from summjax.base.settings import suggestion
 from summjax.data.fields import Columns, Record, Wanted
 from summjax.data.files import as_path
 from summjax.data.formats.examples import parse_examples, read_array_record, read_tfrecord
 from summjax.data.formats.parquet import read_column
 from summjax.data.part import SPLIT_NAMES, Part, known_as
-from summjax.errors import InputError
-from summjax.extras import extra_advice, install_command
-from summjax.settings import suggestion
 
 logger = logging.getLogger(__name__)
 

@@ -14,15 +14,15 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
+from summjax.base.search_config import SMALL_BATCH, WEIGHT_KEYS, SearchConfig
 from summjax.data.batches import Structured
 from summjax.decoding.beam import NO_RULES, Limits, WordRules
 from summjax.decoding.hypotheses import Hypotheses
 from summjax.decoding.loops import refilling_search, search
 from summjax.decoding.shortlist import fast_weights
-from summjax.mesh import BY_EXAMPLE, on_each_device, shard_examples
+from summjax.devices.mesh import BY_EXAMPLE, on_each_device, shard_examples
+from summjax.devices.runtime import calls_in_flight, keep_freed_memory
 from summjax.models import Model
-from summjax.runtime import calls_in_flight, keep_freed_memory
-from summjax.search_config import SMALL_BATCH, WEIGHT_KEYS, SearchConfig
 from summjax.text.vocabulary import PAD
 
 logger = logging.getLogger(__name__)

@@ -14,6 +14,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
+from summjax.base.search_config import SearchConfig
 from summjax.decoding.candidates import (
     NO_TOKEN,
     Choices,
@@ -29,7 +30,6 @@ from summjax.decoding.shortlist import Shortlist, translated
 from summjax.models import Prediction
 from summjax.models.beams import follow, own_parts, released, widen
 from summjax.models.linear import varying_like
-from summjax.search_config import SearchConfig
 from summjax.text.vocabulary import PAD, START, STOP, UNKNOWN
 
 Step = Callable[[PyTree, Int[Array, "B K"]], tuple[Prediction, PyTree]]

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from summjax.search_config import SearchConfig
+from summjax.base.search_config import SearchConfig
 
 
 class Trail(NamedTuple):

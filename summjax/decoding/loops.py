@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Int, PyTree
 
+from summjax.base.search_config import SearchConfig
 from summjax.data.batches import Structured, ids_of
 from summjax.decoding.beam import NO_RULES, Beams, BeamSearch, Examples, Step, WordRules
 from summjax.decoding.hypotheses import Hypotheses
@@ -15,7 +16,6 @@ from summjax.models import Model
 from summjax.models.beams import has_cache, restarted
 from summjax.models.generator import SEARCH
 from summjax.models.linear import Linear
-from summjax.search_config import SearchConfig
 from summjax.text.vocabulary import PAD
 
 Sources = Int[Array, "B S"] | Structured

@@ -12,11 +12,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PyTree
 
+from summjax.base.errors import InputError
 from summjax.decoding.candidates import SourceWords
-from summjax.errors import InputError
+from summjax.kernels.int8 import Int8, int8_pays
+from summjax.kernels.layout import Rows
 from summjax.models import Model, Prediction
-from summjax.models.int8 import Int8, int8_pays
-from summjax.models.layout import Rows
 from summjax.models.linear import Linear
 from summjax.text.vocabulary import CONTROL_TOKENS
 

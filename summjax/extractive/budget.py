@@ -5,7 +5,7 @@ import itertools
 import math
 from typing import NamedTuple
 
-from summjax.search_config import first_bytes
+from summjax.base.search_config import first_bytes
 from summjax.text.chinese import COUNTED_WORD
 
 DEFAULT_SENTENCES = 3

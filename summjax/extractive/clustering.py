@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.extractive.budget import Budget
 from summjax.extractive.clusters import NOISE, dbscan, kmeans, mean_shift
 from summjax.extractive.config import SelectionConfig

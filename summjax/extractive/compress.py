@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from summjax.base.search_config import SearchConfig
+from summjax.base.summarizer import Chooser, Summarizer, Summary
 from summjax.extractive.config import split_options
 from summjax.extractive.extractor import Extractor
-from summjax.search_config import SearchConfig
-from summjax.summarizer import Chooser, Summarizer, Summary
 from summjax.text.chinese import is_chinese
 
 _OPEN_END = re.compile(r"[\w%](?=\n)")

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from summjax.choices import Redundancy
-from summjax.errors import InputError
-from summjax.search_config import SearchConfig
-from summjax.settings import Fraction, Settings, suggestion
+from summjax.base.choices import Redundancy
+from summjax.base.errors import InputError
+from summjax.base.search_config import SearchConfig
+from summjax.base.settings import Fraction, Settings, suggestion
 
 
 class SelectionConfig(Settings):

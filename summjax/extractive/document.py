@@ -11,13 +11,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from summjax.base.summarizer import Together
 from summjax.extractive.budget import Size
 from summjax.extractive.stop_words import STOP_WORDS
 from summjax.extractive.vectors import TermCounts, Vectors
 from summjax.metrics.stemming import rouge_stemmer
 from summjax.metrics.texts import Ints, places
 from summjax.metrics.tokenizers import ascii_words, unicode_words
-from summjax.summarizer import Together
 from summjax.text import chinese
 from summjax.text.memo import WordMemo
 from summjax.text.sentences import split_sentences

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from summjax.choices import Redundancy
-from summjax.errors import InputError
+from summjax.base.choices import Redundancy
+from summjax.base.errors import InputError
+from summjax.base.search_config import SearchConfig
+from summjax.base.summarizer import Summarizer, Summary
 from summjax.extractive.budget import DEFAULT_SENTENCES, Budget, Size
 from summjax.extractive.config import SelectionConfig, split_options
 from summjax.extractive.document import Document
 from summjax.extractive.redundancy import candidates
 from summjax.metrics.texts import Floats
-from summjax.search_config import SearchConfig
-from summjax.summarizer import Summarizer, Summary
 
 logger = logging.getLogger(__name__)
 

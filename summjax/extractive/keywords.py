@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document, stem
 from summjax.extractive.pagerank import pagerank

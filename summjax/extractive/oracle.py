@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.extractive.budget import Budget
 from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document

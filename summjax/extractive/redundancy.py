@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from summjax.choices import Redundancy
+from summjax.base.choices import Redundancy
 from summjax.extractive.document import Document, words_of
 from summjax.metrics.texts import Floats, Ints
 

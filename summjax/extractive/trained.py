@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from summjax.choices import Redundancy
+from summjax.base.choices import Redundancy
+from summjax.base.summarizer import Summary
 from summjax.extractive.budget import Budget
 from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document
 from summjax.extractive.extractor import Extractor
 from summjax.metrics.texts import Floats
-from summjax.summarizer import Summary
 
 NOTHING_TO_LEARN = "no source shares a word with its summary, so there is nothing to learn"
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from jaxtyping import Float
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.facts.evidence import Evidence
 from summjax.metrics.tokenizers import unicode_words
 

@@ -8,12 +8,12 @@ import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
+from summjax.base.summarizer import Summarizer, checked_texts
 from summjax.facts.calibration import ENGLISH_MODELS, Calibration
 from summjax.facts.evidence import Article, Evidence, claims_of
 from summjax.facts.most_consistent import MostConsistent
 from summjax.knowledge.sentences import is_english
-from summjax.summarizer import Summarizer, checked_texts
 
 if TYPE_CHECKING:
     from summjax.pretrained.encoder import PretrainedEncoder

@@ -6,9 +6,9 @@ import logging
 import math
 from pathlib import Path
 
-from summjax.cache import built_once
+from summjax.base.cache import built_once
+from summjax.base.errors import InputError
 from summjax.data.corpus import Corpus, Split
-from summjax.errors import InputError
 from summjax.facts.claims import make_claims
 from summjax.facts.claims_config import ClaimsConfig
 from summjax.knowledge.english import require_spacy

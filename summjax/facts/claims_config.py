@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from summjax.settings import Fraction, Settings
+from summjax.base.settings import Fraction, Settings
 
 _Share = Annotated[float, Field(ge=0, le=1)]
 

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from summjax.summarizer import Summarizer, Summary
+from summjax.base.summarizer import Summarizer, Summary
 
 if TYPE_CHECKING:
     from summjax.facts.checker import Checker

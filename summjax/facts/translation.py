@@ -8,13 +8,13 @@ from pathlib import Path
 
 import regex
 
-from summjax.cache import built_once
+from summjax.base.cache import built_once
 from summjax.extractive.stop_words import STOP_WORDS
 from summjax.facts.claims_config import TranslationConfig
 from summjax.metrics.stemming import perl_stem
 from summjax.metrics.tokenizers import unicode_words
-from summjax.pretrained import load_summarizer
 from summjax.pretrained.hub import located
+from summjax.summarizers import load_pretrained
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def back_translations(sentences: Sequence[str], config: TranslationConfig) -> li
         texts = list(sentences)
         for direction, model in enumerate(models):
             logger.info("Translating %s sentences with %s", f"{len(texts):,}", model)
-            translator = load_summarizer(model, devices=1)
+            translator = load_pretrained(model, devices=1)
             for turn, prompts in enumerate(config.prompts):
                 translated = translator.summarize(texts[turn::turns], prefix=prompts[direction], **_GREEDY)
                 texts[turn::turns] = [" ".join(text.split()) for text in translated]

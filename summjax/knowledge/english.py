@@ -6,8 +6,8 @@ import shlex
 import sys
 from typing import TYPE_CHECKING
 
-from summjax.errors import InputError
-from summjax.extras import require_extra
+from summjax.base.errors import InputError
+from summjax.base.extras import require_extra
 
 if TYPE_CHECKING:
     from spacy.language import Language

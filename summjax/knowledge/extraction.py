@@ -7,9 +7,9 @@ import logging
 import math
 from collections.abc import Iterable, Iterator
 
-from summjax.cache import cache_folder
+from summjax.base.cache import cache_folder
+from summjax.base.errors import InputError
 from summjax.data.files import PathLike
-from summjax.errors import InputError
 from summjax.knowledge.english import require_spacy
 from summjax.knowledge.outlines import Sentence, fill_in, outline
 from summjax.knowledge.sentences import is_english, sentence_ranges

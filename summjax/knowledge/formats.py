@@ -8,9 +8,9 @@ from typing import Annotated, Any, NamedTuple
 import pydantic
 from pydantic_core import from_json
 
+from summjax.base.errors import InputError
 from summjax.data.fields import SOURCE_NAMES
 from summjax.data.files import display_name, read_lines
-from summjax.errors import InputError
 from summjax.knowledge.table import digest
 from summjax.knowledge.triple import Mention, Spans, Triple
 

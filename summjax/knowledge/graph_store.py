@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from summjax.cache import built_once
+from summjax.base.cache import built_once
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
 from summjax.data.store import Pairs, TokenStore, usable_summaries

@@ -7,8 +7,8 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 
+from summjax.base.errors import InputError
 from summjax.data.files import PathLike, as_path, content_stamps, list_folder
-from summjax.errors import InputError
 from summjax.knowledge.formats import OfText, Record, read_triples
 from summjax.knowledge.locating import Places, plain_words
 from summjax.knowledge.sentences import MAX_SENTENCE_TOKENS

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 
 _WAIT_SECONDS = 600  # For another process's write.
 _KEYS_PER_QUERY = 500

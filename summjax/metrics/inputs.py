@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.metrics.protocols import Protocol
 from summjax.metrics.tokenizers import TOKENIZERS
 from summjax.text.sentences import split_sentences

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.metrics.protocols import Protocol
 
 ROUGE_W_EXPONENT = 1.2

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.metrics import names
 from summjax.metrics.inputs import with_sentence_breaks
 from summjax.metrics.protocols import Protocol

@@ -3,8 +3,8 @@
 import dataclasses
 from typing import Literal
 
-from summjax.choices import Stemmer
-from summjax.errors import InputError
+from summjax.base.choices import Stemmer
+from summjax.base.errors import InputError
 
 
 @dataclasses.dataclass(frozen=True)

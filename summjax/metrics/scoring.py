@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.metrics import facts, inputs, names
 from summjax.metrics.bleu import bleu
 from summjax.metrics.bootstrap import RESAMPLES, Estimate, Samples, estimate

@@ -5,7 +5,7 @@ No library has the first, and the second differs from it in a few rules, so both
 
 from collections.abc import Callable
 
-from summjax.choices import Stemmer
+from summjax.base.choices import Stemmer
 from summjax.metrics.wordnet import irregular_forms
 
 

@@ -2,18 +2,18 @@
 
 from jax.typing import DTypeLike
 
-from summjax.models.abs import Abs, AbsConfig
 from summjax.models.bert import BertClassifier, BertConfig
-from summjax.models.bucketed_lstm import BucketedLSTM, BucketedLSTMConfig
-from summjax.models.copynet import CopyNet, CopyNetConfig
-from summjax.models.fasum import FASum, FASumConfig
 from summjax.models.interface import Model, ModelConfig, Prediction, Totals
-from summjax.models.lopyrev import Lopyrev, LopyrevConfig
-from summjax.models.neusum import NeuSum, NeuSumConfig
-from summjax.models.pointer_generator import PointerGenerator, PointerGeneratorConfig
-from summjax.models.sentence_ranker import SentenceRanker, SentenceRankerConfig
-from summjax.models.summarunner import SummaRuNNer, SummaRuNNerConfig
-from summjax.models.textsum import Textsum, TextsumConfig
+from summjax.models.papers.abs import Abs, AbsConfig
+from summjax.models.papers.bucketed_lstm import BucketedLSTM, BucketedLSTMConfig
+from summjax.models.papers.copynet import CopyNet, CopyNetConfig
+from summjax.models.papers.fasum import FASum, FASumConfig
+from summjax.models.papers.lopyrev import Lopyrev, LopyrevConfig
+from summjax.models.papers.neusum import NeuSum, NeuSumConfig
+from summjax.models.papers.pointer_generator import PointerGenerator, PointerGeneratorConfig
+from summjax.models.papers.sentence_ranker import SentenceRanker, SentenceRankerConfig
+from summjax.models.papers.summarunner import SummaRuNNer, SummaRuNNerConfig
+from summjax.models.papers.textsum import Textsum, TextsumConfig
 from summjax.models.transformer import Transformer, TransformerConfig
 
 __all__ = [

@@ -6,8 +6,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
+from summjax.kernels.products import matmul
 from summjax.models.linear import Linear
-from summjax.models.products import matmul
 
 MASKED = -1e9
 _LARGEST_ACTIVATION = 43.0  # exp(2 x) must fit in float32. tanh has reached 1 by 9.

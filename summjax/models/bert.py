@@ -10,6 +10,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float, Int, PyTree
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
+from summjax.base.settings import Fraction
 from summjax.data.batches import FILLER, Batch
 from summjax.data.labelled_examples import Tokens
 from summjax.models.blocks import BlockConfig
@@ -18,7 +19,6 @@ from summjax.models.interface import Model, ModelConfig, Totals
 from summjax.models.layers import Layers
 from summjax.models.linear import Dense, Linear
 from summjax.models.stack import Stack
-from summjax.settings import Fraction
 
 
 class BertConfig(ModelConfig, BlockConfig):

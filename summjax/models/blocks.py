@@ -13,8 +13,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from summjax.base.settings import Settings
 from summjax.models.linear import Linear
-from summjax.settings import Settings
 
 Transform = Callable[[Array], Array]
 

@@ -11,8 +11,8 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, Int, PyTree
 
+from summjax.base.settings import Settings
 from summjax.data.batches import Batch
-from summjax.settings import Settings
 
 _FIRST_WORDS = 512
 _KERNEL = jax.tree_util.DictKey("kernel")

@@ -10,10 +10,10 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float, Int
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
+from summjax.kernels.int8 import Int8
 from summjax.models.blocks import BlockConfig, Layer, Norm, Transform, unchanged
 from summjax.models.cache import Cache, Entries
-from summjax.models.int8 import Int8
 from summjax.models.multihead import KeysValues, Sight, Stored, attend, attend_for_inference, read
 from summjax.models.positions import relative_bias, sinusoids
 

@@ -11,10 +11,10 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PyTree
 
-from summjax.mesh import model_axis_size
-from summjax.models.int8 import INT8_KERNEL, Int8
-from summjax.models.layout import KERNEL_ROWS, Rows
-from summjax.models.products import FEWEST_INPUTS, laid_out, matmul
+from summjax.devices.mesh import model_axis_size
+from summjax.kernels.int8 import INT8_KERNEL, Int8
+from summjax.kernels.layout import KERNEL_ROWS, Rows
+from summjax.kernels.products import FEWEST_INPUTS, laid_out, matmul
 
 Tap = tuple[Array, Array]
 

@@ -12,10 +12,10 @@ import numpy as np
 from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float, Int
 
-from summjax.mesh import model_axis_size
+from summjax.devices.mesh import model_axis_size
+from summjax.kernels.int8 import Int8
+from summjax.kernels.products import laid_out, matmul
 from summjax.models.attention import MASKED
-from summjax.models.int8 import Int8
-from summjax.models.products import laid_out, matmul
 
 _LARGEST_FUSED_HEAD = 128
 _VALUES_IN_A_BLOCK = 128

@@ -8,9 +8,9 @@ from typing import ClassVar
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
+from summjax.base.settings import Fraction
 from summjax.models.dropout import dropout, example_mask
 from summjax.models.interface import Model, ModelConfig
-from summjax.settings import Fraction
 from summjax.text.vocabulary import UNKNOWN
 
 

@@ -11,14 +11,14 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from summjax.choices import Redundancy
+from summjax.base.choices import Redundancy
+from summjax.base.settings import Fraction
 from summjax.data.batches import Batch
 from summjax.data.sentence_examples import PICKS, SENTENCE_FEATURES, WORD_MARKS, Oracle, Sentences
 from summjax.models.dropout import dropout
 from summjax.models.gru import GRU, bidirectional_gru
 from summjax.models.interface import Totals
 from summjax.models.reader import Reader, ReaderConfig
-from summjax.settings import Fraction
 from summjax.text.vocabulary import PAD
 
 

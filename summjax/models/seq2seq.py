@@ -8,9 +8,9 @@ import jax.numpy as jnp
 from jaxtyping import Array, PyTree
 from pydantic import Field, PositiveInt, model_validator
 
+from summjax.kernels.int8 import int8_pays, with_int8_kernels
+from summjax.kernels.layout import with_kernel_rows
 from summjax.models.generator import GeneratorConfig, TyingGenerator
-from summjax.models.int8 import int8_pays, with_int8_kernels
-from summjax.models.layout import with_kernel_rows
 from summjax.models.linear import Dense
 
 LayerCount = Annotated[int, Field(ge=1, le=32)]

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, Int
 
+from summjax.kernels.products import matmul
 from summjax.models.linear import Linear, input_gradient, kernel_gradient
-from summjax.models.products import matmul
 
 _NARROWEST_PRODUCT = 8  # On a CPU, a product with a single vector first converts the whole matrix to float32.
 

@@ -9,16 +9,16 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 from pydantic import NonNegativeInt, PositiveInt
 
 from summjax.data.batches import Batch
+from summjax.kernels.int8 import int8_pays, with_int8_kernels
+from summjax.kernels.layout import Rows, with_kernel_rows
+from summjax.kernels.products import matmul
 from summjax.models.attention import MASKED
 from summjax.models.blocks import BlockConfig
 from summjax.models.copying import CopyMixture
 from summjax.models.generator import Generator, GeneratorConfig, previous_tokens, token_weights
-from summjax.models.int8 import int8_pays, with_int8_kernels
 from summjax.models.interface import Prediction, Totals
 from summjax.models.layers import Memory
-from summjax.models.layout import Rows, with_kernel_rows
 from summjax.models.linear import Dense, Linear
-from summjax.models.products import matmul
 from summjax.models.stack import Stack
 from summjax.text.vocabulary import PAD, START
 

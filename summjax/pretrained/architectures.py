@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.pretrained.hub import CONFIG, ModelFiles
 from summjax.pretrained.weights import Origin, Weights, linear, norm
 

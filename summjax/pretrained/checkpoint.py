@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import PyTree
 
+from summjax.base.search_config import SearchConfig
 from summjax.data.files import PathLike
 from summjax.models.transformer import Transformer, TransformerConfig
 from summjax.pretrained import tokenizer
@@ -16,7 +17,6 @@ from summjax.pretrained.codec import Codec, CodecConfig
 from summjax.pretrained.generation import generation_settings, search_config
 from summjax.pretrained.hub import CONFIG, ModelFiles
 from summjax.pretrained.weights import Weights, read_params
-from summjax.search_config import SearchConfig
 
 
 @dataclasses.dataclass(frozen=True)

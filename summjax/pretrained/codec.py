@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
+from summjax.base.settings import Settings
 from summjax.pretrained.tokenizer import FILE, Tokenizer
-from summjax.settings import Settings
 from summjax.text.vocabulary import CONTROL_TOKENS, PAD, START, STOP, UNKNOWN
 
 # transformers' clean-up of spaces, in its order.

@@ -11,8 +11,9 @@ import numpy as np
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PyTree
 
+from summjax.base.errors import InputError
 from summjax.data.files import PathLike
-from summjax.errors import InputError
+from summjax.devices.runtime import fetched
 from summjax.models.bart_classifier import BartClassifier
 from summjax.models.bert import Bert
 from summjax.pretrained import tokenizer
@@ -20,7 +21,6 @@ from summjax.pretrained.bart_classifier import is_bart_classifier, read_bart_cla
 from summjax.pretrained.encoder_checkpoint import open_encoder, plain_codec
 from summjax.pretrained.hub import ModelFiles
 from summjax.pretrained.packing import Packed, packed_batches
-from summjax.runtime import fetched
 
 Text = str | tuple[str, str]
 

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
+from summjax.base.search_config import SearchConfig
 from summjax.pretrained.hub import ModelFiles
-from summjax.search_config import SearchConfig
 
 logger = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from summjax.base.errors import InputError
+from summjax.base.extras import require_extra
 from summjax.data.files import PathLike
-from summjax.errors import InputError
-from summjax.extras import require_extra
 
 CONFIG = "config.json"
 WEIGHTS = WHOLE, INDEX = "model.safetensors", "model.safetensors.index.json"

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 
 logger = logging.getLogger(__name__)
 

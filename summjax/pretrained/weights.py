@@ -13,8 +13,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import PyTree
 
-from summjax.errors import InputError
-from summjax.models.layout import KERNEL_ROWS
+from summjax.base.errors import InputError
+from summjax.kernels.layout import KERNEL_ROWS
 from summjax.pretrained.hub import CONFIG, INDEX, WHOLE, ModelFiles
 
 _OLD_ENDINGS = {"gamma": "weight", "beta": "bias"}

@@ -10,7 +10,7 @@ import io
 from collections.abc import Mapping
 from typing import Any
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 
 CONTINUES = "‿"
 

@@ -4,7 +4,7 @@ import dataclasses
 import math
 import time
 
-from summjax import hosts
+from summjax.devices import hosts
 from summjax.training.interrupts import Interrupts
 
 _SECONDS_BETWEEN_AGREEMENTS = 0.5

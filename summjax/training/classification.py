@@ -10,22 +10,22 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
+from summjax.base.errors import InputError
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
 from summjax.data.labelled_examples import LabelledExamples, LabelledTexts
-from summjax.errors import InputError
 from summjax.facts.claim_corpus import claim_corpus
 from summjax.models import Model
 from summjax.models.bert import Bert, BertConfig
 from summjax.pretrained.encoder import PretrainedEncoder
 from summjax.pretrained.encoder_checkpoint import open_encoder
 from summjax.pretrained.tokenizer import Tokenizer, warn_of_unknown
+from summjax.runs.config import Config
+from summjax.runs.folder import digest
+from summjax.runs.run import Run
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
-from summjax.training.config import Config
-from summjax.training.folder import digest
 from summjax.training.label_store import LabelStore
-from summjax.training.run import Run
 from summjax.training.task import Task, TrainingData
 
 logger = logging.getLogger(__name__)

@@ -9,24 +9,24 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
+from summjax.base.errors import InputError
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
 from summjax.data.store import TokenStore
-from summjax.errors import InputError
 from summjax.models import Model, ModelConfig
 from summjax.pretrained.checkpoint import open_checkpoint
 from summjax.pretrained.codec import Codec
 from summjax.pretrained.encoder_checkpoint import is_encoder, open_encoder
 from summjax.pretrained.hub import located
-from summjax.pretrained.summarizer import PretrainedSummarizer, check_search
 from summjax.pretrained.tokenizer import warn_of_unknown
+from summjax.runs.config import Config
+from summjax.runs.config_files import ConfigValues
+from summjax.runs.folder import differences, digest
+from summjax.runs.run import Run, codec_files
+from summjax.summarizers.pretrained import PretrainedSummarizer, check_search
 from summjax.text.conventions import RARE_WORD
 from summjax.text.vocabulary import PAD, UNKNOWN, Vocabulary
-from summjax.training.config import Config
-from summjax.training.config_files import ConfigValues
-from summjax.training.folder import differences, digest
 from summjax.training.generation import pair_examples
-from summjax.training.run import Run, codec_files
 from summjax.training.task import Task, TrainingData
 
 _SAMPLED_SOURCES = 2000

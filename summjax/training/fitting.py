@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic import SerializeAsAny, field_validator
 
-from summjax import hosts
+from summjax.base.errors import InputError
+from summjax.base.settings import Settings
 from summjax.data.corpus import Corpus
-from summjax.errors import InputError
+from summjax.devices import hosts
 from summjax.extractive.learners import LEARNERS, Learner
-from summjax.settings import Settings
-from summjax.training.config_files import ConfigValues
-from summjax.training.folder import (
+from summjax.runs.config_files import ConfigValues
+from summjax.runs.folder import (
     WEIGHTS,
     DataIdentity,
     Manifest,

@@ -11,12 +11,12 @@ from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
 from summjax.data.statistics import side_statistics
 from summjax.data.store import Pairs, TokenStore
-from summjax.decoding.graphs import GraphSummarizer
-from summjax.decoding.neural import NeuralSummarizer
 from summjax.knowledge.graph_store import GraphStore
 from summjax.models import Model
-from summjax.training.config import Config
-from summjax.training.run import Run
+from summjax.runs.config import Config
+from summjax.runs.run import Run
+from summjax.summarizers.graphs import GraphSummarizer
+from summjax.summarizers.neural import NeuralSummarizer
 from summjax.training.task import Task, TrainingData
 
 logger = logging.getLogger(__name__)

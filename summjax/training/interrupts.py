@@ -4,7 +4,7 @@ import signal
 import threading
 from typing import Any, Self
 
-from summjax import hosts
+from summjax.devices import hosts
 
 
 class Interrupts:

@@ -10,13 +10,13 @@ from typing import Self
 
 import numpy as np
 
-from summjax.cache import built_once
+from summjax.base.cache import built_once
+from summjax.base.errors import InputError
+from summjax.base.settings import suggestion
 from summjax.data.corpus import Corpus, Split
 from summjax.data.fields import Labelled
 from summjax.data.labelled_examples import LabelledTexts
-from summjax.errors import InputError
 from summjax.pretrained.tokenizer import Tokenizer
-from summjax.settings import suggestion
 
 logger = logging.getLogger(__name__)
 

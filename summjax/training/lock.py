@@ -11,9 +11,9 @@ from pathlib import Path
 
 import filelock
 
-from summjax import hosts
+from summjax.base.errors import InputError
 from summjax.data.files import is_bucket
-from summjax.errors import InputError
+from summjax.devices import hosts
 
 logger = logging.getLogger(__name__)
 

@@ -8,21 +8,21 @@ import jax
 import jax.numpy as jnp
 from jax.sharding import Mesh
 
-from summjax import hosts
 from summjax.data.batches import Batch
-from summjax.mesh import put_in_storage
-from summjax.runtime import calls_in_flight, release_freed_memory
+from summjax.devices import hosts
+from summjax.devices.mesh import put_in_storage
+from summjax.devices.runtime import calls_in_flight, release_freed_memory
+from summjax.runs.checkpoints import Checkpoints, Progress
+from summjax.runs.folder import write_files
+from summjax.runs.restore import grow, model_of, named_weights, resume
+from summjax.runs.run import Run
 from summjax.training.budget import Agreement, Budget
-from summjax.training.checkpoints import Checkpoints, Progress
-from summjax.training.folder import write_files
 from summjax.training.interrupts import Interrupts
 from summjax.training.lock import Check
 from summjax.training.meter import Divergence, Meter
 from summjax.training.metrics_log import MetricsLog
 from summjax.training.monitor import Monitor
 from summjax.training.optimizers import rate_factor
-from summjax.training.restore import grow, model_of, named_weights, resume
-from summjax.training.run import Run
 from summjax.training.step import initial_state, with_params
 from summjax.training.task import TrainingData
 from summjax.training.updater import Updater, training_batches

@@ -4,11 +4,11 @@ import dataclasses
 import math
 import time
 
+from summjax.base.errors import InputError
 from summjax.data.batches import Batches
-from summjax.errors import InputError
-from summjax.runtime import InFlight
+from summjax.devices.runtime import InFlight
+from summjax.runs.checkpoints import Progress
 from summjax.training.budget import Budget
-from summjax.training.checkpoints import Progress
 from summjax.training.metrics_log import MetricsLog
 from summjax.training.monitor import Monitor
 from summjax.training.step import StepReport, add_up, means

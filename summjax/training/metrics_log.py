@@ -11,9 +11,9 @@ from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.proto.summary_pb2 import Summary
 
-from summjax import hosts
 from summjax.data.files import is_bucket
-from summjax.training.folder import write_files
+from summjax.devices import hosts
+from summjax.runs.folder import write_files
 
 _RECORDS, _EVENTS = "metrics.jsonl", "tensorboard"
 

@@ -7,7 +7,7 @@ import time
 import rich.progress
 from rich.console import Console
 
-from summjax import hosts
+from summjax.devices import hosts
 
 logger = logging.getLogger(__name__)
 

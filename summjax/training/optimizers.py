@@ -8,7 +8,7 @@ import optax
 from jaxtyping import Array, Float
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from summjax.settings import Fraction, Settings
+from summjax.base.settings import Fraction, Settings
 
 _MEANS_COMPARED = 3
 

@@ -8,18 +8,18 @@ from typing import Any
 
 import jax
 
-from summjax import hosts
+from summjax.base.errors import InputError
 from summjax.data.corpus import Corpus
-from summjax.errors import InputError
-from summjax.mesh import device_mesh
+from summjax.devices import hosts
+from summjax.devices.mesh import device_mesh
+from summjax.runs.checkpoints import Checkpoints
+from summjax.runs.config import Config
+from summjax.runs.folder import DataIdentity, Manifest, check_usable_as_run, is_run
+from summjax.runs.run import Run
 from summjax.training.budget import Budget
-from summjax.training.checkpoints import Checkpoints
-from summjax.training.config import Config
-from summjax.training.folder import DataIdentity, Manifest, check_usable_as_run, is_run
 from summjax.training.interrupts import Interrupts
 from summjax.training.lock import exclusive
 from summjax.training.loop import Trainer
-from summjax.training.run import Run
 from summjax.training.tasks import TASKS
 from summjax.training.validation import Validator
 

@@ -6,15 +6,15 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
+from summjax.base.search_config import SMALL_BATCH
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
 from summjax.data.sentence_examples import SentenceExamples
 from summjax.models import Model
 from summjax.models.selector import Selector, SelectorConfig
-from summjax.search_config import SMALL_BATCH
-from summjax.training.config import Config
-from summjax.training.neural_extractor import NeuralExtractor
-from summjax.training.run import Run
+from summjax.runs.config import Config
+from summjax.runs.run import Run
+from summjax.summarizers.neural_extractor import NeuralExtractor
 from summjax.training.sentence_store import SentenceStore
 from summjax.training.task import Task, TrainingData
 

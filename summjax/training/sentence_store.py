@@ -11,12 +11,12 @@ from typing import Self
 
 import numpy as np
 
-from summjax.cache import built_once
+from summjax.base.cache import built_once
+from summjax.base.errors import InputError
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
 from summjax.data.sentence_examples import NO_PICK, PICKS, SENTENCE_FEATURES, FlatDocuments, LabelledDocuments
 from summjax.data.store import number_by_frequency, stored_vocabulary, usable_summaries
-from summjax.errors import InputError
 from summjax.extractive.document import Document
 from summjax.extractive.labels import greedy_labels
 from summjax.extractive.model_inputs import model_inputs

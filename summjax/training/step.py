@@ -13,7 +13,7 @@ from jax.sharding import Mesh, NamedSharding
 from jaxtyping import Array, PyTree
 
 from summjax.data.batches import Batch
-from summjax.mesh import (
+from summjax.devices.mesh import (
     REPLICATED,
     by_example,
     gathered,
@@ -22,8 +22,8 @@ from summjax.mesh import (
     storage,
     sum_over_copies,
 )
+from summjax.devices.runtime import fetched
 from summjax.models import Model, Totals
-from summjax.runtime import fetched
 from summjax.training.optimizers import OptimizerConfig, learning_rate_schedule, update_direction
 
 _LARGEST_EXPONENT = 700

@@ -8,15 +8,15 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
+from summjax.base.summarizer import Summarizer
 from summjax.data.batches import Examples
 from summjax.data.corpus import Corpus
 from summjax.models import Model, ModelConfig
 from summjax.pretrained.codec import PlainCodec
-from summjax.summarizer import Summarizer
+from summjax.runs.config import Config
+from summjax.runs.run import Run
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
-from summjax.training.config import Config
-from summjax.training.run import Run
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,10 +11,10 @@ import numpy as np
 from jax.sharding import Mesh
 
 from summjax.data.batches import Batch, Batches, Examples, Share
-from summjax.mesh import host_share, shard_examples
+from summjax.devices.mesh import host_share, shard_examples
+from summjax.devices.runtime import keep_freed_memory, release_freed_memory
 from summjax.models import Model
-from summjax.runtime import keep_freed_memory, release_freed_memory
-from summjax.training.config import Config
+from summjax.runs.config import Config
 from summjax.training.step import StepReport, TrainState, training_step
 
 _STEPS_LOOKED_AHEAD = 200

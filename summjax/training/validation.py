@@ -6,14 +6,14 @@ import logging
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
-from summjax import hosts
 from summjax.data.batches import Batches, Examples, Share, evenly_spaced
 from summjax.data.corpus import Split
-from summjax.mesh import host_share, on_this_host, shard_examples
+from summjax.devices import hosts
+from summjax.devices.mesh import host_share, on_this_host, shard_examples
 from summjax.metrics import score
 from summjax.models import Model
-from summjax.training.restore import summarizer_of
-from summjax.training.run import Run
+from summjax.runs.restore import summarizer_of
+from summjax.runs.run import Run
 from summjax.training.step import add_up, means, validation_step
 
 logger = logging.getLogger(__name__)

@@ -10,9 +10,9 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
+from summjax.base.errors import InputError
 from summjax.data import buckets
 from summjax.data.files import as_path, local_copy, read_lines, whole_file
-from summjax.errors import InputError
 from tests.buckets import OBJECTS_ONLY_BUCKET, PRIVATE_BUCKET
 
 

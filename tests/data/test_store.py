@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
-from summjax.cache import built_once
+from summjax.base.cache import built_once
+from summjax.base.errors import InputError
 from summjax.data import store as store_module
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
 from summjax.data.store import TokenStore
-from summjax.errors import InputError
 from summjax.text import encoder, subwords
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import CONTROL_TOKENS, STOP, UNKNOWN

@@ -8,7 +8,7 @@ from jax.sharding import PartitionSpec
 
 from summjax.decoding import SearchConfig, WordRules, beam_search, search
 from summjax.decoding.ranking import best_entries
-from summjax.mesh import device_mesh
+from summjax.devices.mesh import device_mesh
 from summjax.models import Prediction
 from summjax.text.vocabulary import STOP
 from tests.decoding.reference import every_summary, features, final_score, slow_beam_search

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from summjax.decoding import SearchConfig, search
-from summjax.decoding.neural import NeuralSummarizer
-from summjax.mesh import device_mesh
+from summjax.devices.mesh import device_mesh
 from summjax.models import PointerGenerator, PointerGeneratorConfig
+from summjax.summarizers.neural import NeuralSummarizer
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import STOP, Vocabulary
 from tests.helpers import SIZES, tiny_model

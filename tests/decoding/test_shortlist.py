@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import scipy.special
 
+from summjax.base.errors import InputError
 from summjax.decoding import SearchConfig, WordRules, search, shortlist
 from summjax.decoding.loops import refilling_search
 from summjax.decoding.shortlist import fast_weights
-from summjax.errors import InputError
 from summjax.models import PointerGenerator, build_model, seq2seq
 from summjax.text.vocabulary import STOP
 from tests.decoding.reference import slow_beam_search

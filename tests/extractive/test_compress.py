@@ -4,8 +4,8 @@ import json
 import pytest
 
 import summjax
+from summjax.base.summarizer import Summarizer, Summary
 from summjax.extractive.compress import ExtractThenCompress
-from summjax.summarizer import Summarizer, Summary
 
 
 class FirstWords(Summarizer):

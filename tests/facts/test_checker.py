@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import summjax
-from summjax.errors import InputError
+from summjax.base.errors import InputError
+from summjax.base.summarizer import Summarizer, Summary
 from summjax.extractive.compress import ExtractThenCompress
 from summjax.facts.calibration import DEFAULT_MODEL, WEIGHTS, Calibration
 from summjax.facts.checker import Checker
 from summjax.facts.evidence import Article
-from summjax.summarizer import Summarizer, Summary
 from tests.pretrained.tiny import write_bert
 
 NLI = ("contradiction", "neutral", "entailment")

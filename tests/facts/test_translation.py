@@ -39,7 +39,7 @@ def test_each_sentence_returns_by_its_own_language_and_only_once(monkeypatch):
         def summarize(self, texts, prefix, **search):
             return [f"{text}\n{self.name}:{prefix}" for text in texts]
 
-    monkeypatch.setattr(translation, "load_summarizer", Translator)
+    monkeypatch.setattr(translation, "load_pretrained", Translator)
     config = TranslationConfig(model="x", back_model="y", prompts=[("de", "de-en"), ("fr", "fr-en")])
     for _ in range(2):
         found = back_translations(["a", "b", "c"], config)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import summjax
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.knowledge import extraction
 from summjax.knowledge.extraction import mentions
 from summjax.knowledge.sentences import MAX_SENTENCE_WORDS, is_english, sentence_ranges

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import summjax
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.knowledge.extraction import fingerprint, mentions
 
 TEXT = "Fans cheered. Germany (the hosts) didn't beat Spain. Then Germany beat a tired Argentina."

@@ -1,6 +1,6 @@
 import pytest
 
-from summjax.training.config import load_config
+from summjax.runs.config import load_config
 
 
 @pytest.mark.parametrize("corpus", ["gigaword", "cnndm"])

@@ -65,7 +65,9 @@ def test_the_steps_one_at_a_time(world, awkward):
     archive = world.folder / "worker 1/summjax.tar.gz"
     assert world.events("installed")[1]["requirement"] == f"summjax[tpu,tfds] @ {archive.as_uri()}"
     with tarfile.open(archive) as packed:
-        assert {"pyproject.toml", "README.md", "summjax/api.py", "configs/demo.yaml"} < set(packed.getnames())
+        assert {"pyproject.toml", "README.md", "summjax/api/__init__.py", "configs/demo.yaml"} < set(
+            packed.getnames()
+        )
     assert (world.folder / "worker 1/-my config.yaml").read_text() == "extends: demo"
     world.run_printed("sh", "tpu", *setup, "--git", "https://example.com/a.git@v1&$x", "--dry-run")
     assert world.events("installed")[-1]["requirement"].endswith(" @ git+https://example.com/a.git@v1&$x")

@@ -3,7 +3,7 @@ import statistics
 
 import pytest
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.metrics import score
 
 from .generated import generated_pairs

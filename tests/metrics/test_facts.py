@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import summjax
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.metrics import compare
 from summjax.metrics.facts import count_hits
 from summjax.scoring import load_judges

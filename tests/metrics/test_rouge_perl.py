@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.metrics import PROTOCOLS, lcs, score, texts
 from summjax.metrics.perl_script import perl_layout, write_perl_inputs
 

@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.metrics import PROTOCOLS, compare, score
 
 from .generated import generated_pairs

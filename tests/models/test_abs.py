@@ -4,7 +4,7 @@ import pytest
 from scipy.special import log_softmax, softmax
 
 from summjax.decoding import SearchConfig, search
-from summjax.models.abs import Abs, AbsConfig
+from summjax.models.papers.abs import Abs, AbsConfig
 from summjax.text.vocabulary import START, UNKNOWN
 from tests.decoding.reference import slow_beam_search
 from tests.helpers import WORDS, random_batch

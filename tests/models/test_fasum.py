@@ -5,19 +5,19 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from summjax.benchmarking.workload import Texts, Workload
+from summjax.base.search_config import SearchConfig
 from summjax.data.batches import Batch, Batches, Structured
 from summjax.data.config import DataConfig
-from summjax.decoding.graphs import GraphSummarizer
+from summjax.devices.mesh import host_mesh
 from summjax.knowledge.extraction import mentions
-from summjax.mesh import host_mesh
 from summjax.models import FASum, FASumConfig
 from summjax.models.graph_attention import Edges, GraphAttention
 from summjax.models.positions import sinusoids
-from summjax.search_config import SearchConfig
+from summjax.runs.config import load_config
+from summjax.summarizers.graphs import GraphSummarizer
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import START, STOP, UNKNOWN, Vocabulary
-from summjax.training.config import load_config
+from summjax.tools.bench.workload import Texts, Workload
 from tests.helpers import WORDS, assert_trees_close, random_batch, with_random_graphs, write_pairs
 from tests.models.tiny import BATCH, tiny
 

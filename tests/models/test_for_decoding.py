@@ -3,9 +3,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from summjax.kernels.layout import KERNEL_ROWS, row_products
 from summjax.models import seq2seq
 from summjax.models.interface import log_normalizer
-from summjax.models.layout import KERNEL_ROWS, row_products
 from tests.helpers import assert_trees_close
 from tests.models.tiny import BATCH, tiny
 

@@ -7,10 +7,10 @@ import pytest
 from jax.sharding import PartitionSpec
 
 from summjax.data.batches import Batch
-from summjax.mesh import device_mesh
+from summjax.devices.mesh import device_mesh
 from summjax.models import build_model
+from summjax.runs.config import load_config
 from summjax.text.vocabulary import STOP
-from summjax.training.config import load_config
 from tests.helpers import TWO_DEVICES, assert_trees_close, random_batch, tiny_model
 from tests.models.reference import Reference
 

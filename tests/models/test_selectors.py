@@ -9,7 +9,7 @@ import pytest
 from summjax.data.batches import Batch
 from summjax.data.sentence_examples import NO_PICK, PICKS, SENTENCE_FEATURES, WORD_MARKS, Oracle, Sentences
 from summjax.models import MODELS, build_model
-from summjax.training.config import load_config
+from summjax.runs.config import load_config
 from tests.models.selector_reference import loss_and_scores
 
 NAMES = [name for name, (config, _) in MODELS.items() if config.task == "select"]

@@ -3,12 +3,12 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from summjax.base.errors import InputError
 from summjax.data.batches import Batch
-from summjax.errors import InputError
-from summjax.mesh import BY_EXAMPLE, device_mesh, on_each_device
+from summjax.devices.mesh import BY_EXAMPLE, device_mesh, on_each_device
+from summjax.kernels.int8 import Int8
 from summjax.models import Transformer, TransformerConfig, cache, multihead, transformer
 from summjax.models.beams import follow, widen
-from summjax.models.int8 import Int8
 from summjax.models.linear import Linear
 from summjax.models.multihead import KeysValues, Sight, attend_for_inference, attend_fused, read
 from summjax.models.positions import sinusoids

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from summjax import pretrained
-from summjax.errors import InputError
+from summjax.base.errors import InputError
+from summjax.summarizers import load_pretrained
 from summjax.text.vocabulary import PAD, STOP
 from tests.pretrained.tiny import random_texts, write_t5_tokenizer, write_tokenizer
 
@@ -87,7 +88,7 @@ def test_logits_agree_from_sharded_bfloat16_files(make, tmp_path):
     theirs = make(tmp_path).bfloat16()
     theirs.save_pretrained(tmp_path, max_shard_size="4KB")
     assert not (tmp_path / "model.safetensors").exists()
-    summarizer = pretrained.load_summarizer(tmp_path, precision="float32", devices=1)
+    summarizer = load_pretrained(tmp_path, precision="float32", devices=1)
     longer_than_the_buckets = " ".join(random_texts(1000, 1)[:150])
     texts = [longer_than_the_buckets, "a b c"]
     assert_same_logits(summarizer, theirs.float(), texts, texts, 1e-4)
@@ -115,7 +116,7 @@ def test_the_search_writes_the_same_tokens_with_the_same_scores(make, settings, 
     theirs, beams = make(tmp_path), settings["num_beams"]
     theirs.generation_config.update(max_length=11, no_repeat_ngram_size=3, **settings)
     theirs.save_pretrained(tmp_path)
-    summarizer = pretrained.load_summarizer(tmp_path, precision="float32", devices=1)
+    summarizer = load_pretrained(tmp_path, precision="float32", devices=1)
     texts = random_texts(96, 9)
     expected = theirs.generate(
         **their_inputs(summarizer, texts), return_dict_in_generate=True, output_scores=True
@@ -190,7 +191,7 @@ def test_labels_that_exclude_no_others_get_the_pipelines_probabilities(head, tmp
 
 def test_t5_small_agrees():
     name, texts = "google-t5/t5-small", [STORM, STORM[96:]]
-    summarizer = pretrained.load_summarizer(name, precision="float32", devices=1)
+    summarizer = load_pretrained(name, precision="float32", devices=1)
     theirs = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     settings = dict(theirs.config.task_specific_params["summarization"])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from summjax import pretrained
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.pretrained.packing import packed_batches
 from tests.pretrained.tiny import random_texts, write_tokenizer
 

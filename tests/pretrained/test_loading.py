@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 
 from summjax import pretrained
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.pretrained.checkpoint import open_checkpoint
-from summjax.training.config_files import read_config
+from summjax.runs.config_files import read_config
+from summjax.summarizers import load_pretrained
 from summjax.training.finetuning import complete_config
 from tests.pretrained.tiny import write_t5
 
@@ -110,9 +111,9 @@ def test_without_a_task_the_general_prefix_holds_unless_it_is_blank(folder, gene
 
 
 def test_a_t5_without_a_prefix_warns_once(folder, caplog):
-    pretrained.load_summarizer(folder, devices=1).summarize([])
+    load_pretrained(folder, devices=1).summarize([])
     change_config(folder, task_specific_params="gone")
-    summarizer = pretrained.load_summarizer(folder, devices=1)
+    summarizer = load_pretrained(folder, devices=1)
     summarizer.summarize([], prefix="a")
     assert "names no task" not in caplog.text
     for each in (summarizer.with_references([]), summarizer):
@@ -158,7 +159,7 @@ class Hub(http.server.SimpleHTTPRequestHandler):
 _FETCH = """
 import sys, time
 time.sleep = lambda _: None  # The client waits between its attempts.
-from summjax.errors import InputError
+from summjax.base.errors import InputError
 from summjax.pretrained.hub import ModelFiles
 for name in sys.argv[1:]:
     try:

@@ -10,8 +10,8 @@ from summjax import InputError
 from summjax.data.batches import Batches, Share
 from summjax.data.corpus import Corpus
 from summjax.models import build_model
+from summjax.runs.config_files import read_config
 from summjax.training.classification import CLASSIFICATION, in_order_of
-from summjax.training.config_files import read_config
 from summjax.training.finetuning import complete_config
 from tests.helpers import TWO_DEVICES
 from tests.pretrained.tiny import write_bert

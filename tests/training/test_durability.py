@@ -14,8 +14,8 @@ import summjax
 from benchmarks.kills import kill_repeatedly
 from summjax import InputError
 from summjax.data.files import as_path
+from summjax.runs.checkpoints import Checkpoints
 from summjax.training import lock
-from summjax.training.checkpoints import Checkpoints
 from tests.helpers import assert_trees_close
 from tests.training.runs import logged, weights
 

@@ -7,13 +7,13 @@ import pytest
 import summjax
 from summjax import InputError
 from summjax.data.corpus import Corpus
+from summjax.runs.config import Config
+from summjax.runs.config_files import read_config
+from summjax.runs.folder import DataIdentity
+from summjax.runs.run import Run
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
-from summjax.training.config import Config
-from summjax.training.config_files import read_config
 from summjax.training.finetuning import FINETUNING, complete_config
-from summjax.training.folder import DataIdentity
-from summjax.training.run import Run
 from tests.helpers import write_pairs
 from tests.pretrained.tiny import write_t5
 from tests.training.runs import logged

@@ -12,7 +12,7 @@ from tensorboardX.proto.event_pb2 import Event
 import summjax
 from summjax import InputError
 from summjax.data.generated import generated_pairs, write_generated_corpus
-from summjax.training.checkpoints import Checkpoints
+from summjax.runs.checkpoints import Checkpoints
 from summjax.training.lock import exclusive
 from summjax.training.loop import Trainer
 from tests.helpers import assert_trees_close, write_pairs

@@ -1,7 +1,7 @@
 import jax
 import numpy as np
 
-from summjax.training.config import load_config
+from summjax.runs.config import load_config
 from summjax.training.optimizers import OptimizerConfig, learning_rate_schedule, rate_factor, update_direction
 
 

@@ -22,14 +22,14 @@ from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
 from summjax.data.store import TokenStore
-from summjax.mesh import device_mesh, shard_examples
+from summjax.devices.mesh import device_mesh, shard_examples
 from summjax.models.attention import masked_log_softmax
-from summjax.training.checkpoints import Checkpoints
-from summjax.training.config import Config
+from summjax.runs.checkpoints import Checkpoints
+from summjax.runs.config import Config
+from summjax.runs.restore import grow, resume
+from summjax.runs.run import Run
 from summjax.training.loop import Trainer
 from summjax.training.optimizers import update_direction
-from summjax.training.restore import grow, resume
-from summjax.training.run import Run
 from summjax.training.step import TrainState, add_up, validation_step
 from tests.helpers import assert_trees_close, needs_eight_devices, random_batch, tiny_model, write_pairs
 from tests.training.runs import logged, weights

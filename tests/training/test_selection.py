@@ -9,18 +9,18 @@ import numpy as np
 import pytest
 
 import summjax
+from summjax.base.errors import InputError
+from summjax.base.summarizer import Together
 from summjax.data.batches import FILLER, Batches, Share
 from summjax.data.corpus import Corpus
-from summjax.errors import InputError
+from summjax.devices.mesh import device_mesh
 from summjax.extractive.document import Document
 from summjax.extractive.labels import greedy_labels
 from summjax.extractive.learners import LEARNERS
-from summjax.mesh import device_mesh
 from summjax.models import MODELS, build_model
-from summjax.summarizer import Together
+from summjax.runs.config import load_config
+from summjax.summarizers.neural_extractor import NeuralExtractor
 from summjax.text.vocabulary import Vocabulary
-from summjax.training.config import load_config
-from summjax.training.neural_extractor import NeuralExtractor
 from summjax.training.selection import SELECTION
 from tests.helpers import write_pairs
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from summjax.base.errors import InputError
 from summjax.data.fields import FieldError, Record, Wanted, find_field, matching
 from summjax.data.files import MAX_LINE_CHARACTERS, PathLike, is_fence, plain_name, read_lines
-from summjax.errors import InputError
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"  # No line holds one.

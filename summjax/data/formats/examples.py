@@ -6,6 +6,7 @@ import struct
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from summjax.base.errors import InputError
 from summjax.data.fields import Chosen, FieldError, Record, Wanted
 from summjax.data.files import (
     COMPRESSED_SUFFIXES,
@@ -15,7 +16,6 @@ from summjax.data.files import (
     open_bytes,
     open_decompressed,
 )
-from summjax.errors import InputError
 
 _MAX_RECORD_BYTES = 4 * MAX_LINE_CHARACTERS
 _BATCH_RECORDS = 1024

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from summjax.base.errors import InputError
 from summjax.data.fields import FieldError, Record, Wanted
 from summjax.data.files import (
     MAX_LINE_CHARACTERS,
@@ -18,7 +19,6 @@ from summjax.data.files import (
     plain_name,
     read_lines,
 )
-from summjax.errors import InputError
 
 MAX_DOCUMENT_CHARACTERS = 1_000_000_000
 

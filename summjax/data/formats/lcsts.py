@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from summjax.base.errors import InputError
 from summjax.data.fields import Record, Wanted
 from summjax.data.files import PathLike, read_lines
-from summjax.errors import InputError
 
 _LEAST_RELEVANCE = 3
 _MAX_RECORD_LINES = 1000

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from summjax.base.errors import InputError
 from summjax.data.fields import FieldError, Record, Wanted
 from summjax.data.files import PathLike, open_bytes
-from summjax.errors import InputError
 
 _BATCH_ROWS = 1024
 _BUFFER_BYTES = 1 << 20

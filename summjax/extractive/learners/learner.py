@@ -8,19 +8,19 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator, Field, PositiveInt
 
-from summjax.choices import Redundancy
+from summjax.base.choices import Redundancy
+from summjax.base.errors import InputError
+from summjax.base.settings import Settings
+from summjax.base.summarizer import Summarizer
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Split
 from summjax.data.store import usable_summaries
-from summjax.errors import InputError
 from summjax.extractive.background import Background
 from summjax.extractive.document import Document, stem, words_of
 from summjax.extractive.features import Feature, Features
 from summjax.extractive.labels import greedy_labels
 from summjax.extractive.trained import NOTHING_TO_LEARN, TrainedExtractor
 from summjax.metrics.texts import Floats
-from summjax.settings import Settings
-from summjax.summarizer import Summarizer
 
 logger = logging.getLogger(__name__)
 

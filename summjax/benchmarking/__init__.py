@@ -1,5 +1,0 @@
-"""`bench`: how fast a model or a config trains and decodes on this machine."""
-
-from summjax.benchmarking.sweep import bench
-
-__all__ = ["bench"]

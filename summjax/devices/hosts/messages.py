@@ -1,0 +1,118 @@
+"""Small messages between hosts, through JAX's coordinator: they need no device, and every wait is bounded."""
+
+import contextlib
+import itertools
+import json
+import logging
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from summjax.base.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+DEFAULT_PATIENCE = 600
+_SECONDS_WORTH_REPORTING = 30
+_DAY = 24 * 3600
+
+_rounds = itertools.count()
+_patience = DEFAULT_PATIENCE
+
+
+def _state() -> Any:
+    """JAX's record of the job, whoever started it. Its coordinator has no public interface."""
+    distributed = sys.modules.get("jax._src.distributed")
+    return distributed.global_state if distributed and distributed.global_state.client else None
+
+
+def coordinator() -> Any:
+    return _state().client
+
+
+def is_coordinator() -> bool:
+    return _state().service is not None
+
+
+def count() -> int:
+    return _state().num_processes if _state() else 1
+
+
+def index() -> int:
+    """The same as `jax.process_index()`, which on a pod need not be the number that the host joined with."""
+    return sys.modules["jax"].process_index() if count() > 1 else 0
+
+
+def is_first() -> bool:
+    """True on the one host that writes."""
+    return index() == 0
+
+
+def patience() -> int:
+    """The seconds that a host waits for the others."""
+    return _patience
+
+
+def set_patience(seconds: int) -> None:
+    global _patience
+    _patience = seconds
+
+
+def exchange(value: Any, purpose: str, *, to_all: bool = True, lengthy: bool = False) -> list[Any]:
+    """Every host's `value`, in host order, as JSON carries it. All hosts must make the same calls.
+
+    Without `to_all`, only the first host gets the list. `lengthy` work may keep the others for a day.
+    """
+    if count() == 1:
+        return [value]
+    client, number = coordinator(), next(_rounds)
+    client.key_value_set(f"summjax/round/{number}/{index():06}", json.dumps(value))
+    _meet(f"summjax/barrier/{number}", purpose, max(_patience, _DAY * lengthy))
+    if number and is_first():  # Everyone has read the round before.
+        client.key_value_delete(f"summjax/round/{number - 1}/")
+    if not (to_all or is_first()):
+        return []
+    return [json.loads(text) for _, text in sorted(client.key_value_dir_get(f"summjax/round/{number}/"))]
+
+
+def on_first(action: Callable[[], T], purpose: str, *, lengthy: bool = False) -> T:
+    """Does `action` on the first host alone, while the others wait for its result."""
+    return exchange(action() if is_first() else None, purpose, lengthy=lengthy)[0]
+
+
+def require_same(values: dict[str, Any]) -> None:
+    first, *others = exchange(values, f"comparing their {' and '.join(values)}")
+    for host, other in enumerate(others, start=1):
+        for name in values:
+            if other[name] != first[name]:
+                raise InputError(f"hosts 0 and {host} differ in their {name}, which must be the same")
+
+
+@contextlib.contextmanager
+def after(seconds: float, action: Callable[..., object], *arguments: Any) -> Iterator[None]:
+    """Does `action` if the block takes longer."""
+    timer = threading.Timer(seconds, action, arguments)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _meet(name: str, purpose: str, seconds: int) -> None:
+    try:
+        with after(
+            _SECONDS_WORTH_REPORTING, logger.warning, "Host %d waits for the others: %s", index(), purpose
+        ):
+            coordinator().wait_at_barrier(name, 1000 * seconds)
+    except RuntimeError as error:
+        if "DEADLINE_EXCEEDED" not in str(error):
+            raise
+        raise InputError(
+            f"another host kept this one waiting for {seconds} s ({purpose}); "
+            "if it is only slow, raise --host-timeout"
+        ) from error

@@ -1,0 +1,1 @@
+"""The operations whose best form depends on the hardware."""

@@ -1,0 +1,1 @@
+"""What training stores, and how it is opened again."""

@@ -1,0 +1,113 @@
+"""MODEL: from a name or a path to a summarizer. JAX is imported only for the models that need it."""
+
+from typing import TYPE_CHECKING, Any, get_args
+
+from summjax.base.choices import Precision
+from summjax.base.errors import InputError
+from summjax.base.settings import suggestion
+from summjax.base.summarizer import Summarizer
+from summjax.data.files import PathLike, as_path
+from summjax.extractive import METHODS, Extractor
+from summjax.extractive.compress import ExtractThenCompress
+from summjax.facts.calibration import DEFAULT_MODEL
+from summjax.facts.checker import Checker
+from summjax.pretrained import is_pretrained, load_encoder
+from summjax.pretrained.hub import ModelFiles
+from summjax.summarizers import load_pretrained
+
+if TYPE_CHECKING:
+    from summjax.pretrained.encoder import PretrainedEncoder
+    from summjax.runs.stored import Stored
+
+
+def load(model: PathLike, *, devices: int | None = None, precision: Precision | None = None) -> Summarizer:
+    """A method's name, a run, a checkpoint, an export, a Hugging Face id or folder, or two joined by +."""
+    _check_precision(precision)
+    if _is_method(model):
+        return METHODS[str(model)]().identified_by(lambda: str(model))
+    if stored := find_stored(model):
+        return stored.summarizer(devices, precision).identified_by(
+            lambda: f"{stored.fingerprint()} {precision}"
+        )
+    if is_pretrained(model):
+        return load_pretrained(model, devices=devices, precision=precision or "auto")
+    if "+" in str(model):
+        return _load_pair(str(model), devices=devices, precision=precision)
+    from summjax.runs.config_files import built_in_configs
+
+    if str(model) in built_in_configs():
+        raise InputError(f"{model}: is a config; run `summjax train {model} DATA RUN`, and then give RUN")
+    raise InputError(f"{model}: no such run or method; for a method, {suggestion(str(model), METHODS)}")
+
+
+def load_classifier(model: PathLike, *, precision: Precision | None = None) -> "PretrainedEncoder":
+    """A BERT or RoBERTa model from a run, a checkpoint, an export, or a Hugging Face id or folder."""
+    _check_precision(precision)
+    if stored := find_stored(model):
+        return stored.classifier(precision)
+    return load_encoder(model, precision=precision or "auto")
+
+
+def load_checker(model: PathLike | None = None, *, precision: Precision | None = None) -> Checker:
+    """A judge of summaries' facts, on an entailment model or a trained fact classifier."""
+    name = DEFAULT_MODEL if model is None else model
+    classifier, stored = load_classifier(name, precision=precision), find_stored(name)
+    fingerprint = stored.fingerprint if stored else ModelFiles(name).identity
+    return Checker(classifier, str(name), lambda: f"{fingerprint()} {precision}")
+
+
+def _check_precision(precision: Precision | None) -> None:
+    if precision not in (None, *get_args(Precision)):
+        raise InputError(
+            f"unknown precision {precision!r}; {suggestion(str(precision), get_args(Precision))}"
+        )
+
+
+def _is_method(model: PathLike) -> bool:
+    return isinstance(model, str) and model in METHODS
+
+
+def find_stored(model: PathLike) -> "Stored | None":
+    """None if `model` is of another kind, or no path at all."""
+    if _is_method(model) or is_pretrained(model):
+        return None
+    if not _exists(str(model)) and ("+" in str(model) or as_path(model).parent.name != "checkpoints"):
+        return None
+    from summjax.runs.stored import Stored
+
+    return Stored.at(model)
+
+
+def stored_parts(model: str) -> "dict[str, Stored]":
+    """The runs and exports behind a MODEL that loads, by name: itself, or those on each side of its +."""
+    if stored := find_stored(model):
+        return {model: stored}
+    parts = _halves(model) if "+" in model and not is_pretrained(model) else ()
+    return {part: stored for part in parts if (stored := find_stored(part))}
+
+
+def _halves(model: str) -> tuple[str, str]:
+    # Either path may have a plus of its own.
+    pairs = [(model[:place], model[place + 1 :]) for place, mark in enumerate(model) if mark == "+"]
+    return next((pair for pair in pairs if pair[0] in METHODS or _exists(pair[0])), pairs[0])
+
+
+def _load_pair(model: str, **placement: Any) -> Summarizer:
+    first, second = _halves(model)
+    if not first or not second:
+        raise InputError(f"{model}: name a model on each side of the +, as in lexrank+runs/a")
+    extractor = load(first, **placement)
+    if not isinstance(extractor, Extractor):
+        raise InputError(f"{model}: {first} does not select sentences; put an extractive model before the +")
+    compressor = load(second, **placement)
+    if isinstance(compressor, Extractor | ExtractThenCompress):
+        raise InputError(f"{model}: {second} selects sentences; put an abstractive model after the +")
+    return ExtractThenCompress(extractor, compressor).identified_by(
+        lambda: f"{extractor.identity}+{compressor.identity}"
+    )
+
+
+def _exists(path: str) -> bool:
+    """lexrank+gs://a/b is no URL, although it looks like one."""
+    scheme, separator, _ = path.partition("://")
+    return not (separator and "+" in scheme) and as_path(path).exists()

@@ -1,0 +1,1 @@
+"""Commands on top of the API: bench, tune, report and rate."""

@@ -1,0 +1,96 @@
+"""The files that raters return, checked against the key and merged."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from summjax.base.errors import InputError
+from summjax.data.files import PathLike
+from summjax.data.formats.delimited import read_columns
+from summjax.tools.rate.study import COLUMNS, CRITERIA, LETTERS, SCALE, Study
+
+logger = logging.getLogger(__name__)
+
+PERSON = "person"
+
+_WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:[.,]0{1,2})?")  # A spreadsheet may add decimals.
+_YES, _NO = ("1", "yes", "true", "x"), ("", "0", "no", "false")
+
+
+class Question(NamedTuple):
+    rater: str
+    item: int
+    candidate: int | None
+    """None for the choice of the person's summary, which is one question for the whole item."""
+    criterion: str
+
+
+Answers = dict[Question, int]
+"""A point on the scale, or the place of the chosen candidate."""
+
+
+def read_answers(study: Study, paths: Sequence[PathLike]) -> Answers:
+    """An answer that comes again, as in a rater's earlier file, counts once. One that differs is refused."""
+    answers: Answers = {}
+    places: dict[Question, str] = {}
+    for path in paths:
+        found = list(_answers_in(study, path))
+        if not found:
+            logger.warning(f"{path}: has no ratings")
+        elif all(question in answers for _, question, _ in found):
+            logger.warning(f"{path}: adds nothing to the files before it")
+        for place, question, answer in found:
+            if answers.setdefault(question, answer) != answer:
+                raise InputError(
+                    f"{place}: {question.rater} has another answer for {question.criterion} in example "
+                    f"{question.item + 1} at {places[question]}; keep only that rater's latest answers, "
+                    "or, if these are two people, give one of them another name"
+                )
+            places[question] = place
+    if not answers:
+        raise InputError("there are no ratings to read")
+    return answers
+
+
+def _answers_in(study: Study, path: PathLike) -> Iterator[tuple[str, Question, int]]:
+    for line, cells in read_columns(path, COLUMNS):
+        place = f"{path}, line {line}"
+        study_id, rater, example, letter, *points, person = (" ".join(cell.split()) for cell in cells)
+        if study_id.lower() != study.id:
+            raise InputError(
+                f"{place}: study is {study_id!r}, and the key's is {study.id!r}; "
+                "use that study's key, or delete the row if it holds no rating"
+            )
+        # The page puts a quote before what a spreadsheet would run, and a spreadsheet may drop it.
+        if not (rater := unicodedata.normalize("NFC", rater).removeprefix("'").casefold()):
+            raise InputError(f"{place}: the rater has no name")
+        item = _number(place, "example", example, range(1, len(study.items) + 1)) - 1
+        letters = list(LETTERS[: len(study.items[item].candidates)])
+        if letter.upper() not in letters:
+            raise InputError(f"{place}: summary must be one of {', '.join(letters)}, not {letter!r}")
+        candidate = letters.index(letter.upper())
+        for criterion, point in zip(CRITERIA, points, strict=True):
+            if point:
+                yield (
+                    place,
+                    Question(rater, item, candidate, criterion),
+                    _number(place, criterion, point, SCALE),
+                )
+        if (choice := _whole(person).lower()) in _YES:
+            yield place, Question(rater, item, None, PERSON), candidate
+        elif choice not in _NO:
+            raise InputError(f"{place}: {PERSON} must be 1, 0 or empty, not {person!r}")
+
+
+def _whole(text: str) -> str:
+    return found[1] if (found := _WHOLE_NUMBER.fullmatch(text)) else text
+
+
+def _number(place: str, column: str, text: str, allowed: range) -> int:
+    if not _WHOLE_NUMBER.fullmatch(text) or int(_whole(text)) not in allowed:
+        raise InputError(
+            f"{place}: {column} must be a whole number from {allowed[0]} to {allowed[-1]}, not {text!r}"
+        )
+    return int(_whole(text))

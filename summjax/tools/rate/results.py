@@ -1,0 +1,86 @@
+"""From raters' answers to each system's means, the Turing-test rate and the agreement."""
+
+import collections
+from typing import Any
+
+import numpy as np
+
+from summjax.metrics.texts import Floats
+from summjax.tools.rate.agreement import krippendorff_alpha
+from summjax.tools.rate.answers import PERSON, Answers
+from summjax.tools.rate.intervals import mean, mean_on_scale, paired_test, percentage
+from summjax.tools.rate.study import CRITERIA, REFERENCE, SCALE, Candidate, Item, Study
+
+_Units = dict[tuple[int, int | None], list[int]]
+"""The raters' answers for each item and candidate."""
+
+
+def results(study: Study, answers: Answers) -> dict[str, Any]:
+    """Raters are averaged within an example, so that the examples are what is counted."""
+    units: dict[str, _Units] = collections.defaultdict(lambda: collections.defaultdict(list))
+    for question, answer in answers.items():
+        units[question.criterion][question.item, question.candidate].append(answer)
+    rated = {index: study.items[index] for index in sorted({question.item for question in answers})}
+    choices = units[PERSON]
+    systems: list[dict[str, Any]] = [{"system": system} for system in study.systems]
+
+    for criterion in CRITERIA:
+        means = [_means(system, rated, units[criterion]) for system in study.systems]
+        for entry, values in zip(systems, means, strict=True):
+            entry[criterion] = mean_on_scale(values, SCALE)
+            if entry is not systems[0]:
+                entry[criterion] |= paired_test(values - means[0])
+
+    # What raters who guess would choose: every candidate as often.
+    guesses: _Units = {key: list(range(len(rated[key[0]].candidates))) for key in choices}
+    for entry in systems:
+        entry["taken_for_person"] = _rate(
+            *(_shares(entry["system"], rated, each) for each in (choices, guesses))
+        )
+
+    # A system's place among the candidates changes from item to item, so its name is what is agreed on.
+    chosen_systems = [
+        [study.systems.index(rated[index].candidates[place].systems[0]) for place in places]
+        for (index, _), places in choices.items()
+        if len(rated[index].candidates) > 1
+    ]
+    return {
+        "study": study.id,
+        "examples": len(study.items),
+        "rated_examples": len(rated),
+        "questions": sum(len(item.candidates) * len(CRITERIA) + 1 for item in study.items),
+        "answers": dict(sorted(collections.Counter(question.rater for question in answers).items())),
+        "systems": systems,
+        "turing_test": _rate(*(1 - _shares(REFERENCE, rated, each) for each in (choices, guesses))),
+        "alpha": {
+            **{criterion: krippendorff_alpha(units[criterion].values(), "ordinal") for criterion in CRITERIA},
+            PERSON: krippendorff_alpha(chosen_systems, "nominal"),
+        },
+    }
+
+
+def _place(system: str, item: Item) -> int:
+    return next(place for place, candidate in enumerate(item.candidates) if system in candidate.systems)
+
+
+def _means(system: str, items: dict[int, Item], points: _Units) -> Floats:
+    """For each item; NaN where nobody answered."""
+    given = (points.get((index, _place(system, item)), [np.nan]) for index, item in items.items())
+    return np.array(list(map(np.mean, given)))
+
+
+def _shares(system: str, items: dict[int, Item], choices: _Units) -> Floats:
+    """For each item, how often `system` was chosen. Systems that share a candidate divide it."""
+
+    def credit(candidate: Candidate) -> float:
+        return (system in candidate.systems) / len(candidate.systems)
+
+    credits = (
+        [credit(item.candidates[place]) for place in choices.get((index, None), [])]
+        for index, item in items.items()
+    )
+    return np.array([np.mean(each or [np.nan]) for each in credits])
+
+
+def _rate(shares: Floats, by_chance: Floats) -> dict[str, Any]:
+    return percentage(shares) | {"chance": mean(100 * by_chance)}
