@@ -68,6 +68,11 @@ class SearchConfig(Settings):
         weights = [getattr(self, key) for key in WEIGHT_KEYS]
         return tuple(weight or 0.0 for weight in weights) if set(weights) != {None} else None
 
+    def min_length_for(self, source_length: int) -> int:
+        if self.fixed_length:
+            return self.max_length
+        return min(self.min_length, source_length) if self.cap_min_length else self.min_length
+
     def within_bytes(self, text: str) -> str:
         return text if self.max_bytes is None else first_bytes(text, self.max_bytes)
 

@@ -15,7 +15,7 @@ class Summary:
 
     summary: str
     """One sentence a line."""
-    finish_reason: Literal["end", "max_length", "empty_source"] = "end"
+    finish_reason: Literal["end", "max_length", "empty_source", "unreadable_script"] = "end"
     length: int = 0
     """In the model's tokens."""
     source_truncated: bool | None = None
@@ -29,6 +29,11 @@ class Summary:
     attention: list[list[float]] | None = None
     """With `inspect`: a row for each of `tokens`, a column for each of `source_tokens`."""
     p_gen: list[float] | None = None
+    copy_share: list[float] | None = None
+    """For each of `tokens`, the part of its probability that is owed to copying: 1 for an OOV word."""
+    continues_word: list[bool] | None = None
+    source_continues_word: list[bool] | None = None
+    """For each of `tokens` and `source_tokens` of a subword model, whether it continues a word."""
     source_sentences: list[str] | None = None
     sentence_scores: list[float | None] | None = None
     picks: list[int] | None = None

@@ -1,4 +1,4 @@
-"""One beam search over an opaque state, and the summarizer that feeds it text."""
+"""One compiled beam search over an opaque state."""
 
 from summjax.base.search_config import SearchConfig
 from summjax.decoding.beam import WordRules

@@ -39,7 +39,6 @@ class Limits(NamedTuple):
     """A config's lengths, counting a `first_token`."""
 
     least: Any
-    capped: Any
     most: Any
     steps: Any
 
@@ -47,12 +46,7 @@ class Limits(NamedTuple):
     def of(cls, config: SearchConfig) -> Self:
         forced, fixed = int(config.first_token is not None), config.fixed_length
         least = config.max_length if fixed else config.min_length
-        return cls(
-            least + forced,
-            config.cap_min_length and not fixed,
-            config.max_length + forced,
-            config.steps + forced,
-        )
+        return cls(least + forced, config.max_length + forced, config.steps + forced)
 
 
 class WordRules(NamedTuple):
@@ -68,6 +62,8 @@ class WordRules(NamedTuple):
     """In place of the config's, for the same reason. The config's `max_length` must leave room for them."""
     shortlist: Shortlist | None = None
     """In place of the config's `fast`, so that it is not made in every call."""
+    min_lengths: Int[Array, " B"] | None = None
+    """Each source's own minimum length, in place of the config's, and like it without the `first_token`."""
 
 
 NO_RULES = WordRules()
@@ -107,15 +103,23 @@ class BeamSearch:
             rules.exempt if rules.exempt is None or self.ids is None else jnp.take(rules.exempt, self.ids)
         )
 
-    def examples(self, source: Int[Array, "B S"], copy_only: Int[Array, "B M"] | None) -> Examples:
+    def examples(
+        self,
+        source: Int[Array, "B S"],
+        copy_only: Int[Array, "B M"] | None,
+        min_lengths: Int[Array, " B"] | None,
+    ) -> Examples:
         source = translated(source, self.ranks)
         controls = [STOP] if self.as_transformers else [PAD, START, STOP]
         banned = jnp.array(controls + [UNKNOWN] * (self.config.unknown in ("forbid", "source")))
         not_generated = jnp.tile(banned, (len(source), 1))
         if copy_only is not None:
             not_generated = jnp.concatenate([not_generated, translated(copy_only, self.ranks)], axis=1)
-        least, tokens = self.limits.least, (source != PAD).sum(1, keepdims=True)
-        least = jnp.where(self.limits.capped, jnp.minimum(least, tokens), least)
+        least, forced = jnp.full((len(source), 1), self.limits.least), self.config.first_token is not None
+        if min_lengths is not None:
+            least = min_lengths[:, None] + forced
+        elif self.config.cap_min_length and not self.config.fixed_length:
+            least = jnp.minimum(least, (source != PAD).sum(1, keepdims=True) + forced)
         return Examples(SourceWords.of(source, ~jnp.isin(source, banned)), not_generated, least)
 
     def start(self, state: PyTree, source: Int[Array, "B S"], narrow: bool = False) -> Beams:
@@ -123,11 +127,11 @@ class BeamSearch:
 
         def blank(beams: int) -> tuple[Trail, Array]:
             steps = (len(source), beams, self.room.most)
-            inspection = jnp.zeros((*steps, width)), jnp.zeros(steps)
+            inspection = jnp.zeros((*steps, width)), jnp.zeros(steps), jnp.zeros(steps)
             trail = Trail(
                 jnp.full(steps, PAD, jnp.int32),
                 jnp.zeros(steps, jnp.int32),
-                *(inspection if self.config.inspect else (None, None)),
+                *(inspection if self.config.inspect else (None, None, None)),
             )
             return trail, jnp.full(steps[:2], -jnp.inf, jnp.float32)
 
@@ -153,7 +157,7 @@ class BeamSearch:
         """An example that is not `live` keeps its result."""
         config, source, live = self.config, examples.words.ids, self.live(beams)
         prediction, state = step(released(beams.state, ~live[:, 0]), translated(beams.last_tokens, self.ids))
-        attention, p_gen, prediction = self._by_source_position(prediction, examples)
+        attention, copy, prediction = self._by_source_position(prediction, examples)
         (log_probs, parents, tokens), endings = best_continuations(
             prediction, beams.log_probs, *self._choices(examples, beams, state, attention), config.beam_size
         )
@@ -180,11 +184,13 @@ class BeamSearch:
         log_probs = jnp.where(grows, log_probs, beams.log_probs)
         parents = jnp.where(grows, parents, jnp.arange(endings.shape[1]))
         attended = jnp.where(grows[..., None], attended, beams.attended)
-        state, attended, trail, attention, p_gen = follow(
-            (state, attended, beams.trail, attention, p_gen), parents
-        )
+        state, attended, trail, attention = follow((state, attended, beams.trail, attention), parents)
         positions = jnp.argmax(attention + 2 * (source[:, None] == tokens[..., None]), axis=-1)
-        latest = Trail(tokens, positions, *((attention, p_gen) if config.inspect else (None, None)))
+        latest = Trail(tokens, positions, None, None, None)
+        if config.inspect:
+            p_gen = follow(1 - copy.sum(-1), parents)
+            share = self._copy_share(prediction, copy, source, parents, tokens)
+            latest = Trail(tokens, positions, attention, p_gen, share)
         trail = jax.tree.map(functools.partial(_appended, beams.length), trail, latest)
         decided = beams.decided | (live & self._decided(finished, best_live, beams.length + 1))
         return Beams(beams.length + live, state, tokens, log_probs, attended, trail, finished, decided)
@@ -212,13 +218,27 @@ class BeamSearch:
     def _by_source_position(
         self, prediction: Prediction, examples: Examples
     ) -> tuple[Array, Array, Prediction]:
-        """The attention and p_gen; and the prediction, with all that belongs to a position in `copy`."""
+        """The attention and the copy probabilities; and the prediction, with all of a position in `copy`."""
         shortlist = self.rules.shortlist
         if self.config.unknown == "source":
             size = len(shortlist.ids) if shortlist else prediction.logits.shape[-1]
             prediction = share_unknown(prediction, examples.words.ids >= size)
-        p_gen = 1 - prediction.copy.sum(-1)
-        return prediction.attention, p_gen, shortlist.as_copies(prediction) if shortlist else prediction
+        by_position = shortlist.as_copies(prediction) if shortlist else prediction
+        return prediction.attention, prediction.copy, by_position
+
+    def _copy_share(
+        self, prediction: Prediction, copy: Array, source: Array, parents: Array, tokens: Array
+    ) -> Float[Array, "B K"]:
+        """An UNKNOWN that is to be replaced with a source word counts as copied."""
+        holds_token = source[:, None] == tokens[..., None]
+        copied, by_position = (
+            (follow(each, parents) * holds_token).sum(-1) for each in (copy, prediction.copy)
+        )
+        rows = jnp.arange(len(tokens))[:, None]
+        logits = prediction.logits.at[rows, parents, tokens].get(mode="fill", fill_value=-jnp.inf)
+        total = by_position + jnp.exp(logits + follow(prediction.log_scale, parents))
+        replaced = (tokens == UNKNOWN) & (self.config.unknown == "replace")
+        return jnp.where(replaced, 1, jnp.where(copied > 0, copied / total, 0))
 
     def _choices(
         self, examples: Examples, beams: Beams, state: PyTree, attention: Array

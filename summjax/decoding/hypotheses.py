@@ -17,6 +17,8 @@ class Trail(NamedTuple):
     """The most attended source position that holds the token or, if none does, the most attended of all."""
     attention: Float[Array, "B K T S"] | None
     p_gen: Float[Array, "B K T"] | None
+    copy_share: Float[Array, "B K T"] | None
+    """The part of the token's probability that is owed to copying."""
 
 
 class Hypotheses(NamedTuple):

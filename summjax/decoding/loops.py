@@ -31,7 +31,7 @@ def search(
 ) -> Hypotheses:
     """The `n_best` summaries of each row of extended ids. Works inside jit, vmap, pmap and shard_map."""
     decoder = _Decoder(model, params, config, rules)
-    encoded, state = decoder.encode(source, rules.copy_only)
+    encoded, state = decoder.encode(source, rules.copy_only, rules.min_lengths)
     parts = decoder.search, functools.partial(decoder.step, encoded), encoded.examples
     return _to_the_end(*parts, _begun(*parts, state))
 
@@ -44,7 +44,8 @@ def beam_search(
     `step` always gets all K beams. A `first_token` is part of the hypotheses, and of their lengths.
     """
     beam = BeamSearch(config, rules)
-    return _to_the_end(beam, step, beam.examples(source, rules.copy_only), beam.start(state, source))
+    examples = beam.examples(source, rules.copy_only, rules.min_lengths)
+    return _to_the_end(beam, step, examples, beam.start(state, source))
 
 
 def refilling_search(
@@ -58,7 +59,7 @@ def refilling_search(
     beam, length, count = decoder.search, len(ids_of(queue)), (ids_of(queue) != PAD).any(1).sum()
 
     def begin(rows: Int[Array, " N"]) -> tuple[_Encoded, Beams]:
-        encoded, state = decoder.encode(*_taken((queue, rules.copy_only), rows))
+        encoded, state = decoder.encode(*_taken((queue, rules.copy_only, rules.min_lengths), rows))
         return encoded, _begun(beam, functools.partial(decoder.step, encoded), encoded.examples, state)
 
     encoded, beams = _zeros(slots, jax.eval_shape(begin, jnp.arange(1)))
@@ -131,10 +132,12 @@ class _Decoder:
         self.model, self.variables = model, {"params": params}
         self.search = BeamSearch(config, rules._replace(shortlist=self.shortlist))
 
-    def encode(self, source: Sources, copy_only: Array | None) -> tuple[_Encoded, PyTree]:
+    def encode(
+        self, source: Sources, copy_only: Array | None, min_lengths: Array | None
+    ) -> tuple[_Encoded, PyTree]:
         memory, state = self.model.apply(self.variables, source, method="encode")
         memory = jax.tree.map(_in_compute_type, memory, is_leaf=lambda node: isinstance(node, Linear))
-        examples = self.search.examples(ids_of(source), copy_only)
+        examples = self.search.examples(ids_of(source), copy_only, min_lengths)
         columns = self.shortlist.own_columns(examples.words) if self.shortlist else None
         return _Encoded(memory, examples, columns), state
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from summjax.data.config import DataConfig
 from summjax.data.files import PathLike, as_path
-from summjax.decoding.batching import Row
 from summjax.knowledge.graph_store import read_with_graphs
+from summjax.summarizers.batching import Row
 from summjax.summarizers.neural import NeuralSummarizer
 from summjax.text.surface import Source
 

@@ -13,13 +13,14 @@ from jaxtyping import PyTree
 from summjax.base.errors import InputError
 from summjax.base.search_config import FEATURES, SearchConfig
 from summjax.base.summarizer import Summarizer, Summary
-from summjax.decoding.batching import BatchedSearch, Row
 from summjax.decoding.beam import WordRules
 from summjax.decoding.hypotheses import Hypotheses
 from summjax.devices.mesh import replicate
 from summjax.models import Model
+from summjax.summarizers.batching import BatchedSearch, Row
 from summjax.text.conventions import RARE_WORD, Conventions
 from summjax.text.sentences import sentence_spans
+from summjax.text.subwords import continues
 from summjax.text.surface import Source, Word
 from summjax.text.vocabulary import UNKNOWN, Vocabulary
 
@@ -86,6 +87,10 @@ class NeuralSummarizer(Summarizer):
                 extra["tokens"], extra["source_tokens"] = [word.text for word in words], source.words
                 extra["attention"] = trail.attention[rank, :length, : len(source.words)].tolist()
                 extra["p_gen"] = trail.p_gen[rank, :length].tolist()
+                extra["copy_share"] = np.asarray(trail.copy_share)[rank, :length].tolist()
+                if self.conventions.subwords:
+                    extra["continues_word"] = list(map(continues, extra["tokens"]))
+                    extra["source_continues_word"] = list(map(continues, source.words))
             if found.features is not None:
                 extra["features"] = dict(zip(FEATURES, found.features[rank].tolist(), strict=True))
             reason: Any = "end" if found.ended[rank] and text == whole else "max_length"

@@ -13,7 +13,6 @@ from jaxtyping import PyTree
 from summjax.base.errors import InputError
 from summjax.base.search_config import SearchConfig
 from summjax.base.summarizer import Summarizer, Summary
-from summjax.decoding.batching import BatchedSearch, Row
 from summjax.decoding.beam import WordRules
 from summjax.decoding.hypotheses import Hypotheses
 from summjax.devices.mesh import replicate
@@ -21,6 +20,7 @@ from summjax.models import Model, TransformerConfig
 from summjax.pretrained.codec import Codec
 from summjax.pretrained.tokenizer import warn_of_unknown
 from summjax.summarizers import OWN_OPTIONS
+from summjax.summarizers.batching import BatchedSearch, Row
 from summjax.summarizers.parts import even_parts
 from summjax.text.sentences import split_sentences
 from summjax.text.vocabulary import UNKNOWN

@@ -112,6 +112,20 @@ def test_equals_the_slow_beam_search(options):
         )
 
 
+def test_the_copy_share_is_the_copys_part_of_the_written_tokens_probability():
+    config, table = SearchConfig(max_length=6, inspect=True, unknown="keep"), TableModel(14, 6, seed=3)
+    source = random_batch(40, 6, 1).source
+    found, shares = table.search(source, config), []
+    for row, ids in enumerate(source):
+        state, last, step = row, 2, table.slow_step(ids)
+        for place, token in enumerate(outputs(found, row)[0][0]):
+            mixed, attention, state = step(state, last)
+            shares.append((1 - table.p_gen[state]) * attention[ids[ids > 0] == token].sum() / mixed[token])
+            np.testing.assert_allclose(found.trail.copy_share[row, 0, place], shares[-1], atol=1e-5)
+            last = token
+    assert {0, 1} < set(np.round(shares, 5))
+
+
 ABS_PLUS = {"unigram_weight": 2.1, "bigram_weight": 1.2, "trigram_weight": -3.4, "reordering_weight": -0.5}
 
 

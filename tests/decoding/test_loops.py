@@ -41,6 +41,7 @@ def test_refilled_slots_with_limits_as_arguments_give_the_results_of_one_batch(n
     expected = compiled_search(model, params, source, config)
     assert len(np.unique(expected.lengths[:, 0])) > 2
     roomy, rules = config.with_options(min_length=0, max_length=9), WordRules(limits=Limits.of(config))
+    rules = rules._replace(min_lengths=jnp.minimum(5, np.pad((source > 0).sum(1), (0, 2))))
     refilled = jax.jit(
         lambda queue, limits: refilling_search(model, params, queue, roomy, rules._replace(limits=limits), 6)
     )

@@ -10,8 +10,9 @@ import pytest
 
 import summjax
 from summjax.data.generated import generated_pairs
-from summjax.decoding import SearchConfig, batching
+from summjax.decoding import SearchConfig
 from summjax.devices.mesh import device_mesh
+from summjax.summarizers import batching
 from summjax.summarizers.neural import NeuralSummarizer
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import STOP, UNKNOWN, Vocabulary
@@ -191,6 +192,8 @@ def test_n_best_and_inspection(summarizer):
     np.testing.assert_allclose(attention.sum(1), 1, atol=1e-5)
     assert result.source_tokens[attention[0].argmax()] == result.tokens[0]
     assert result.p_gen[0] < 0.5 < result.p_gen[2]
+    (fast,) = summarizer.stream(SOURCES[:1], inspect=True, fast=True, shortlist=8)
+    assert result.copy_share[0] == fast.copy_share[0] == 1 and result.copy_share[2] < 0.5
 
 
 def test_the_unknown_token_is_replaced_kept_or_forbidden():

@@ -17,7 +17,6 @@ from summjax.data.batches import Batches
 from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike
 from summjax.data.records import USUAL_COLUMNS, Columns
-from summjax.decoding.batching import usual_batch_size
 from summjax.devices.mesh import device_mesh, host_mesh
 from summjax.devices.runtime import prepare_process
 from summjax.extractive.learners import LEARNERS
@@ -27,6 +26,7 @@ from summjax.runs.folder import DataIdentity
 from summjax.runs.loading import find_stored, load
 from summjax.runs.restore import load_weights, model_of, summarizer_of
 from summjax.runs.run import Run
+from summjax.summarizers.batching import usual_batch_size
 from summjax.tools.bench.products import decoding_flops, product_rate, training_flops
 from summjax.tools.bench.timing import Timer
 from summjax.tools.bench.workload import Texts, Workload

@@ -46,6 +46,7 @@ class Row(NamedTuple):
     """Whether the rules' `copy_only`, one list for all rows, holds for it."""
     structure: np.ndarray | None = None
     """For a model that reads `Structured` sources: a slice for each id."""
+    min_length: int = 0
 
 
 class _Plan(NamedTuple):
@@ -114,7 +115,11 @@ class BatchedSearch:
         fewest_to_halve = _LARGE_JOB if self.tight or rules.shortlist else 2 * _LARGE_JOB
         size, refills = 1, False
         while window := list(itertools.islice(sources, batches * largest * self.mesh.size)):
-            rows = [row for _, parts in window for row in parts]
+            rows = [
+                row._replace(min_length=config.min_length_for(len(row.ids)))
+                for _, parts in window
+                for row in parts
+            ]
             # Few shapes: a power of two or four for a small job, and one shape for all of a larger one.
             while size * self.mesh.size < len(rows) and size < largest:
                 size = min((2 if self.tight else 4) * size, largest)
@@ -180,15 +185,17 @@ class BatchedSearch:
         return min(max(_SHORTEST_PADDED_SOURCE, _power_of_two(len(row.ids))), self.max_source_length)
 
     def _batch(self, rows: list[Row], places: np.ndarray, size: int) -> PyTree:
-        ids, restricted = np.full((size, self._width(rows[0])), PAD, np.int32), np.zeros(size, bool)
+        ids = np.full((size, self._width(rows[0])), PAD, np.int32)
+        restricted, min_lengths = np.zeros(size, bool), np.zeros(size, np.int32)
         for place, row in zip(places.tolist(), rows, strict=False):
-            ids[place, : len(row.ids)], restricted[place] = row.ids, row.restricted
+            ids[place, : len(row.ids)] = row.ids
+            restricted[place], min_lengths[place] = row.restricted, row.min_length
         if rows[0].structure is None:
-            return shard_examples((ids, restricted), self.mesh)
+            return shard_examples((ids, restricted, min_lengths), self.mesh)
         structure = np.zeros((*ids.shape, *rows[0].structure.shape[1:]), np.int32)
         for place, row in zip(places, rows, strict=False):
             structure[place, : len(row.ids)] = np.asarray(row.structure)
-        return shard_examples((Structured(ids, structure), restricted), self.mesh)
+        return shard_examples((Structured(ids, structure), restricted, min_lengths), self.mesh)
 
 
 def usual_batch_size(max_source_length: int, large_model: bool = False, beams: int = 1) -> int:
@@ -217,9 +224,10 @@ def sharded_search(model: Model, config: SearchConfig, mesh: Mesh, copying: bool
     """Each device runs a loop of its own: over its batch or, given `slots`, over its queue."""
 
     def on_device(shared: PyTree, examples: PyTree) -> Hypotheses:
-        (params, rules), (source, restricted) = shared, examples
+        (params, rules), (source, restricted, min_lengths) = shared, examples
         copy_only = None if rules.copy_only is None else jnp.where(restricted[:, None], rules.copy_only, PAD)
-        arguments = model, params, source, config, rules._replace(copy_only=copy_only, copying=copying)
+        rules = rules._replace(copy_only=copy_only, copying=copying, min_lengths=min_lengths)
+        arguments = model, params, source, config, rules
         return search(*arguments) if slots is None else refilling_search(*arguments, slots)
 
     return jax.jit(on_each_device(on_device, mesh, BY_EXAMPLE))
