@@ -3,7 +3,7 @@
 Axes: B examples, K beams, S source positions, T target positions, V vocabulary, D width.
 """
 
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import flax.linen as nn
 import jax
@@ -11,8 +11,12 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, Int, PyTree
 
+from summjax.base.choices import Kernels
 from summjax.base.settings import Settings
 from summjax.data.batches import Batch
+
+if TYPE_CHECKING:
+    from summjax.data.side_inputs import SideInputs
 
 _FIRST_WORDS = 512
 _KERNEL = jax.tree_util.DictKey("kernel")
@@ -24,6 +28,11 @@ class ModelConfig(Settings):
     """The keys that may change when a run resumes. They may add weights, but not remove any."""
     task: ClassVar[str] = "generate"
     """A model may "generate" words, "select" sentences or "classify" texts."""
+
+    @property
+    def side_inputs(self) -> "SideInputs | None":
+        """What the model reads of a source beside its ids."""
+        return None
 
     @property
     def reads_graph(self) -> bool:
@@ -80,6 +89,7 @@ class Model(nn.Module):
     vocabulary_size: int
     dtype: DTypeLike = jnp.float32
     """The type of matrix products' operands. Parameters, states, softmax and loss stay float32."""
+    kernels: Kernels = "auto"
 
     def __call__(
         self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0

@@ -12,6 +12,7 @@ from pydantic import Field, PositiveInt
 from summjax.base.settings import Fraction
 from summjax.data.batches import Batch, Structured, ids_of
 from summjax.kernels.products import matmul
+from summjax.knowledge.graph_inputs import GraphInputs
 from summjax.models.blocks import Norm
 from summjax.models.cache import Cache
 from summjax.models.dropout import dropout
@@ -44,6 +45,10 @@ class FASumConfig(TransformerConfig):
     graph_dropout: Fraction = 0.0
 
     adjustable: ClassVar = TransformerConfig.adjustable | {"graph_dropout"}
+
+    @property
+    def side_inputs(self) -> GraphInputs | None:
+        return GraphInputs() if self.graph else None
 
     @property
     def reads_graph(self) -> bool:

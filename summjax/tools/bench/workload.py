@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import itertools
 import json
-import re
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,9 +14,9 @@ from summjax.data.batches import Examples
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
+from summjax.data.side_inputs import SideInputs
 from summjax.data.store import Pairs
 from summjax.data.structures import Structures
-from summjax.knowledge.graph_store import read_with_graphs
 from summjax.pretrained.codec import Codec, PlainCodec
 from summjax.runs.config import Config
 from summjax.runs.run import Run
@@ -32,7 +31,6 @@ from summjax.training.tasks import TASKS
 _RANDOM_PAIRS = 1024
 _RANDOM_ARTICLES = 256
 _MOST_SOURCES = 20_000
-_TRIPLE = re.compile(r"(\S+(?: \S+){2}) (\S+ \S+) (\S+(?: \S+){4})")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,7 +72,8 @@ class Workload:
             if texts.real:
                 return cls._of_corpus(texts.real, texts.sources(), config)
             work = cls._random(config.data, trained.vocabulary if trained else None)
-            return work._with_random_triples(config.data, texts.scratch) if config.model.reads_graph else work
+            side = config.model.side_inputs
+            return work._with_side_inputs(side, config.data, texts.scratch) if side else work
         if trained and isinstance(trained.codec, Codec):  # The model that it started from may be gone.
             data = tokenized_data(texts.corpus, config, trained.codec)
         else:
@@ -115,20 +114,16 @@ class Workload:
             Conventions(tokenized=True),
         )
 
-    def _with_random_triples(self, config: DataConfig, folder: Path) -> Self:
-        """Every ten words make one, which gives about as many edges as a news article has."""
-        triples, edges = folder / "triples.jsonl", folder / "edges"
-        with triples.open("w", encoding="utf-8") as file:
-            for source in self.sources:
-                spans = [[[each.span(part)] for part in (1, 2, 3)] for each in _TRIPLE.finditer(source)]
-                print(json.dumps({"source": source, "spans": spans}), file=file)
-        config = config.model_copy(update={"triples": str(triples), "buckets": None})
-        graphs = read_with_graphs(self.sources, self.conventions, config, tokenized=True)
-        Structures.write(edges, (graph.edges for _, graph in graphs))
+    def _with_side_inputs(self, side: SideInputs, config: DataConfig, folder: Path) -> Self:
+        options, path = side.options_for_random_words(self.sources, folder), folder / "side_inputs"
+        arrays = [array for _, array in side.read(self.sources, self.conventions, config, True, **options)]
+        Structures.write(path, arrays)
         assert isinstance(self.examples, PairExamples)
-        structures = Structures.open(edges, (config.edges_per_token, 2))
-        examples = PairExamples(dataclasses.replace(self.examples.pairs, structures=structures), config)
-        return dataclasses.replace(self, examples=examples, options={"triples": triples})
+        pairs = dataclasses.replace(
+            self.examples.pairs, structures=Structures.open(path, arrays[0].shape[1:])
+        )
+        examples = PairExamples(pairs, config.model_copy(update={"buckets": None}))
+        return dataclasses.replace(self, examples=examples, options=options)
 
 
 def _random_articles(folder: Path) -> Corpus:
