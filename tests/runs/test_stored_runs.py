@@ -1,14 +1,74 @@
-"""Runs that users have stored must open in every later release. Never regenerate these folders."""
+"""Runs that users have stored must open in every later release. Never regenerate these files.
+
+The archive holds one tiny model of each kind as release 0.1.0 stored it, their generated data, and
+in expected.json what that release made of them.
+"""
 
 import json
 import shutil
+import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import summjax
+from tests.training.runs import logged
 
 FORMAT_1 = Path(__file__).with_name("format_1")
+WRITERS = ["words", "subwords", "transformer", "fasum", "t5"]
+LEARNERS = ["naive_bayes", "decision_tree", "hmm"]
+
+
+@pytest.fixture
+def stored(kind, tmp_path, monkeypatch):
+    """A copy of the model's folder, and what is expected of it."""
+    if kind.endswith(("t5", "classifier")):
+        pytest.importorskip("tokenizers")
+    with tarfile.open(Path(__file__).with_name("release_0_1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "runs" / kind, json.loads(Path("expected.json").read_text())[kind]
+
+
+@pytest.mark.parametrize("kind", [*WRITERS, "export_words", "export_t5"])
+def test_a_stored_model_writes_the_same_summaries(stored):
+    run, expected = stored
+    results = list(summjax.load(run, devices=1).stream(expected["sources"]))
+    assert [result.summary for result in results] == expected["summaries"]
+    assert [result.score for result in results] == pytest.approx(expected["scores"], abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["selector", *LEARNERS, "export_hmm"])
+def test_a_stored_model_picks_the_same_sentences(stored):
+    run, expected = stored
+    results = list(summjax.load(run, devices=1).stream(expected["sources"], sentences=1, inspect=True))
+    assert [result.summary for result in results] == expected["summaries"]
+    np.testing.assert_allclose([each.sentence_scores for each in results], expected["sentence_scores"], 1e-4)
+
+
+@pytest.mark.parametrize("kind", ["classifier"])
+def test_a_stored_classifier_gives_the_same_probabilities(stored):
+    run, expected = stored
+    found = summjax.load_classifier(run).classify(expected["sources"])
+    np.testing.assert_allclose(found, expected["probabilities"], 1e-4)
+
+
+@pytest.mark.parametrize("kind", [*WRITERS, "selector", "classifier"])
+def test_a_stored_run_resumes_as_it_did_then(stored):
+    run, expected = stored
+    moved = {"pretrained": expected["config"]} if expected["config"].startswith("pretrained/") else {}
+    steps = expected["steps"] + 3
+    summjax.train(run / "config.yaml", expected["data"], run, steps=steps, overrides=moved, devices=1)
+    assert logged(run, "train")[-1] == (steps, pytest.approx(expected["loss_of_three_more_steps"], rel=1e-3))
+
+
+@pytest.mark.parametrize("kind", LEARNERS)
+def test_a_stored_learner_is_fitted_again_to_the_same_weights(stored):
+    run, expected = stored
+    before = (run / "weights.safetensors").read_bytes()
+    summjax.train(run / "config.yaml", expected["data"], run)
+    assert (run / "weights.safetensors").read_bytes() == before
 
 
 def test_a_run_of_format_1_gives_its_stored_summaries_and_scores():
