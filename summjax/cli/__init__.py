@@ -1,14 +1,16 @@
 """The `summjax` command: a thin layer over the Python API."""
 
+import contextlib
 import importlib.metadata
 import io
 import logging
 import sys
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
-from summjax.base.errors import explain
+from summjax.base.errors import explain, writing_to
 from summjax.cli import (
     bench,
     check,
@@ -66,6 +68,17 @@ class _CurrentStandardError(logging.Handler):
         print("warning: " * (record.levelno >= logging.WARNING) + record.getMessage(), file=sys.stderr)
 
 
+@contextlib.contextmanager
+def _flushed_output() -> Iterator[None]:
+    try:
+        yield
+    finally:
+        output, sys.stdout = sys.stdout, None  # If this fails, Python is not to try again as it exits.
+        with contextlib.suppress(BrokenPipeError), writing_to("standard output"):
+            output.flush()
+            sys.stdout = output
+
+
 def main() -> None:
     logger = logging.getLogger("summjax")
     logger.handlers, logger.propagate = [_CurrentStandardError()], False
@@ -73,7 +86,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        app()
+        with _flushed_output():
+            app()
     except Exception as error:
         if (cause := explain(error)) is None:
             raise

@@ -19,7 +19,7 @@ from typing import IO, Any, BinaryIO, cast
 
 from xopen import xopen
 
-from summjax.base.errors import InputError
+from summjax.base.errors import InputError, writing_to
 from summjax.data.buckets import bucket_path, is_bucket, list_objects, upload
 
 PathLike = str | os.PathLike[str]
@@ -177,10 +177,11 @@ def whole_file(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
     mode, encoding = ("b", None) if binary else ("t", "utf-8")
     check_writable(path)
     if is_stream(target):  # It can't be replaced, and is not ours to empty.
-        with target.open("a" + mode, encoding=encoding) as file:
+        with writing_to(path), target.open("a" + mode, encoding=encoding) as file:
             yield file
         return
     with (
+        writing_to(path),
         _uploaded(target) if is_bucket(path) else _renamed(path) as partial,
         xopen(partial, "wb" if binary else "wt", threads=0) as file,
     ):

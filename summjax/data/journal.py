@@ -12,7 +12,7 @@ from typing import Self
 import filelock
 
 from summjax.base.cache import cache_folder
-from summjax.base.errors import InputError
+from summjax.base.errors import InputError, writing_to
 from summjax.data.files import PathLike, as_path, check_writable, is_bucket, whole_file
 
 logger = logging.getLogger(__name__)
@@ -38,6 +38,7 @@ class Journal(contextlib.ExitStack):
 
     def __enter__(self) -> Self:
         check_writable(self._output)
+        self.enter_context(writing_to(self._output))
         lock = self._path.with_suffix(".lock")
         try:
             self.enter_context(filelock.FileLock(lock).acquire(blocking=False))
