@@ -180,10 +180,11 @@ def whole_file(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
         with writing_to(path), target.open("a" + mode, encoding=encoding) as file:
             yield file
         return
+    compression = target.suffix[1:].lower() if target.suffix.lower() in COMPRESSED_SUFFIXES else None
     with (
         writing_to(path),
         _uploaded(target) if is_bucket(path) else _renamed(path) as partial,
-        xopen(partial, "wb" if binary else "wt", threads=0) as file,
+        xopen(partial, "wb" if binary else "wt", threads=0, format=compression) as file,
     ):
         yield file
 
@@ -214,12 +215,27 @@ def _renamed(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
     partial = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
     try:
-        yield partial
+        with _nameless_until_complete(partial) as scratch:
+            yield scratch
         if target.exists():
             partial.chmod(target.stat().st_mode)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _nameless_until_complete(path: Path) -> Iterator[Path]:
+    """Where the system allows it, so that not even a kill leaves part of a file behind."""
+    descriptor = None
+    with contextlib.suppress(AttributeError, OSError):  # Only Linux does, and not on NFS.
+        descriptor = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    if descriptor is None:
+        yield path
+        return
+    with os.fdopen(descriptor, "wb"):
+        yield (nameless := Path(f"/proc/self/fd/{descriptor}"))
+        os.link(nameless, path, src_dir_fd=descriptor)  # Only with a descriptor does Python follow the link.
 
 
 @contextlib.contextmanager

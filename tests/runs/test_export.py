@@ -1,5 +1,8 @@
 import json
 import shutil
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -62,3 +65,14 @@ def test_a_changed_export_is_refused(exported, tmp_path, name, change, message):
     path.write_bytes(change(path.read_bytes())) if change else path.unlink()
     with pytest.raises(InputError, match=message):
         summjax.load(path.parent)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs files without a name")
+def test_a_kill_while_the_weights_are_written_leaves_nothing_hidden(tmp_path):
+    program = (
+        "import os, sys; from summjax.data.files import whole_file\n"
+        "with whole_file(sys.argv[1], binary=True) as file:\n"
+        "    file.write(bytes(100_000)); os.kill(os.getpid(), 9)"
+    )
+    killed = subprocess.run([sys.executable, "-c", program, tmp_path / "weights.safetensors"])
+    assert (killed.returncode, list(tmp_path.iterdir())) == (-signal.SIGKILL, [])
