@@ -54,7 +54,7 @@ class Split:
         """Changes whenever the records may have, and is the same in every process and on every host."""
         digest = hashlib.sha256(repr((self.name, sorted(self.lots or ()))).encode())
         for part in self.parts:
-            digest.update(part.fingerprint())
+            digest.update(part.fingerprint)
         return digest.hexdigest()
 
     def __str__(self) -> str:

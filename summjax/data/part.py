@@ -1,6 +1,7 @@
 """What every layout of DATA gives for a split: some files, and how to read them."""
 
 import dataclasses
+import functools
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 
@@ -22,6 +23,7 @@ class Part:
     stamped_bytes: int | None = None
     """How much of each file the fingerprint reads, where the recipe vouches for the rest."""
 
+    @functools.cached_property
     def fingerprint(self) -> bytes:
         digest = hashlib.sha256(self.recipe.encode())
         for stamp in content_stamps(self.files, self.stamped_bytes):

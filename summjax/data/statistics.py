@@ -7,6 +7,7 @@ import numpy as np
 from summjax.data.batches import evenly_spaced
 from summjax.data.config import DataConfig
 from summjax.data.corpus import SPLITS, Corpus, Split
+from summjax.data.source_hashes import split_hashes
 from summjax.data.store import Pairs, TokenStore, detect_conventions, in_bulk
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
@@ -15,19 +16,25 @@ _SAMPLED_PAIRS = 100_000
 
 
 def corpus_statistics(corpus: Corpus, config: DataConfig) -> dict[str, Any]:
-    """Without a training split there is no vocabulary, and so no share of unknown tokens."""
+    """A split's `overlap` counts its examples whose source stands in each earlier split too.
+
+    Without a training split there is no vocabulary, and so no OOV rate.
+    """
     splits = list(filter(None, map(corpus.find, SPLITS))) or [corpus.split("train")]
     store = TokenStore.prepare(corpus, config) if splits[0].name == "train" else None
     vocabulary = store.vocabulary(config) if store else Vocabulary([])
     conventions = store.conventions if store else detect_conventions(splits[0], config)
     size = len(vocabulary) if store else None
-    described = {}
+    described, hashes = {}, dict[str, np.ndarray]()
     for split in splits:
+        own = split_hashes(split)
         if store and split.name in store.skipped:
             pairs, skipped = store.pairs(split.name), store.skipped[split.name]
         else:
             pairs, skipped = _tokenized(split, conventions, vocabulary)
-        counts = {"examples": sum(1 for _ in split), "pairs": len(pairs or ()), "skipped": skipped}
+        overlap = {name: int(np.isin(own, other).sum()) for name, other in hashes.items()}
+        hashes[split.name] = own
+        counts = {"examples": len(own), "pairs": len(pairs or ()), "skipped": skipped, "overlap": overlap}
         described[split.name] = counts | (side_statistics(pairs, config, size) if pairs else {})
     return {
         "conventions": conventions.names,

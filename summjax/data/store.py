@@ -8,19 +8,19 @@ every length limit and, unless its words are subwords, every vocabulary size.
 import dataclasses
 import hashlib
 import itertools
-import json
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from summjax.base.cache import built_once
+from summjax.base.cache import Store, built_once
 from summjax.base.errors import InputError
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
 from summjax.data.records import Record
+from summjax.data.source_hashes import hashed_in_passing
 from summjax.data.structures import Structures
 from summjax.text import subwords
 from summjax.text.conventions import Conventions
@@ -58,9 +58,8 @@ class Pairs:
 
 
 class TokenStore:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        manifest = json.loads((folder / "manifest.json").read_bytes())
+    def __init__(self, store: Store) -> None:
+        self._folder, manifest = store
         self.conventions = Conventions(**manifest["conventions"])
         self.digest: str = manifest["digest"]
         self.skipped: dict[str, int] = manifest["skipped"]
@@ -76,22 +75,24 @@ class TokenStore:
     def of_tokenizer(cls, corpus: Corpus, encode: Encode, name: str) -> Self:
         """With the ids of a tokenizer that exists already, and so with no words or counts of its own."""
 
-        def build(splits: list[Split], folder: Path) -> None:
+        def build(splits: list[Split], folder: Path) -> dict[str, Any]:
             skipped = _write_splits(splits, encode, folder)
-            _seal(splits, detect_conventions(splits[0], DataConfig()), skipped, name.encode(), folder)
+            return _manifest(
+                splits, detect_conventions(splits[0], DataConfig()), skipped, name.encode(), folder
+            )
 
         return cls._cached(corpus, (name,), build)
 
     @classmethod
     def _cached(
-        cls, corpus: Corpus, recipe: tuple[object, ...], build: Callable[[list[Split], Path], None]
+        cls, corpus: Corpus, recipe: tuple[object, ...], build: Callable[[list[Split], Path], dict[str, Any]]
     ) -> Self:
         splits = corpus.for_training()
         key = _LAYOUT, *recipe, [split.fingerprint() for split in splits]
 
-        def announced(folder: Path) -> None:
+        def announced(folder: Path) -> dict[str, Any]:
             logger.info("Tokenizing %s", corpus.path)
-            build(splits, folder)
+            return build(splits, folder)
 
         return cls(built_once("tokens", key, announced))
 
@@ -141,7 +142,7 @@ def stored_vocabulary(folder: Path, config: DataConfig) -> Vocabulary:
         return Vocabulary(line[:-1] for line in itertools.islice(lines, size))
 
 
-def _build(splits: list[Split], config: DataConfig, folder: Path) -> None:
+def _build(splits: list[Split], config: DataConfig, folder: Path) -> dict[str, Any]:
     from summjax.text.encoder import Encoder  # Imports Arrow, which a second start doesn't need.
 
     conventions = detect_conventions(splits[0], config)
@@ -156,24 +157,23 @@ def _build(splits: list[Split], config: DataConfig, folder: Path) -> None:
     encoder = Encoder(conventions)
     skipped = _write_splits(splits, encoder.encode, folder)
     number_by_frequency(folder, encoder.numbering, (split.name for split in splits))
-    _seal(splits, conventions, skipped, (folder / "words.txt").read_bytes(), folder)
+    return _manifest(splits, conventions, skipped, (folder / "words.txt").read_bytes(), folder)
 
 
-def _seal(
+def _manifest(
     splits: list[Split], conventions: Conventions, skipped: dict[str, int], spelling: bytes, folder: Path
-) -> None:
-    """Writes the manifest. `spelling` is what gives the ids their meaning."""
+) -> dict[str, Any]:
+    """`spelling` is what gives the ids their meaning."""
     digest = hashlib.sha256(spelling)
     for split in splits:
         digest.update(np.load(folder / f"{split.name}.npy")[:2].tobytes())
         for chunk in _chunks(folder / f"{split.name}.tokens"):
             digest.update(chunk.data)
-    manifest = {
+    return {
         "conventions": dataclasses.asdict(conventions),
         "digest": digest.hexdigest()[:16],
         "skipped": skipped,
     }
-    (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
 def detect_conventions(split: Split, config: DataConfig) -> Conventions:
@@ -190,7 +190,7 @@ def _write_splits(splits: list[Split], encode: Encode, folder: Path) -> dict[str
     for split in splits:
         index = []
         with (folder / f"{split.name}.tokens").open("wb") as file:
-            for texts, lines, empty in in_bulk(split):
+            for texts, lines, empty in in_bulk(hashed_in_passing(split)):
                 numbers, lengths = encode(texts)
                 file.write(numbers.data)
                 index.append(np.array([lengths[::2], lengths[1::2], lines], np.int32))

@@ -29,19 +29,14 @@ def claim_corpus(corpus: Corpus, config: ClaimsConfig) -> Path:
 
     def build(folder: Path) -> None:
         require_spacy()
-        counts = {
-            split.name: _write(
-                split, config.model_copy(update={} if split.name == "train" else fewer), folder
-            )
-            for split in splits
-        }
-        (folder / "manifest.json").write_text(json.dumps(counts))
+        for split in splits:
+            _write(split, config.model_copy(update={} if split.name == "train" else fewer), folder)
 
     recipe = _RULES, config.model_dump(exclude={"threshold"}), [split.fingerprint() for split in splits]
-    return built_once("claims", recipe, build)
+    return built_once("claims", recipe, build).folder
 
 
-def _write(split: Split, config: ClaimsConfig, folder: Path) -> int:
+def _write(split: Split, config: ClaimsConfig, folder: Path) -> None:
     logger.info("Making claims from up to %s sources of %s", f"{config.sources:,}", split)
     kinds, path = collections.Counter[str](), folder / f"{split.name}.jsonl"
     count = 0
@@ -57,4 +52,3 @@ def _write(split: Split, config: ClaimsConfig, folder: Path) -> int:
     logger.info(
         "%s synthetic claims: %s", f"{count:,}", ", ".join(f"{k} {n:,}" for k, n in kinds.most_common())
     )
-    return count

@@ -1,7 +1,6 @@
 """Paraphrases by translating out of English and back, and the test of whether one can be trusted."""
 
 import collections
-import json
 import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -34,7 +33,7 @@ def back_translations(sentences: Sequence[str], config: TranslationConfig) -> li
         return []
     models, turns = (config.model, config.back_model), len(config.prompts)
 
-    def build(folder: Path) -> None:
+    def translate(_: Path) -> list[str]:
         texts = list(sentences)
         for direction, model in enumerate(models):
             logger.info("Translating %s sentences with %s", f"{len(texts):,}", model)
@@ -42,11 +41,10 @@ def back_translations(sentences: Sequence[str], config: TranslationConfig) -> li
             for turn, prompts in enumerate(config.prompts):
                 translated = translator.summarize(texts[turn::turns], prefix=prompts[direction], **_GREEDY)
                 texts[turn::turns] = [" ".join(text.split()) for text in translated]
-        (folder / "manifest.json").write_text(json.dumps(texts))
+        return texts
 
     recipe = list(sentences), list(map(located, models)), config.prompts, _GREEDY
-    folder = built_once("translations", recipe, build)
-    return json.loads((folder / "manifest.json").read_bytes())
+    return built_once("translations", recipe, translate).manifest
 
 
 def is_faithful(original: str, paraphrase: str, names: Iterable[str], min_overlap: float) -> bool:

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import itertools
-import json
 import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -54,8 +53,8 @@ class GraphStore(TokenStore):
         records, config = self._corpus.split(split), self._config
         recipe = fingerprint(config.triples), config.max_source_length, config.edges_per_token
         key = _LAYOUT, self.digest, records.fingerprint(), recipe
-        folder = built_once("graphs", key, functools.partial(_build, records, self.conventions, config))
-        counts = json.loads((folder / "manifest.json").read_bytes())
+        build = functools.partial(_build, records, self.conventions, config)
+        folder, counts = built_once("graphs", key, build)
         logger.log(
             logging.WARNING if counts["cut"] + counts["empty"] > len(pairs) / 2 else logging.INFO,
             f"{split}: graphs average {counts['edges'] / len(pairs):,.0f} edges; {counts['empty']:,} have "
@@ -65,7 +64,7 @@ class GraphStore(TokenStore):
         return dataclasses.replace(pairs, structures=structures)
 
 
-def _build(split: Split, conventions: Conventions, config: DataConfig, folder: Path) -> None:
+def _build(split: Split, conventions: Conventions, config: DataConfig, folder: Path) -> dict[str, int]:
     logger.info("Making the graphs of %s", split)
     counts = {"edges": 0, "empty": 0, "cut": 0}
 
@@ -81,4 +80,4 @@ def _build(split: Split, conventions: Conventions, config: DataConfig, folder: P
                 yield graph.edges
 
     Structures.write(folder / "edges", of_each_pair())
-    (folder / "manifest.json").write_text(json.dumps(counts))
+    return counts

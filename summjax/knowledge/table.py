@@ -1,15 +1,24 @@
 """Strings by key, in SQLite, so that a corpus's triples need not fit in memory."""
 
-import contextlib
 import hashlib
+import logging
 import sqlite3
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from summjax.base.errors import InputError
 
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
 _WAIT_SECONDS = 600  # For another process's write.
 _KEYS_PER_QUERY = 500
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS checked (key TEXT, value BLOB, checksum INTEGER);
+CREATE INDEX IF NOT EXISTS checked_by_key ON checked (key)
+"""
 
 
 def digest(text: str) -> str:
@@ -17,37 +26,49 @@ def digest(text: str) -> str:
 
 
 class Table:
-    """A key may have several values. Without a path, the file is temporary."""
+    """A key may have several values. With a path it is a cache, which forgets what is damaged."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
-        with self._explained():
-            self._database = sqlite3.connect(path or "", _WAIT_SECONDS, check_same_thread=False)
-            self._database.executescript(
-                "CREATE TABLE IF NOT EXISTS entries (key TEXT, value TEXT);"
-                "CREATE INDEX IF NOT EXISTS by_key ON entries (key)"
-            )
+        self._database = self._connect()
+        self._transact(lambda: self._database.executescript(_SCHEMA))
 
     def add(self, entries: Iterable[tuple[str, str]]) -> None:
-        with self._explained(), self._database:
-            self._database.executemany("INSERT INTO entries VALUES (?, ?)", entries)
+        encoded = ((key, value.encode()) for key, value in entries)
+        rows = ((key, value, zlib.crc32(key.encode() + value)) for key, value in encoded)
+        self._transact(lambda: self._database.executemany("INSERT INTO checked VALUES (?, ?, ?)", rows))
 
     def find(self, keys: Iterable[str]) -> list[tuple[str, str]]:
-        wanted, found = list(dict.fromkeys(keys)), list[tuple[str, str]]()
-        with self._explained():
-            for start in range(0, len(wanted), _KEYS_PER_QUERY):
-                some = wanted[start : start + _KEYS_PER_QUERY]
-                query = f"SELECT DISTINCT key, value FROM entries WHERE key IN ({','.join('?' * len(some))})"
-                found += self._database.execute(query, some)
-        return found
+        wanted = list(dict.fromkeys(keys))
+        return [
+            (key.decode(), value.decode())
+            for start in range(0, len(wanted), _KEYS_PER_QUERY)
+            for key, value, checksum in self._rows(wanted[start : start + _KEYS_PER_QUERY])
+            if key and value is not None and zlib.crc32(key + value) == checksum
+        ]
 
     def close(self) -> None:
         self._database.close()
 
-    @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _rows(self, keys: list[str]) -> list[tuple[bytes | None, bytes | None, int]]:
+        columns = "CAST(key AS BLOB), CAST(value AS BLOB), checksum"
+        query = f"SELECT DISTINCT {columns} FROM checked WHERE key IN ({','.join('?' * len(keys))})"
+        return self._transact(lambda: self._database.execute(query, keys).fetchall())
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._path or "", _WAIT_SECONDS, check_same_thread=False)
+
+    def _transact(self, work: Callable[[], T]) -> T:
         try:
-            yield
+            with self._database:
+                return work()
         except sqlite3.DatabaseError as error:
-            advice = "; it is only a cache, and may be deleted" if self._path else ""
-            raise InputError(f"{self._path or 'the temporary folder'}: {error}{advice}") from error
+            if not (self._path and error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))):
+                raise InputError(f"{self._path or 'the temporary folder'}: {error}") from error
+        logger.warning("%s: this part of the cache is damaged, so it is made again", self._path)
+        self.close()
+        self._path.unlink(missing_ok=True)
+        self._database = self._connect()
+        with self._database:
+            self._database.executescript(_SCHEMA)
+            return work()

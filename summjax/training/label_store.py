@@ -2,15 +2,14 @@
 
 import hashlib
 import itertools
-import json
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from summjax.base.cache import built_once
+from summjax.base.cache import Store, built_once, file_digest
 from summjax.base.errors import InputError
 from summjax.base.settings import suggestion
 from summjax.data.corpus import Corpus, Split
@@ -26,9 +25,8 @@ _MOST_LABELS = 10_000
 
 
 class LabelStore:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        manifest = json.loads((folder / "manifest.json").read_bytes())
+    def __init__(self, store: Store) -> None:
+        self._folder, manifest = store
         self.digest: str = manifest["digest"]
         self.labels: list[str] = manifest["labels"]
         self.tallies: dict[str, dict[str, int]] = manifest["tallies"]
@@ -40,17 +38,15 @@ class LabelStore:
         splits = corpus.for_training()
         recipe = _LAYOUT, name, [split.fingerprint() for split in splits]
 
-        def build(folder: Path) -> None:
+        def build(folder: Path) -> dict[str, Any]:
             logger.info("Tokenizing %s", corpus.path)
             labels: dict[str, int] = {}
             tallies = {split.name: _write(split, corpus, tokenizer, labels, folder) for split in splits}
             digest = hashlib.sha256(repr(list(labels)).encode())
             for split in tallies:
                 digest.update(np.load(folder / f"{split}.npy")[:, :-1].tobytes())  # Lines may move.
-                with (folder / f"{split}.tokens").open("rb") as file:
-                    digest.update(hashlib.file_digest(file, "sha256").digest())
-            manifest = {"digest": digest.hexdigest()[:16], "labels": list(labels), "tallies": tallies}
-            (folder / "manifest.json").write_text(json.dumps(manifest))
+                digest.update(file_digest(folder / f"{split}.tokens"))
+            return {"digest": digest.hexdigest()[:16], "labels": list(labels), "tallies": tallies}
 
         return cls(built_once("labels", recipe, build))
 

@@ -4,14 +4,13 @@ import collections
 import contextlib
 import hashlib
 import itertools
-import json
 import logging
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from summjax.base.cache import built_once
+from summjax.base.cache import Store, built_once, file_digest
 from summjax.base.errors import InputError
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
@@ -43,9 +42,8 @@ _FILES: dict[str, tuple[type, tuple[int, ...]]] = {
 
 
 class SentenceStore:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        manifest = json.loads((folder / "manifest.json").read_bytes())
+    def __init__(self, store: Store) -> None:
+        self._folder, manifest = store
         self.digest: str = manifest["digest"]
         self.conventions = Conventions(tokenized=manifest["tokenized"])
         self.tallies = {name: collections.Counter(tally) for name, tally in manifest["tallies"].items()}
@@ -71,7 +69,7 @@ class SentenceStore:
         return stored_vocabulary(self._folder, config)
 
 
-def _build(splits: list[Split], max_sentences: int, folder: Path) -> None:
+def _build(splits: list[Split], max_sentences: int, folder: Path) -> dict[str, Any]:
     numbering = Numbering()
     sources = (record.source for record in splits[0] if usable_summaries(record))
     tokenized = Conventions.detect(list(itertools.islice(sources, _DETECTION_POOL))).tokenized
@@ -82,10 +80,8 @@ def _build(splits: list[Split], max_sentences: int, folder: Path) -> None:
     digest = hashlib.sha256((folder / "words.txt").read_bytes())
     # Not the features: their last bits may differ between hosts.
     for path in (folder / f"{split}.{name}" for split in tallies for name in ("tokens", "lengths", "picks")):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    manifest = {"digest": digest.hexdigest()[:16], "tokenized": tokenized, "tallies": tallies}
-    (folder / "manifest.json").write_text(json.dumps(manifest))
+        digest.update(file_digest(path))
+    return {"digest": digest.hexdigest()[:16], "tokenized": tokenized, "tallies": tallies}
 
 
 def _write(

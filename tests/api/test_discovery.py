@@ -75,6 +75,15 @@ def test_a_description_equals_a_count_by_hand(tmp_path, summjax_command):
     assert "source, test 7.0 7 7 7 5 100.0% 28.6%" in " ".join(output.split())
 
 
+def test_a_description_counts_the_sources_that_splits_share(tmp_path, summjax_command):
+    sources = {"train": ["A b.", "c", "d"], "validation": ["a b .", "e"], "test": ["c", "c", "d", "e", "f"]}
+    for name, texts in sources.items():
+        write_pairs(tmp_path / f"{name}.jsonl", [(text, name) for text in texts])
+    overlaps = [split["overlap"] for split in summjax.describe(tmp_path)["splits"].values()]
+    assert overlaps == [{}, {"train": 1}, {"train": 3, "validation": 1}]
+    assert "test 5 5 0 train: 3, validation: 1" in " ".join(summjax_command("describe", tmp_path)[1].split())
+
+
 def test_a_corpus_without_a_training_split_has_lengths_but_no_vocabulary(tmp_path, summjax_command):
     write_pairs(tmp_path / "test.jsonl", SPLITS["test"])
     write_pairs(tmp_path / "validation.jsonl", [("", "")])

@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from summjax.base.cache import built_once
 from summjax.base.errors import InputError
 from summjax.data import store as store_module
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
+from summjax.data.source_hashes import source_hashes, split_hashes
 from summjax.data.store import TokenStore
 from summjax.text import encoder, subwords
 from summjax.text.conventions import Conventions
@@ -135,15 +135,40 @@ def test_too_few_subwords_for_the_alphabet_are_refused(tmp_path):
         store_of(tmp_path, [("the quick brown fox", "jumps")], tokens="subwords", vocabulary_size=8)
 
 
-def test_a_store_is_built_once_and_a_failed_build_leaves_nothing(tmp_path, monkeypatch):
-    monkeypatch.setenv("SUMMJAX_CACHE", str(tmp_path))
+DAMAGE = {
+    "deleted": lambda path, content: path.unlink(),
+    "emptied": lambda path, content: path.write_bytes(b""),
+    "truncated": lambda path, content: path.write_bytes(content[:-4]),
+    "half zeroed": lambda path, content: path.write_bytes(
+        content[: len(content) // 2].ljust(len(content), b"\0")
+    ),
+    "one bit flipped": lambda path, content: path.write_bytes(content[:-1] + bytes([content[-1] ^ 1])),
+}
 
-    def fail(folder):
-        (folder / "manifest.json").touch()
-        raise OSError("disk full")
 
-    with pytest.raises(OSError, match="disk full"):
-        built_once("kind", "key", fail)
-    assert not list(tmp_path.rglob("manifest.json"))
-    folder = built_once("kind", "key", lambda folder: (folder / "manifest.json").touch())
-    assert built_once("kind", "key", fail) == folder
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damage_to_any_file_of_a_store_is_mended(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("SUMMJAX_CACHE", str(tmp_path / "cache"))
+    pairs = [("a b c d e .", "a c"), ("e d f .", "f")]
+    write_pairs(tmp_path / "validation.jsonl", pairs[1:])
+
+    def open_stores():
+        store_of(tmp_path, pairs)
+        for split in Corpus.open(tmp_path).for_training():
+            split_hashes(split)
+        return {path: path.read_bytes() for path in (tmp_path / "cache").glob("*/*/*")}
+
+    whole = open_stores()
+    assert {"train.tokens", "validation.npy", "words.txt", "hashes.npy"} < {path.name for path in whole}
+    for path, content in whole.items():
+        DAMAGE[damage](path, content)
+        assert open_stores() == whole
+
+
+def test_hashes_made_in_passing_are_those_of_the_sources(tmp_path, monkeypatch):
+    store_of(tmp_path, [("One text.", "a"), ("", "b"), ("one  TEXT .", "c"), ("One test.", "d")])
+    split = Corpus.open(tmp_path).split("train")
+    expected = source_hashes(record.source for record in split).tolist()
+    monkeypatch.setattr(type(split), "__iter__", None)
+    assert split_hashes(split).tolist() == expected
+    assert [expected.index(each) for each in expected] == [0, 1, 0, 3]

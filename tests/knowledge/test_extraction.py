@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 
@@ -65,12 +66,16 @@ def test_a_missing_model_names_the_command(monkeypatch):
         summjax.triples([TEXT])
 
 
-def test_a_damaged_cache_is_named(tmp_path):
-    summjax.triples([TEXT])
+def test_a_damaged_cache_is_made_again(tmp_path):
+    expected = summjax.triples([TEXT])
     [file] = (tmp_path / "cache/triples").iterdir()
-    file.write_text("damaged " * 100)
-    with pytest.raises(InputError, match=f"{file.name}.*may be deleted"):
-        summjax.triples([TEXT])
+    whole = file.read_bytes()
+    half, digit = len(whole) // 2, re.compile(rb"(?<=\[)\d(?=,)")
+    altered = digit.sub(b"9", whole)  # SQLite itself would not notice.
+    assert altered != whole
+    for damaged in (b"damaged " * 100, whole[:half], whole[:half].ljust(len(whole), b"\0"), altered):
+        file.write_bytes(damaged)
+        assert summjax.triples([TEXT]) == expected
 
 
 def test_processes_work_from_an_unguarded_script_beside_jax(tmp_path):

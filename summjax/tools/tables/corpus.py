@@ -6,10 +6,11 @@ from summjax.tools.tables.style import new_table, plain_console
 
 
 def print_corpus(found: dict[str, Any]) -> None:
-    counts = new_table("split", "examples", "pairs", "skipped as empty")
+    counts = new_table("split", "examples", "pairs", "skipped as empty", "also in")
     lengths = new_table("tokens", "mean", "median", "95%", "longest", "limit", "cut", "unknown")
     for name, split in found["splits"].items():
-        counts.add_row(name, *(f"{split[key]:,}" for key in ("examples", "pairs", "skipped")))
+        overlap = ", ".join(f"{other}: {count:,}" for other, count in split["overlap"].items())
+        counts.add_row(name, *(f"{split[key]:,}" for key in ("examples", "pairs", "skipped")), overlap)
     for side in ("source", "summary"):
         for name, split in found["splits"].items():
             if row := split.get(side):
