@@ -9,6 +9,7 @@ from .api.discovery import list_methods as list_methods
 from .api.discovery import resolve_config as resolve_config
 from .base.errors import InputError as InputError
 from .base.summarizer import Together as Together
+from .data.documents import read_documents as read_documents
 from .data.records import Columns as Columns
 from .devices.hosts import join_hosts as join_hosts
 from .extractive.keywords import keywords as keywords

@@ -31,6 +31,7 @@ def bench(
     overrides: options.Overrides = None,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Measure training and decoding speed, latency, compile time and peak memory."""
@@ -44,7 +45,7 @@ def bench(
         fast=bool(fast),
         trace=trace,
         overrides=overrides or (),
-        columns=summjax.Columns(source_column, summary_column),
+        columns=summjax.Columns(source_column, summary_column, encoding),
     )
     if as_json:
         print(json.dumps(results))

@@ -32,10 +32,11 @@ def check(
     as_json: options.Json = False,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
+    encoding: options.Encoding = None,
     precision: options.Precision = None,
 ) -> None:
     """Judge whether summaries say only what their sources say, and show the evidence."""
-    records = _read_pairs(pairs, Columns(source_column, summary_column))
+    records = _read_pairs(pairs, Columns(source_column, summary_column, encoding))
     first = next(records, None)  # A wrong file must not cost a download.
     if first is None:
         raise InputError(f"{display_name(pairs)}: has no records")

@@ -19,7 +19,8 @@ def claims(
     ] = None,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Write the synthetic claims that a fact classifier would train on."""
-    columns = summjax.Columns(source_column, summary_column)
+    columns = summjax.Columns(source_column, summary_column, encoding)
     summjax.write_claims(data, output, split=split, config=config, overrides=overrides or (), columns=columns)

@@ -21,6 +21,7 @@ def evaluate(
     triples: options.Triples = None,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
     beam_size: options.BeamSize = None,
     min_length: options.MinLength = None,
@@ -28,6 +29,7 @@ def evaluate(
     max_bytes: options.MaxBytes = None,
     sentences: options.Sentences = None,
     fast: options.Fast = None,
+    language: options.Language = None,
     tokenized: options.Tokenized = None,
     precision: options.Precision = None,
     overrides: options.DecodingOverrides = None,
@@ -50,8 +52,9 @@ def evaluate(
         tokenized=tokenized,
         redundancy=redundancy,
         plain=plain,
+        language=language,
     )
-    columns = summjax.Columns(source_column, summary_column)
+    columns = summjax.Columns(source_column, summary_column, encoding)
     with hosts.join_hosts(coordinator, processes, process_id, timeout=host_timeout):
         results = summjax.evaluate(
             models,

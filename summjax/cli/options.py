@@ -16,7 +16,10 @@ DATA_HELP = "A folder of splits, one file of records, a bucket URL of either, or
 
 Inputs = Annotated[
     list[str] | None,
-    typer.Argument(help="Text, JSON Lines, CSV, TSV or Parquet files; by default standard input."),
+    typer.Argument(
+        help="Text, HTML, Markdown, PDF, .eml, JSON Lines, CSV, TSV, Parquet or .xlsx files, or folders; "
+        "by default standard input."
+    ),
 ]
 Models = Annotated[
     list[str],
@@ -32,6 +35,19 @@ Page = Annotated[str, typer.Option("--output", "-o", metavar="PAGE.html", help="
 Lines = Annotated[bool, typer.Option("--lines", help="Each line of a text file is a document.")]
 Together = Annotated[bool, typer.Option("--together", help="One result for all the documents.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+Output = Annotated[
+    str | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write here: .txt, .jsonl, .csv, .tsv or .parquet."),
+]
+Keep = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="Carry this field into the results; repeatable.")
+]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of text that is not UTF-8, such as cp1252 or utf-16.")
+]
+Language = Annotated[
+    str | None, typer.Option(metavar="CODE", help="For sentences and stop words, such as de; by default en.")
+]
 SourceColumn = Annotated[str | None, typer.Option(help="The field that holds the source text.")]
 SummaryColumn = Annotated[str | None, typer.Option(help="The field that holds the summary.")]
 Protocol = Annotated[

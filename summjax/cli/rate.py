@@ -29,6 +29,7 @@ def make(
     limit: options.Limit = None,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
+    encoding: options.Encoding = None,
     beam_size: options.BeamSize = None,
     min_length: options.MinLength = None,
     max_length: options.MaxLength = None,
@@ -46,7 +47,7 @@ def make(
         limit=limit,
         examples=examples,
         seed=seed,
-        columns=summjax.Columns(source_column, summary_column),
+        columns=summjax.Columns(source_column, summary_column, encoding),
         precision=precision,
         **options.decoding_options(
             overrides, beam_size=beam_size, min_length=min_length, max_length=max_length, sentences=sentences

@@ -32,10 +32,12 @@ def report(
     triples: options.Triples = None,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
+    encoding: options.Encoding = None,
     beam_size: options.BeamSize = None,
     min_length: options.MinLength = None,
     max_length: options.MaxLength = None,
     sentences: options.Sentences = None,
+    language: options.Language = None,
     precision: options.Precision = None,
     overrides: options.DecodingOverrides = None,
 ) -> None:
@@ -53,10 +55,15 @@ def report(
         fact_examples=fact_examples,
         checker=checker,
         triples=triples,
-        columns=summjax.Columns(source_column, summary_column),
+        columns=summjax.Columns(source_column, summary_column, encoding),
         precision=precision,
         **options.decoding_options(
-            overrides, beam_size=beam_size, min_length=min_length, max_length=max_length, sentences=sentences
+            overrides,
+            beam_size=beam_size,
+            min_length=min_length,
+            max_length=max_length,
+            sentences=sentences,
+            language=language,
         ),
     )
     logger.info(f"Open {output} in a browser.")

@@ -48,6 +48,7 @@ def score(
         str | None, typer.Option(help="The field of REFERENCES that holds them.")
     ] = None,
     source_column: options.SourceColumn = None,
+    encoding: options.Encoding = None,
     max_bytes: Annotated[int | None, _change("Score only the first N bytes.", min=1, metavar="N")] = None,
     max_words: Annotated[int | None, _change("Score only the first N words.", min=1, metavar="N")] = None,
     stemmer: Annotated[
@@ -77,9 +78,9 @@ def score(
     if [summaries, *references, sources].count(STANDARD_INPUT) > 1:
         raise InputError("only one of the files can be standard input")
 
-    summary_rows = list(read_summaries(summaries, Columns(summary=summary_column)))
-    files = [(path, _read_references(path, reference_column)) for path in references]
-    source_texts = list(read_sources(sources, Columns(source=source_column))) if sources else None
+    summary_rows = list(read_summaries(summaries, Columns(None, summary_column, encoding)))
+    files = [(path, _read_references(path, Columns(None, reference_column, encoding))) for path in references]
+    source_texts = list(read_sources(sources, Columns(source_column, None, encoding))) if sources else None
     blanks = [(summaries, [not any(map(str.strip, texts)) for _, texts in summary_rows])]
     blanks += [(path, [not any(map(str.strip, texts)) for _, texts in rows]) for path, rows in files]
     if sources and source_texts is not None:
@@ -112,9 +113,9 @@ def score(
         print_scores(result)
 
 
-def _read_references(path: str, column: str | None) -> _Rows:
+def _read_references(path: str, columns: Columns) -> _Rows:
     try:
-        return list(read_summaries(path, Columns(summary=column)))
+        return list(read_summaries(path, columns))
     except InputError as error:  # The reader knows only the one flag.
         raise InputError(str(error).replace("--summary-column", "--reference-column")) from error
 

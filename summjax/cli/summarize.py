@@ -7,9 +7,7 @@ import typer
 import summjax
 from summjax.base.errors import InputError
 from summjax.cli import completion, options
-from summjax.cli.inputs import read_inputs, refuse_overwriting
-from summjax.data.files import STANDARD_INPUT, plain_name
-from summjax.data.records import JSON_LINES_SUFFIXES, has_records
+from summjax.cli.inputs import choose_output, read_inputs
 from summjax.devices import hosts
 
 
@@ -18,11 +16,12 @@ def summarize(
     inputs: options.Inputs = None,
     lines: options.Lines = False,
     together: options.Together = False,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", help="Write here; .jsonl implies --json.")
-    ] = None,
+    output: options.Output = None,
     as_json: options.Json = False,
+    keep: options.Keep = None,
     source_column: options.SourceColumn = None,
+    encoding: options.Encoding = None,
+    language: options.Language = None,
     beam_size: options.BeamSize = None,
     min_length: options.MinLength = None,
     max_length: options.MaxLength = None,
@@ -45,11 +44,7 @@ def summarize(
     host_timeout: options.HostTimeout = hosts.DEFAULT_PATIENCE,
 ) -> None:
     """Summarize texts: one line of output for each, in order."""
-    output = None if output == "-" else output
-    if output is not None and has_records(output):
-        if not plain_name(output).endswith(JSON_LINES_SUFFIXES):
-            raise InputError(f"{output}: summaries are not written as a table; write .txt or .jsonl")
-        as_json = True
+    output, as_json = choose_output(output, as_json)
     chosen = options.decoding_options(
         overrides,
         beam_size=beam_size,
@@ -62,6 +57,7 @@ def summarize(
         redundancy=redundancy,
         plain=plain,
         triples=triples,
+        language=language,
     )
     chooses = most_consistent or checker is not None
     if not as_json and (chosen.get("inspect") or (chosen.get("n_best", 1) != 1 and not chooses)):
@@ -69,13 +65,13 @@ def summarize(
 
     with hosts.join_hosts(coordinator, processes, process_id, timeout=host_timeout):
         from summjax.api.writing import write_summaries
+        from summjax.extractive import METHODS
 
-        texts = read_inputs(inputs, source_column, lines)
-        if output is not None:
-            refuse_overwriting(output, [*(inputs or [STANDARD_INPUT]), *filter(None, [triples])])
+        if precision and model in METHODS and not chooses:
+            raise InputError(f"{model} has no use for --precision, which is for neural models")
+        reading = {"lines": lines, "source_column": source_column, "encoding": encoding}
+        texts = read_inputs(inputs, output, as_json, keep=keep, together=together, triples=triples, **reading)
         summarizer = summjax.load(model, precision=precision)
         if chooses:
             chosen["most_consistent"] = summjax.load_checker(checker, precision=precision)
-        write_summaries(
-            summarizer, [summjax.Together(texts)] if together else texts, output, as_json, **chosen
-        )
+        write_summaries(summarizer, texts, output, as_json, **chosen)

@@ -25,6 +25,7 @@ def train(
     overrides: options.Overrides = None,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
     coordinator: options.Coordinator = None,
     processes: options.Processes = None,
@@ -32,7 +33,7 @@ def train(
     host_timeout: options.HostTimeout = hosts.DEFAULT_PATIENCE,
 ) -> None:
     """Train a model, or resume its training."""
-    columns = summjax.Columns(source_column, summary_column)
+    columns = summjax.Columns(source_column, summary_column, encoding)
     with hosts.join_hosts(coordinator, processes, process_id, timeout=host_timeout):
         result = summjax.train(
             config, data, run, steps=steps, minutes=minutes, overrides=overrides or (), columns=columns

@@ -2,21 +2,22 @@
 
 import contextlib
 import itertools
-import json
 import sys
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from summjax.cli import options
-from summjax.cli.inputs import read_inputs
+from summjax.cli.inputs import choose_output, read_inputs
 
 
 def triples(
     inputs: options.Inputs = None,
     lines: options.Lines = False,
+    output: options.Output = None,
     as_json: options.Json = False,
+    keep: options.Keep = None,
     max_words: Annotated[
         int | None,
         typer.Option(help="Parse only sentences that begin in the first N words.", min=1, metavar="N"),
@@ -26,20 +27,29 @@ def triples(
     ] = None,
     supplied: options.Triples = None,
     source_column: options.SourceColumn = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Find the (subject, relation, object) facts of English texts, in order."""
+    from summjax.api.writing import write_results
     from summjax.knowledge.extraction import mentions
     from summjax.knowledge.formats import as_record
 
-    texts, again = itertools.tee(read_inputs(inputs, source_column, lines))
-    results = mentions(texts, supplied=supplied, max_words=max_words, processes=processes)
+    numbers = itertools.count(1)
+
+    def find(texts: Iterator[str]) -> Iterator[dict[str, Any]]:
+        texts, again = itertools.tee(texts)
+        results = mentions(texts, supplied=supplied, max_words=max_words, processes=processes)
+        return (as_record(text, found) for found, text in zip(results, again, strict=True))
+
+    def as_lines(result: dict[str, Any]) -> str:
+        number = str(next(numbers))
+        return "".join("\t".join((number, *triple)) + "\n" for triple in result["triples"])
+
+    output, as_json = choose_output(output, as_json)
+    reading = {"lines": lines, "source_column": source_column, "encoding": encoding}
+    texts = read_inputs(inputs, output, as_json, keep=keep, triples=supplied, **reading)
     with _without_torch():
-        for number, (found, text) in enumerate(zip(results, again, strict=True), start=1):
-            if as_json:
-                print(json.dumps(as_record(text, found)))
-            else:
-                for mention in found:
-                    print(number, *mention.triple, sep="\t")
+        write_results(texts, find, output, None if as_json else as_lines)
 
 
 @contextlib.contextmanager

@@ -32,6 +32,7 @@ def tune(
     rounds: Annotated[int, typer.Option(help="Decode the data at most this many times.")] = 8,
     source_column: options.SourceColumn = None,
     summary_column: options.SummaryColumn = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
     beam_size: options.BeamSize = None,
     min_length: options.MinLength = None,
@@ -43,7 +44,7 @@ def tune(
     chosen = options.decoding_options(
         overrides, beam_size=beam_size, min_length=min_length, max_length=max_length, tokenized=tokenized
     )
-    columns = summjax.Columns(source_column, summary_column)
+    columns = summjax.Columns(source_column, summary_column, encoding)
     result = summjax.tune(
         model,
         data,

@@ -1,16 +1,22 @@
 """A record, and which named fields fill it. Every format shares these rules."""
 
 import dataclasses
+import itertools
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from summjax.base.errors import InputError
 
 SOURCE_NAMES = ("source", "document", "article", "text")
 SUMMARY_NAMES = ("summary", "summaries", "highlights", "title", "headline", "abstract")
 # Of these, the first that a record has is taken.
 SECOND_TEXT_NAMES = ("claim", "summary")
 LABEL_NAMES = ("label", "consistent")
+HEADER_WITHIN_ROWS = 50
+SAMPLE_ROWS = 20
 
+_LONGEST_PUBLISHER = 40  # In bytes, on average.
 _WHOLE_FLOAT = re.compile(r"(-?\d+)\.0")
 
 
@@ -29,12 +35,35 @@ class Labelled(NamedTuple):
     line: int
 
 
+class InputText(str):
+    """A text with the fields that its result carries along, such as `id` and `file`."""
+
+    fields: dict[str, Any]
+
+    def __new__(cls, text: str, fields: dict[str, Any] | None = None) -> Self:
+        carrying = super().__new__(cls, text)
+        carrying.fields = fields or {}
+        return carrying
+
+
 @dataclasses.dataclass(frozen=True)
 class Columns:
     """The fields that hold the source and the summary, where they have none of the usual names."""
 
     source: str | None = None
     summary: str | None = None
+    encoding: str | None = dataclasses.field(default=None, repr=False)
+    """Of text files that are not UTF-8."""
+
+    def __post_init__(self) -> None:
+        try:
+            "a".encode(self.text_encoding)
+        except (LookupError, UnicodeError):
+            raise InputError(f"unknown encoding {self.encoding!r}; try cp1252, utf-16 or gb18030") from None
+
+    @property
+    def text_encoding(self) -> str:
+        return self.encoding or "UTF-8"
 
 
 USUAL_COLUMNS = Columns()
@@ -50,12 +79,22 @@ class Chosen(NamedTuple):
     source: str | None
     summary: str | None
     label: str | None = None
+    kept: Mapping[str, str] | None = None
+    """The field for each key that the source is to carry."""
 
-    def record(self, source: Any, summary: Any, label: Any, line: int) -> Record:
-        """Where a label is wanted, the second text and the label take the place of the summaries."""
+    @property
+    def names(self) -> tuple[str | None, ...]:
+        return self.source, self.summary, self.label, *(self.kept or {}).values()
+
+    def record(self, values: Sequence[Any], line: int) -> Record:
+        """From a value for each of `names`. A second text and a label take the place of the summaries."""
+        source, summary = values[0], values[1]
         if self.label is not None:
             second = _text(self.summary, summary)
-            return Record(_text(self.source, source), (second, _label(self.label, label)), line)
+            return Record(_text(self.source, source), (second, _label(self.label, values[2])), line)
+        if self.kept is not None:
+            fields = dict(zip(self.kept, map(_plain, values[3:]), strict=True))
+            return Record(InputText(_text(self.source, source), fields), ("",), line)
         if type(source) is str and type(summary) is str:
             return Record(source, (summary,), line)
         return Record(_text(self.source, source), self._summaries(summary), line)
@@ -82,16 +121,29 @@ class Wanted:
     """With it, and without `summary`, a second text is read if there is one."""
     claim: bool = False
     """With it, a field named claim is the summary."""
+    keep: tuple[str, ...] | None = None
+    """Unless None, each source is an `InputText` with these fields and its id."""
 
-    def choose(self, names: Sequence[str]) -> Chosen:
+    @property
+    def needed(self) -> int:
+        return self.source + self.summary + self.label
+
+    def choose(self, names: Sequence[str], sample: Sequence[Mapping[str, Any]] = ()) -> Chosen:
+        """`sample` is the first records."""
         source = summary = None
-        if self.source:
-            source = find_field(names, self.columns.source, SOURCE_NAMES, "--source-column")
         if self.summary:
             # "source" may well name a publisher, but a "summary" beside a "title" is the summary.
             preferred = SECOND_TEXT_NAMES if self.claim else ("summary",)
             named = self.columns.summary or _first_present(names, preferred)
             summary = find_field(names, named, self._summary_names, "--summary-column")
+        if self.source:
+            named = self.columns.source or _beside_publishers(names, sample, self.columns.summary or summary)
+            source = find_field(names, named, SOURCE_NAMES, "--source-column")
+        if self.keep is not None:
+            seen = list(dict.fromkeys(itertools.chain(names, *sample)))  # A JSON record may lack a field.
+            kept = {name: find_field(seen, name) for name in self.keep}
+            ids = matching(names, ["id"])
+            return Chosen(source, None, None, {"id": ids[0]} | kept if ids else kept)
         if not self.label:
             return Chosen(source, summary)
         if second := self.columns.summary or _first_present(names, SECOND_TEXT_NAMES):
@@ -108,6 +160,46 @@ class Wanted:
     @property
     def _summary_names(self) -> tuple[str, ...]:
         return ("claim", *SUMMARY_NAMES) if self.claim else SUMMARY_NAMES
+
+
+def table_records(
+    place: str, line: int, names: list[str], rows: Iterable[tuple[int, Sequence[Any]]], wanted: Wanted
+) -> Iterator[Record]:
+    """From the numbered rows below a header on `line`."""
+    rows = iter(rows)
+    head = list(itertools.islice(rows, SAMPLE_ROWS))
+    try:
+        chosen = wanted.choose(names, [dict(zip(names, cells, strict=False)) for _, cells in head])
+        places = [None if name is None else names.index(name) for name in chosen.names]
+        for line, cells in itertools.chain(head, rows):
+            yield chosen.record(["" if place is None else cells[place] for place in places], line)
+    except FieldError as error:
+        raise InputError(f"{place} {line}: {error}") from error
+
+
+def _beside_publishers(
+    names: Sequence[str], sample: Sequence[Mapping[str, Any]], summary: str | None
+) -> str | None:
+    """The field of articles, where the one named source only says where they come from."""
+
+    def prose(name: str) -> float:
+        texts = [value for record in sample if isinstance(value := record.get(name), str)]
+        sizes = [len(text.encode()) * (" " in text or not text.isascii()) for text in texts]  # No addresses.
+        return sum(sizes) / max(len(sizes), 1)
+
+    sources = matching(names, ["source"])
+    if not sources or prose(sources[0]) > _LONGEST_PUBLISHER:
+        return None
+    usual = matching(names, ["document", "article", "text", "content", "body"])
+    if longer := [name for name in usual if prose(name) > prose(sources[0])]:
+        return max(longer, key=prose)
+    summaries = [summary, *matching(names, ["summary", "highlights", "title", "headline", "claim"])]
+    longest = max((name for name in names if name not in summaries), key=prose, default=sources[0])
+    if prose(longest) > max(2 * prose(sources[0]), _LONGEST_PUBLISHER / 2):
+        raise FieldError(
+            f"{sources[0]} seems to hold publishers, and {longest} the texts; name one with --source-column"
+        )
+    return None
 
 
 def find_field(names: Sequence[str], named: str | None, usual: tuple[str, ...] = (), flag: str = "") -> str:
@@ -147,6 +239,15 @@ def _label(name: str, value: Any) -> str:
     if not isinstance(value, str | int):
         raise FieldError(f"{name} must be text, an integer, true or false, not {text[:40]}")
     return text.lower() if text.lower() in ("true", "false") else text
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    if value is None or isinstance(value, str | int):
+        return value
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value, inf_nan_mode="null", fallback=str)
 
 
 def _text(name: str | None, value: Any) -> str:

@@ -28,8 +28,11 @@ STANDARD_INPUT = "-"
 COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
 _STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
 MAX_LINE_CHARACTERS = 20_000_000
+MAX_DOCUMENT_BYTES = 200_000_000
 _BLOCK_BYTES = 1 << 18
 _FENCE = re.compile(r"`{3,} ?\w*\s*")
+# Marking bad bytes, and looking for the mark afterwards, lets the error name the line.
+codecs.register_error("summjax.mark", lambda error: ("\udc80", cast(UnicodeDecodeError, error).end))
 
 
 def plain_name(path: PathLike) -> str:
@@ -54,8 +57,9 @@ def as_path(path: PathLike) -> Path:
 @contextlib.contextmanager
 def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
     """A file, local or in a bucket, as it is stored. What goes wrong while it is read is an InputError."""
+    stdin = sys.stdin  # Held, or Python would abort on closing it at exit while a thread waits for input.
     try:
-        with sys.stdin.buffer if path == STANDARD_INPUT else as_path(path).open("rb") as file:
+        with stdin.buffer if path == STANDARD_INPUT else as_path(path).open("rb") as file:
             buffered = io.BufferedReader(cast(io.RawIOBase, file), _BLOCK_BYTES) if is_bucket(path) else file
             yield cast(BinaryIO, buffered)
     except InputError:
@@ -67,14 +71,42 @@ def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
 
 
 @contextlib.contextmanager
-def open_decompressed(path: PathLike) -> Iterator[io.BufferedIOBase]:
+def open_decompressed(path: PathLike) -> Iterator[io.BufferedReader]:
     with open_bytes(path) as stored, xopen(stored, "rb", threads=0) as file:
-        yield cast(io.BufferedIOBase, file)
+        yield cast(io.BufferedReader, file)
 
 
-def read_lines(path: PathLike, longest: int = MAX_LINE_CHARACTERS) -> Iterator[str]:
-    """The lines of a UTF-8 file, or of standard input for "-", without their line ends."""
-    return itertools.chain.from_iterable(_blocks_of_lines(path, longest))
+def read_lines(
+    path: PathLike, longest: int = MAX_LINE_CHARACTERS, encoding: str | None = None
+) -> Iterator[str]:
+    """The lines of a file, or of standard input for "-", without their line ends.
+
+    `encoding` is None where no flag can change it from UTF-8.
+    """
+
+    def blocks() -> Iterator[list[str]]:
+        with open_decompressed(path) as file:
+            yield from _blocks_of_lines(file, path, longest, encoding)
+
+    return itertools.chain.from_iterable(blocks())
+
+
+def lines_in(file: io.BufferedIOBase, path: PathLike, encoding: str) -> Iterator[str]:
+    return itertools.chain.from_iterable(_blocks_of_lines(file, path, MAX_LINE_CHARACTERS, encoding))
+
+
+def read_whole(file: io.BufferedIOBase, most: int = MAX_DOCUMENT_BYTES) -> bytes:
+    data = io.BytesIO()
+    while block := file.read1(_BLOCK_BYTES):
+        data.write(block)
+        if data.tell() > most:
+            raise ValueError(f"over {most:,} bytes, the limit for one document of its kind")
+    return data.getvalue()
+
+
+def decoded(data: bytes, path: PathLike, encoding: str | None) -> str:
+    blocks = _blocks_of_lines(io.BytesIO(data), path, len(data), encoding or "UTF-8")
+    return "\n".join(itertools.chain.from_iterable(blocks))
 
 
 def is_fence(line: str) -> bool:
@@ -82,41 +114,43 @@ def is_fence(line: str) -> bool:
     return line.startswith("```") and bool(_FENCE.fullmatch(line))
 
 
-def joined(path: PathLike, lines: Iterable[str], most: int) -> str:
-    """A whole JSON or YAML document, with each line where it was, but no fences."""
-    kept, size = [], 0
+def joined(path: PathLike, lines: Iterable[str], most: int, *, fences: bool = False) -> str:
+    """A whole document, with each line where it was."""
+    text = io.StringIO()
     for line in lines:
-        if (size := size + len(line) + 1) > most:
+        text.write("\n" if not fences and is_fence(line) else f"{line}\n")
+        if text.tell() > most:
             raise InputError(f"{display_name(path)}: over {most:,} characters long")
-        kept.append("" if is_fence(line) else line)
-    return "\n".join(kept)
+    return text.getvalue()[:-1]
 
 
-def _blocks_of_lines(path: PathLike, longest: int) -> Iterator[list[str]]:
-    # Escaping bad bytes, and looking for them afterwards, lets the error name the line.
-    decoder = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
+def _blocks_of_lines(
+    file: io.BufferedIOBase, path: PathLike, longest: int, encoding: str | None
+) -> Iterator[list[str]]:
+    codec = codecs.lookup(encoding or "utf-8").name
+    decoder = codecs.getincrementaldecoder("utf-8-sig" if codec == "utf-8" else codec)("summjax.mark")
     name, count, rest = display_name(path), 0, ""
-    with open_decompressed(path) as file:
-        while True:
-            block = file.read1(_BLOCK_BYTES)
-            text = decoder.decode(block, final=not block)
-            if block and "\n" not in text and len(rest) <= longest and _is_text(text):
-                rest += text  # In place, so that a long line is not copied for every block.
-                continue
-            lines = text.split("\n")
-            lines[0] = rest + lines[0]
-            if len(lines[0]) > longest:
-                raise InputError(f"{name}, line {count + 1}: over {longest:,} characters long")
-            if not _is_text(text):
-                number = count + 1 + [*map(_is_text, lines)].index(False)
-                cause = "not UTF-8 text" + " (it has a NUL character)" * ("\0" in lines[number - count - 1])
-                raise InputError(f"{name}, line {number}: {cause}; save the file as UTF-8")
-            has_returns = "\r" in text or lines[0].endswith("\r")
-            rest = lines.pop()
-            count += len(lines)
-            yield [line.rstrip("\r") for line in lines] if has_returns else lines
-            if not block:
-                break
+    while True:
+        block = file.read1(_BLOCK_BYTES)
+        text = decoder.decode(block, final=not block)
+        if block and "\n" not in text and len(rest) <= longest and _is_text(text):
+            rest += text  # In place, so that a long line is not copied for every block.
+            continue
+        lines = text.split("\n")
+        lines[0] = rest + lines[0]
+        if len(lines[0]) > longest:
+            raise InputError(f"{name}, line {count + 1}: over {longest:,} characters long")
+        if not _is_text(text):
+            bad = [*map(_is_text, lines)].index(False)
+            cause = f"not {encoding or 'UTF-8'} text" + " (binary, or UTF-16)" * ("\0" in lines[bad])
+            advice = "save the file as UTF-8" + ", or name its encoding with --encoding" * bool(encoding)
+            raise InputError(f"{name}, line {count + 1 + bad}: {cause}; {advice}")
+        has_returns = "\r" in text or lines[0].endswith("\r")
+        rest = lines.pop()
+        count += len(lines)
+        yield [line.rstrip("\r") for line in lines] if has_returns else lines
+        if not block:
+            break
     if rest:  # As the only line, it may be a whole file with old Mac line ends.
         yield [rest.rstrip("\r")] if count else rest.removesuffix("\r").split("\r")
 
@@ -202,6 +236,13 @@ def first_line_replaced(path: PathLike) -> str:
     target = as_path(path)
     lines = read_lines(path) if target.is_file() and not is_stream(target) else ()
     return next(filter(str.strip, lines), "")
+
+
+def is_pipe(path: PathLike) -> bool:
+    """Whether reading it may have to wait for another program, or for a person."""
+    if path == STANDARD_INPUT:
+        return not sys.stdin.seekable() or sys.stdin.isatty()
+    return not is_bucket(path) and not Path(path).is_file()
 
 
 def is_stream(path: Path) -> bool:

@@ -20,7 +20,7 @@ from summjax.data.records import read_parallel, read_records
 
 logger = logging.getLogger(__name__)
 
-_TABLE = r"\.(?:jsonl|ndjson|json|csv|tsv|parquet)"
+_TABLE = r"\.(?:jsonl|ndjson|json|csv|tsv|parquet|xlsx)"
 _SHARD = r"[-_.]\d+(?:-of-\d+(?:-[0-9a-f]+)?)?"
 _TEXT = r"(?:\.filter)?(?:\.txt)?"
 _LCSTS_PARTS = {"train": "i", "validation": "ii", "test": "iii"}
@@ -79,8 +79,8 @@ class Folder:
         if len(sources) > 1:
             raise self._ambiguous(split, sources)
         if sources and summaries:
-            read = functools.partial(read_parallel, sources[0], summaries)
-            return Part(sources[0], sources + summaries, read, "parallel")
+            read = functools.partial(read_parallel, sources[0], summaries, self._columns.text_encoding)
+            return Part(sources[0], sources + summaries, read, f"parallel{self._columns.encoding or ''}")
         # A lone test.summary is more likely a model's output than half a split.
         if sources or (summaries and not plain_name(summaries[0]).endswith(".summary")):
             missing = "summaries" if sources else "sources"
@@ -119,8 +119,13 @@ class Folder:
         if not files:
             return None
         lines = lines or range(1, len(files) + 1)
-        read = functools.partial(_read_articles, files, lines)
-        return Part(label or files[0].rpartition("/")[0], files, read, f"articles {lines}")
+        read = functools.partial(_read_articles, files, lines, Wanted(self._columns))
+        return Part(
+            label or files[0].rpartition("/")[0],
+            files,
+            read,
+            f"articles {lines}{self._columns.encoding or ''}",
+        )
 
     def _files(self, pattern: str, folders: str = "", *, itself: bool = True) -> list[str]:
         """The files named by `pattern`, here and up to two folders down, in those named by `folders`."""
@@ -149,24 +154,24 @@ def _listing(folder: str) -> tuple[list[str], list[str], list[str]]:
 
 def records_part(files: Sequence[str], columns: Columns) -> Part:
     formats = [PurePath(plain_name(file)).suffix for file in files]
-    return Part(files[0], files, functools.partial(_read_files, files, columns), f"{formats} {columns}")
+    recipe = f"{formats} {columns}{columns.encoding or ''}"
+    return Part(files[0], files, functools.partial(_read_files, files, columns), recipe)
 
 
 def _read_files(files: Sequence[str], columns: Columns) -> Iterator[Record]:
     return itertools.chain.from_iterable(read_records(file, columns) for file in files)
 
 
-def _read_articles(files: Sequence[str], lines: Sequence[int]) -> Iterator[Record]:
+def _read_articles(files: Sequence[str], lines: Sequence[int], wanted: Wanted) -> Iterator[Record]:
+    def read(file: str, line: int) -> Record:
+        (record,) = _ARTICLE_READERS[PurePath(plain_name(file)).suffix](file, wanted)
+        return record._replace(line=line)
+
     with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
         apply = pool.map if is_bucket(files[0]) else map  # A bucket takes long to answer each request.
         step = 8 * _DOWNLOADS_AT_ONCE
         for start in range(0, len(files), step):
-            yield from apply(_read_article, files[start : start + step], lines[start : start + step])
-
-
-def _read_article(file: str, line: int) -> Record:
-    (record,) = _ARTICLE_READERS[PurePath(plain_name(file)).suffix](file, Wanted())
-    return record._replace(line=line)
+            yield from apply(read, files[start : start + step], lines[start : start + step])
 
 
 def _story_ids(path: str) -> dict[int, str]:

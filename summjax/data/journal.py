@@ -6,14 +6,14 @@ import itertools
 import json
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Self
 
 import filelock
 
 from summjax.base.cache import cache_folder
 from summjax.base.errors import InputError, writing_to
-from summjax.data.files import PathLike, as_path, check_writable, is_bucket, whole_file
+from summjax.data.files import PathLike, as_path, check_writable, is_bucket
 
 logger = logging.getLogger(__name__)
 
@@ -21,9 +21,9 @@ _SECONDS_WORTH_KEEPING = 10
 
 
 class Journal(contextlib.ExitStack):
-    """Finished lines gather in a hidden file, each with the digest of its job and input.
+    """Finished lines gather in a hidden file, each with the digest of its job, its input and itself.
 
-    So a line is reused only for the very input, model and options that made it.
+    So a line is reused only for the very input, model and options that made it, and only if undamaged.
     """
 
     def __init__(self, output: PathLike, job: str) -> None:
@@ -59,7 +59,7 @@ class Journal(contextlib.ExitStack):
         self._file.seek(0)
         for entry in self._file:
             text = next(inputs, None)
-            if text is None or not (entry.startswith(self._key(text)) and entry.endswith(b"\n")):
+            if text is None or entry != self._entry(text, entry.partition(b" ")[2]):
                 inputs = itertools.chain([] if text is None else [text], inputs)
                 break
             done, end = done + 1, end + len(entry)
@@ -69,13 +69,12 @@ class Journal(contextlib.ExitStack):
         return done, inputs
 
     def add(self, text: str, line: str) -> None:
-        self._file.write(self._key(text) + line.encode() + b"\n")
+        self._file.write(self._entry(text, line.encode()))
         self._file.flush()
 
-    def finish(self) -> None:
+    def finish(self, save: Callable[[PathLike, Iterator[str]], None]) -> None:
         self._file.seek(0)
-        with whole_file(self._output, binary=True) as file:
-            file.writelines(entry.partition(b" ")[2] for entry in self._file)
+        save(self._output, (entry.partition(b" ")[2].decode() for entry in self._file))
         self._file.truncate(0)
 
     def _drop_quick_work(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -87,6 +86,6 @@ class Journal(contextlib.ExitStack):
         if not self._path.stat().st_size:
             self._path.unlink()
 
-    def _key(self, text: str) -> bytes:
-        content = json.dumps([self._job, text]).encode()
-        return hashlib.blake2b(content, digest_size=8).hexdigest().encode() + b" "
+    def _entry(self, text: str, line: bytes) -> bytes:
+        content = json.dumps([self._job, text, getattr(text, "fields", {})]).encode() + line
+        return hashlib.blake2b(content, digest_size=8).hexdigest().encode() + b" " + line

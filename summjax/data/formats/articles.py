@@ -15,9 +15,9 @@ _SHARE_BOX = {
 }
 
 
-def read_story(path: PathLike, _: Wanted) -> Iterator[Record]:
+def read_story(path: PathLike, wanted: Wanted) -> Iterator[Record]:
     """As See et al. and TFDS do, this ends each line with a full stop: captions and highlights have none."""
-    lines = list(filter(None, map(str.strip, read_lines(path))))
+    lines = list(filter(None, map(str.strip, read_lines(path, encoding=wanted.columns.text_encoding))))
     tokenized = 2 * sum(line.endswith(" .") for line in lines) > sum(line.endswith(".") for line in lines)
     stop = " ." if tokenized else "."
     article: list[str] = []
@@ -31,11 +31,11 @@ def read_story(path: PathLike, _: Wanted) -> Iterator[Record]:
     yield Record(" ".join(article), ("\n".join(highlights),), 1)
 
 
-def read_xsum(path: PathLike, _: Wanted) -> Iterator[Record]:
+def read_xsum(path: PathLike, wanted: Wanted) -> Iterator[Record]:
     """As TFDS does, this drops the lines of the page's share box."""
     sections: dict[str, list[str]] = {}
     section: list[str] = []
-    for line in filter(None, map(str.strip, read_lines(path))):
+    for line in filter(None, map(str.strip, read_lines(path, encoding=wanted.columns.text_encoding))):
         if heading := _SECTION.fullmatch(line):
             section = sections.setdefault(heading[1], [])
         elif line not in _SHARE_BOX:

@@ -7,12 +7,19 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from summjax.base.errors import InputError
-from summjax.data.fields import FieldError, Record, Wanted, find_field, matching
+from summjax.data.fields import (
+    HEADER_WITHIN_ROWS,
+    FieldError,
+    Record,
+    Wanted,
+    find_field,
+    matching,
+    table_records,
+)
 from summjax.data.files import MAX_LINE_CHARACTERS, PathLike, is_fence, plain_name, read_lines
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"  # No line holds one.
-_HEADER_WITHIN_LINES = 50
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
 _RULE = re.compile(r"[|:\s]*---[-|:\s]*")
 _LONGEST_GUESSED_HEADER = 1000
@@ -32,24 +39,11 @@ class _Sought(NamedTuple):
     count_known: Callable[[Sequence[str]], int]
     needed: int
 
-    @classmethod
-    def of(cls, wanted: Wanted) -> "_Sought":
-        return cls(wanted.count_known, wanted.source + wanted.summary + wanted.label)
-
 
 def read_delimited(path: PathLike, wanted: Wanted) -> Iterator[Record]:
-    header, rows = _table(path, _Sought.of(wanted))
-    if header is None:
-        return
-    line = header.line
-    try:
-        chosen = wanted.choose(header.names)
-        places = [None if name is None else header.names.index(name) for name in chosen]
-        for line, cells in rows:
-            source, summary, label = ["" if place is None else cells[place] for place in places]
-            yield chosen.record(source, summary, label, line)
-    except FieldError as error:
-        raise InputError(f"{path}, line {line}: {error}") from error
+    header, rows = _table(path, _Sought(wanted.count_known, wanted.needed), wanted.columns.text_encoding)
+    if header is not None:
+        yield from table_records(f"{path}, line", header.line, header.names, rows, wanted)
 
 
 def read_columns(path: PathLike, names: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
@@ -65,10 +59,12 @@ def read_columns(path: PathLike, names: Sequence[str]) -> Iterator[tuple[int, li
         yield line, [cells[place] for place in places]
 
 
-def _table(path: PathLike, sought: _Sought) -> tuple[_Header | None, Iterator[tuple[int, list[str]]]]:
+def _table(
+    path: PathLike, sought: _Sought, encoding: str | None = None
+) -> tuple[_Header | None, Iterator[tuple[int, list[str]]]]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    lines = read_lines(path)
-    head = list(itertools.islice(lines, _HEADER_WITHIN_LINES))
+    lines = read_lines(path, encoding=encoding)
+    head = list(itertools.islice(lines, HEADER_WITHIN_ROWS))
     header = _find_header(
         head, sought, "\t" + _SEPARATORS if plain_name(path).endswith("tsv") else _SEPARATORS
     )
@@ -77,7 +73,7 @@ def _table(path: PathLike, sought: _Sought) -> tuple[_Header | None, Iterator[tu
 
 def is_header(line: str, wanted: Wanted) -> bool:
     """Whether the first line of a plain text looks like a table's."""
-    header = _as_header(1, line[:_LONGEST_GUESSED_HEADER], _SEPARATORS, _Sought.of(wanted))
+    header = _as_header(1, line[:_LONGEST_GUESSED_HEADER], _SEPARATORS, _Sought(wanted.count_known, 1))
     return len(header.names) > 1 and not header.padded and wanted.count_known(header.names) > 0
 
 

@@ -9,12 +9,13 @@ from typing import Any
 from pydantic_core import from_json
 
 from summjax.base.errors import InputError
-from summjax.data.fields import FieldError, Record, Wanted
+from summjax.data.fields import SAMPLE_ROWS, Chosen, FieldError, Record, Wanted
 from summjax.data.files import (
     MAX_LINE_CHARACTERS,
     PathLike,
     display_name,
     is_fence,
+    is_pipe,
     joined,
     plain_name,
     read_lines,
@@ -27,20 +28,27 @@ _DOCUMENT_START = re.compile(r'\s*(?:(?:\[\s*\{|\[|\{)\s*$|\[\s*\{\s*")')
 
 def read_json_lines(path: PathLike, wanted: Wanted) -> Iterator[Record]:
     longest = MAX_DOCUMENT_CHARACTERS if plain_name(path).endswith(".json") else MAX_LINE_CHARACTERS
-    return parse_json_lines(path, read_lines(path, longest), wanted)
+    return parse_json_lines(path, read_lines(path, longest, wanted.columns.text_encoding), wanted)
 
 
 def parse_json_lines(path: PathLike, lines: Iterable[str], wanted: Wanted) -> Iterator[Record]:
     first, lines = first_line(lines)
     unit, parse = ("record", _listed) if _DOCUMENT_START.match(first) else ("line", _one_a_line)
-    choose = functools.lru_cache(maxsize=64)(wanted.choose)
-    for number, fields in parse(path, lines):
+    records = parse(path, lines)
+    head = list(itertools.islice(records, 1 if is_pipe(path) else SAMPLE_ROWS))
+    sample = [fields for _, fields in head if isinstance(fields, dict)]
+
+    @functools.lru_cache(maxsize=64)
+    def choose(keys: tuple[str, ...]) -> tuple[Chosen, tuple[str | None, ...]]:
+        chosen = wanted.choose(keys, sample)
+        return chosen, chosen.names
+
+    for number, fields in itertools.chain(head, records):
         try:
             if not isinstance(fields, dict):
                 raise FieldError(f"expected one JSON object a {unit} (found {type(fields).__name__})")
-            chosen = choose(tuple(fields))
-            source, summary = fields.get(chosen.source, ""), fields.get(chosen.summary, "")
-            yield chosen.record(source, summary, fields.get(chosen.label), number)
+            chosen, names = choose(tuple(fields))
+            yield chosen.record([*map(fields.get, names)], number)
         except FieldError as error:
             raise InputError(f"{display_name(path)}, {unit} {number}: {error}") from error
 

@@ -11,9 +11,9 @@ _LEAST_RELEVANCE = 3
 _MAX_RECORD_LINES = 1000
 
 
-def read_lcsts(path: PathLike, _: Wanted) -> Iterator[Record]:
+def read_lcsts(path: PathLike, wanted: Wanted) -> Iterator[Record]:
     """The pairs without a human score, as in part I, or with one of 3 or more."""
-    for line, document in _documents(path):
+    for line, document in _documents(path, wanted.columns.text_encoding):
         source, summary = _between(document, "short_text"), _between(document, "summary")
         if source is None or summary is None:
             raise InputError(f"{path}, line {line}: a <doc> needs a <summary> and a <short_text>")
@@ -24,10 +24,10 @@ def read_lcsts(path: PathLike, _: Wanted) -> Iterator[Record]:
             yield Record(source, (summary,), line)
 
 
-def _documents(path: PathLike) -> Iterator[tuple[int, str]]:
+def _documents(path: PathLike, encoding: str) -> Iterator[tuple[int, str]]:
     start = 0
     lines: list[str] = []
-    for number, line in enumerate(map(str.strip, read_lines(path)), start=1):
+    for number, line in enumerate(map(str.strip, read_lines(path, encoding=encoding)), start=1):
         if line.startswith(("<doc ", "<doc>")):
             if lines:
                 break

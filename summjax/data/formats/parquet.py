@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from summjax.base.errors import InputError
-from summjax.data.fields import FieldError, Record, Wanted
+from summjax.data.fields import SAMPLE_ROWS, FieldError, Record, Wanted
 from summjax.data.files import PathLike, open_bytes
 
 _BATCH_ROWS = 1024
@@ -15,9 +15,12 @@ def read_parquet(path: PathLike, wanted: Wanted) -> Iterator[Record]:
     with open_bytes(path) as file:
         table, number = _open(file), 0
         try:
-            chosen = wanted.choose(table.schema_arrow.names)
-            for number, (source, summary, label) in enumerate(_rows(table, chosen), start=1):
-                yield chosen.record(source, summary, label, number)
+            texts = [field.name for field in table.schema_arrow if "string" in str(field.type)]
+            first = next(table.iter_batches(SAMPLE_ROWS, columns=texts, use_threads=False), None)
+            sample = first.to_pylist() if first else []
+            chosen = wanted.choose(table.schema_arrow.names, sample)
+            for number, values in enumerate(_rows(table, chosen.names), start=1):
+                yield chosen.record(values, number)
         except FieldError as error:
             raise InputError(f"{path}{f', row {number}' if number else ''}: {error}") from error
 
