@@ -24,6 +24,7 @@ _LIGATURE = re.compile("[\ufb00-\ufb06]")
 
 
 def read_pdf(data: bytes, path: PathLike, _: str | None) -> str:
+    require_extra("documents", "pypdf", needed_by=f"{display_name(path)}: reading PDF")
     pages = [list(filter(None, map(str.strip, text.splitlines()))) for text in _page_texts(data)]
     if not any(pages):
         raise ValueError("the PDF has no text; if it is a scan, run OCR on it first")
@@ -35,7 +36,6 @@ def read_pdf(data: bytes, path: PathLike, _: str | None) -> str:
 
 
 def _page_texts(data: bytes) -> Iterator[str]:
-    require_extra("documents", "pypdf", needed_by="reading PDF")
     import pypdf
 
     try:

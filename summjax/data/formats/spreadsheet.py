@@ -22,6 +22,7 @@ _Rows = Iterator[tuple[int, list[Any]]]
 
 
 def read_spreadsheet(path: PathLike, wanted: Wanted) -> Iterator[Record]:
+    require_extra("documents", "openpyxl", needed_by=f"{path}: reading a workbook")
     with open_decompressed(path) as file:
         sheets = [
             (sheet.title, *table)
@@ -37,7 +38,6 @@ def read_spreadsheet(path: PathLike, wanted: Wanted) -> Iterator[Record]:
 
 
 def _workbook(file: io.BytesIO) -> Any:
-    require_extra("documents", "openpyxl", needed_by="reading .xlsx")
     import openpyxl
 
     if not zipfile.is_zipfile(file):
