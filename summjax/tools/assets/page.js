@@ -40,3 +40,14 @@ function download(name, blob) {
 }
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Keeps a CSS variable at the height of an element that sticks to the top, for whatever must stay below it. */
+function trackHeight(element, variable) {
+  const update = () => document.documentElement.style.setProperty(variable, `${element.offsetHeight}px`);
+  new ResizeObserver(update).observe(element);
+}
+
+/** Browsers leave what the keyboard has focused under a sticky element, whatever its scroll margin. */
+function revealFocus({ target }) {
+  if (target.matches(":focus-visible")) target.scrollIntoView({ block: "nearest" });
+}

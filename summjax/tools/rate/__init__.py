@@ -13,9 +13,12 @@ from summjax.data.files import PathLike, as_path, check_writable, path_list, who
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.tools.page import write_page
 from summjax.tools.rate.answers import read_answers
+from summjax.tools.rate.copies import without_copies
 from summjax.tools.rate.results import results
 from summjax.tools.rate.study import LETTERS, REFERENCE, Item, Study
 from summjax.tools.rate.table import write_table
+
+_SCRIPTS = "questions", "storage", "csv", "view", "raters", "input"
 
 
 def make_study(
@@ -43,24 +46,24 @@ def make_study(
     _check_new(output, key)
     sources, references = read_split(data, split, limit, columns)
     seed = secrets.randbits(48) if seed is None else seed
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     filled = [index for index, source in enumerate(sources) if source.strip()]
     if not filled:
         raise InputError(f"{data}: every source is empty")
-    drawn = dice.sample(filled, min(examples, len(filled)))
+    drawn = rng.sample(filled, min(examples, len(filled)))
     sources, references = [sources[index] for index in drawn], [references[index] for index in drawn]
     streams = summarize_with_each(models, sources, references, precision, options)
     written = [[result.summary for result in stream] for _, stream in streams]
-    written.append(list(map(dice.choice, references)))
+    written.append(list(map(rng.choice, references)))
     items = [
-        Item.shuffled(index + 1, source, dict(zip(names, summaries, strict=True)), dice)
+        Item.shuffled(index + 1, source, dict(zip(names, summaries, strict=True)), rng)
         for index, source, *summaries in zip(drawn, sources, *written, strict=True)
     ]
     study = Study(data=f"{data}, {split}", seed=seed, systems=names, items=items)
     _check_new(output, key)  # Decoding may have taken long.
     with whole_file(key) as file:
         file.write(study.model_dump_json(indent=1))
-        write_page(output, "rate", [], study.for_raters())
+        write_page(output, "rate", _SCRIPTS, study.for_raters())
     return key
 
 
@@ -69,10 +72,10 @@ def read_ratings(
 ) -> dict[str, Any]:
     """The figures of a study from its raters' files. `table` is a CSV file for every answer, unblinded."""
     study = Study.read(key)
-    answers = read_answers(study, path_list(files))
+    answers, copies = without_copies(*read_answers(study, path_list(files)))
     if table is not None:
         write_table(table, study, answers)
-    return results(study, answers)
+    return results(study, answers) | {"copies": copies}
 
 
 def _system_names(models: PathLike | Sequence[PathLike]) -> list[str]:

@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 PERSON = "person"
 
-_WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:[.,]0{1,2})?")  # A spreadsheet may add decimals.
+_ZERO_DECIMALS = re.compile(r"(?<=\d)[.,]00?$")  # A spreadsheet may add them.
 _YES, _NO = ("1", "yes", "true", "x"), ("", "0", "no", "false")
 
 
@@ -31,16 +31,16 @@ Answers = dict[Question, int]
 """A point on the scale, or the place of the chosen candidate."""
 
 
-def read_answers(study: Study, paths: Sequence[PathLike]) -> Answers:
-    """An answer that comes again, as in a rater's earlier file, counts once. One that differs is refused."""
+def read_answers(study: Study, paths: Sequence[PathLike]) -> tuple[Answers, dict[str, PathLike]]:
+    """With each rater's file. An answer that comes again counts once, and one that differs is refused."""
     answers: Answers = {}
     places: dict[Question, str] = {}
+    files: dict[str, PathLike] = {}
     for path in paths:
         found = list(_answers_in(study, path))
-        if not found:
-            logger.warning(f"{path}: has no ratings")
-        elif all(question in answers for _, question, _ in found):
-            logger.warning(f"{path}: adds nothing to the files before it")
+        if all(question in answers for _, question, _ in found):
+            cause = f"repeats answers from {files[found[0][1].rater]}" if found else "has no ratings"
+            logger.warning(f"{path}: {cause}, and adds nothing")
         for place, question, answer in found:
             if answers.setdefault(question, answer) != answer:
                 raise InputError(
@@ -48,10 +48,10 @@ def read_answers(study: Study, paths: Sequence[PathLike]) -> Answers:
                     f"{question.item + 1} at {places[question]}; keep only that rater's latest answers, "
                     "or, if these are two people, give one of them another name"
                 )
-            places[question] = place
+            places[question], files[question.rater] = place, path
     if not answers:
         raise InputError("there are no ratings to read")
-    return answers
+    return answers, files
 
 
 def _answers_in(study: Study, path: PathLike) -> Iterator[tuple[str, Question, int]]:
@@ -73,24 +73,15 @@ def _answers_in(study: Study, path: PathLike) -> Iterator[tuple[str, Question, i
         candidate = letters.index(letter.upper())
         for criterion, point in zip(CRITERIA, points, strict=True):
             if point:
-                yield (
-                    place,
-                    Question(rater, item, candidate, criterion),
-                    _number(place, criterion, point, SCALE),
-                )
-        if (choice := _whole(person).lower()) in _YES:
+                question = Question(rater, item, candidate, criterion)
+                yield place, question, _number(place, criterion, point, SCALE)
+        if (choice := _ZERO_DECIMALS.sub("", person).lower()) in _YES:
             yield place, Question(rater, item, None, PERSON), candidate
         elif choice not in _NO:
             raise InputError(f"{place}: {PERSON} must be 1, 0 or empty, not {person!r}")
 
 
-def _whole(text: str) -> str:
-    return found[1] if (found := _WHOLE_NUMBER.fullmatch(text)) else text
-
-
 def _number(place: str, column: str, text: str, allowed: range) -> int:
-    if not _WHOLE_NUMBER.fullmatch(text) or int(_whole(text)) not in allowed:
-        raise InputError(
-            f"{place}: {column} must be a whole number from {allowed[0]} to {allowed[-1]}, not {text!r}"
-        )
-    return int(_whole(text))
+    if (digits := _ZERO_DECIMALS.sub("", text).lstrip("0")) not in map(str, allowed):
+        raise InputError(f"{place}: {column} must be a whole number from 1 to {allowed[-1]}, not {text!r}")
+    return int(digits)

@@ -24,9 +24,8 @@ def percentage(shares: Floats) -> dict[str, Any]:
     if count := len(shares):
         share, weight = shares.mean(), ndtri(_UPPER) ** 2 / count
         reach = np.sqrt(weight * share * (1 - share) + weight**2 / 4)
-        interval = np.clip(
-            100 * (share + weight / 2 + np.array([-reach, reach])) / (1 + weight), 0, 100
-        ).tolist()
+        ends = (share + weight / 2 + np.array([-reach, reach])) / (1 + weight)
+        interval = np.clip(100 * ends, 0, 100).tolist()
     return {"mean": mean(100 * shares), "interval": interval, "examples": count}
 
 
@@ -34,9 +33,8 @@ def paired_test(differences: Floats) -> dict[str, Any]:
     """Student's, two-sided. Where all differences are equal it is undefined, and the sign test stands in."""
     differences, p_value = _rated(differences), None
     if interval := _student_interval(differences):
-        p_value = float(
-            2 * stdtr(len(differences) - 1, -abs(differences.mean()) / _standard_error(differences))
-        )
+        statistic = differences.mean() / _standard_error(differences)
+        p_value = float(2 * stdtr(len(differences) - 1, -abs(statistic)))
     elif len(differences) > 1:
         p_value = 1.0 if np.isclose(differences[0], 0) else 2.0 ** (1 - len(differences))
     return {"difference": mean(differences), "difference_interval": interval, "p_value": p_value}

@@ -33,10 +33,9 @@ def results(study: Study, answers: Answers) -> dict[str, Any]:
 
     # What raters who guess would choose: every candidate as often.
     guesses: _Units = {key: list(range(len(rated[key[0]].candidates))) for key in choices}
+    shares = {name: [_shares(name, rated, each) for each in (choices, guesses)] for name in study.systems}
     for entry in systems:
-        entry["taken_for_person"] = _rate(
-            *(_shares(entry["system"], rated, each) for each in (choices, guesses))
-        )
+        entry["taken_for_person"] = _rate(*shares[entry["system"]])
 
     # A system's place among the candidates changes from item to item, so its name is what is agreed on.
     chosen_systems = [
@@ -51,7 +50,7 @@ def results(study: Study, answers: Answers) -> dict[str, Any]:
         "questions": sum(len(item.candidates) * len(CRITERIA) + 1 for item in study.items),
         "answers": dict(sorted(collections.Counter(question.rater for question in answers).items())),
         "systems": systems,
-        "turing_test": _rate(*(1 - _shares(REFERENCE, rated, each) for each in (choices, guesses))),
+        "turing_test": _rate(*(1 - each for each in shares[REFERENCE])),
         "alpha": {
             **{criterion: krippendorff_alpha(units[criterion].values(), "ordinal") for criterion in CRITERIA},
             PERSON: krippendorff_alpha(chosen_systems, "nominal"),

@@ -1,18 +1,17 @@
 """A study: which examples raters see, in which order, and who wrote each summary."""
 
-import json
 import random
 import secrets
 import string
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from summjax.base.errors import InputError
 from summjax.base.settings import Settings
 from summjax.data.files import PathLike, read_lines
-from summjax.tools.rate.blinding import neutral
+from summjax.tools.rate.blinding import legend, neutral, readable
 
 REFERENCE = "reference"
 LETTERS = string.ascii_uppercase
@@ -40,13 +39,18 @@ class Item(Settings):
     candidates: Annotated[tuple[Candidate, ...], Field(min_length=1, max_length=len(LETTERS))]
 
     @classmethod
-    def shuffled(cls, number: int, source: str, summaries: dict[str, str], dice: random.Random) -> Self:
+    def shuffled(cls, number: int, source: str, summaries: dict[str, str], rng: random.Random) -> Self:
         writers: dict[str, list[str]] = {}
         for system, summary in summaries.items():
             writers.setdefault(neutral(summary, source), []).append(system)
         candidates = [Candidate(text=text, systems=tuple(systems)) for text, systems in writers.items()]
-        dice.shuffle(candidates)
+        rng.shuffle(candidates)
         return cls(number=number, source=source, candidates=tuple(candidates))
+
+    def for_raters(self) -> dict[str, Any]:
+        source, texts = readable(self.source), [candidate.text for candidate in self.candidates]
+        summaries = dict(zip(LETTERS, texts, strict=False))
+        return {"source": source, "summaries": summaries, "legend": legend([source, *texts])}
 
 
 class Study(Settings):
@@ -73,27 +77,12 @@ class Study(Settings):
 
     @classmethod
     def read(cls, path: PathLike) -> Self:
-        origin = f"{path}: not the key that `summjax rate make` wrote beside the page"
         try:
-            values = json.loads("\n".join(read_lines(path)))
-        except json.JSONDecodeError:
-            raise InputError(origin) from None
-        return cls.parse(values, origin)
+            return cls.model_validate_json("\n".join(read_lines(path)))
+        except ValidationError:
+            raise InputError(f"{path}: not the key that `summjax rate make` wrote beside the page") from None
 
     def for_raters(self) -> dict[str, Any]:
         """All that the page holds."""
-        return {
-            "study": self.id,
-            "criteria": CRITERIA,
-            "scale": list(SCALE),
-            "columns": COLUMNS,
-            "items": [
-                {
-                    "source": item.source,
-                    "summaries": {
-                        letter: each.text for letter, each in zip(LETTERS, item.candidates, strict=False)
-                    },
-                }
-                for item in self.items
-            ],
-        }
+        items = [item.for_raters() for item in self.items]
+        return {"study": self.id, "criteria": CRITERIA, "scale": [*SCALE], "columns": COLUMNS, "items": items}

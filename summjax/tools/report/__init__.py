@@ -20,9 +20,11 @@ from summjax.runs.loading import load_checker
 from summjax.scoring import load_judges
 from summjax.tools.page import write_page
 from summjax.tools.report.curves import training_curves
-from summjax.tools.report.findings import add_findings
-from summjax.tools.report.workings import ATTENTION_LEVELS, packed, workings
+from summjax.tools.report.facts import add_facts
+from summjax.tools.report.inspection import ATTENTION_LEVELS, inspection, packed
 from summjax.tools.tables.scores import comparison_tables, footnotes
+
+_SCRIPTS = "passage", "figures", "curves", "heatmap", "graph", "source", "summary", "example", "listing"
 
 
 def report(
@@ -74,7 +76,7 @@ def report(
         for metric, values in score_examples(summaries, references, protocol=protocol).items():
             for example, value in zip(shown, values, strict=False):
                 example["summaries"][column]["scores"][names.title(metric)] = round(value, 2)
-    notes = [] if facts is False else add_findings(shown, fact_examples, loaded, triples)
+    notes = [] if facts is False else add_facts(shown, fact_examples, loaded, triples)
     page = {
         "data": f"{data}, {split}",
         "count": len(sources),
@@ -89,7 +91,7 @@ def report(
         "attentionLevels": ATTENTION_LEVELS,
         "examples": shown,
     }
-    write_page(output, "report", ["passage", "curves", "heatmap", "graph", "example"], page)
+    write_page(output, "report", _SCRIPTS, page)
     return results
 
 
@@ -103,13 +105,12 @@ def _shown_as_they_come(results: Iterator[Summary], shown: list[dict[str, Any]])
                     "scores": {},
                     "sourceCut": bool(result.source_truncated),
                     "summaryCut": result.finish_reason == "max_length",
-                    "workings": packed(workings(example["source"], result)),
+                    "inspection": packed(inspection(example["source"], result)),
                 }
             )
         yield result.summary
 
 
 def _rows(table: Table) -> list[tuple[str, ...]]:
-    return list(
-        zip(*([str(column.header), *map(str, column.cells)] for column in table.columns), strict=True)
-    )
+    columns = ([str(column.header), *map(str, column.cells)] for column in table.columns)
+    return list(zip(*columns, strict=True))

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import numpy as np
 import pytest
@@ -82,8 +83,8 @@ def test_one_answer_gives_no_interval_and_no_agreement(read, summjax_command, tm
 
 
 def test_intervals_and_tests_are_those_of_scipy(tmp_path):
-    dice = np.random.default_rng(0)
-    points, fooled = dice.integers(1, 6, (2, 20)), dice.integers(0, 2, 20)
+    rng = np.random.default_rng(0)
+    points, fooled = rng.integers(1, 6, (2, 20)), rng.integers(0, 2, 20)
     systems = ["a", "reference"]
     item = {"number": 1, "source": "", "candidates": [{"text": "", "systems": [each]} for each in systems]}
     (tmp_path / "key").write_text(
@@ -91,8 +92,9 @@ def test_intervals_and_tests_are_those_of_scipy(tmp_path):
     )
     # Raters who agree add no examples, so they must not narrow an interval.
     rows = [
-        f"s,{rater},{index + 1},{letter},{points[place, index]},{3 + place},3,{int(fooled[index] != place)}"
-        for rater in "xyz"
+        f"s,{rater},{index + 1},{letter},{points[place, index]},{3 + place},{3 if index % 3 == own else ''},"
+        f"{int(fooled[index] != place)}"
+        for own, rater in enumerate("xyz")
         for index in range(20)
         for place, letter in enumerate("AB")
     ]
@@ -116,6 +118,30 @@ def test_intervals_and_tests_are_those_of_scipy(tmp_path):
         100 * np.array(rate.proportion_ci(method="wilson"))
     )
     assert set(results["alpha"].values()) == {1, None}
+
+
+def renamed(rows, name):
+    return [row.replace("Ann", name) for row in rows]
+
+
+@pytest.mark.parametrize("rows", [ANN, ANN[:4]], ids=["whole", "saved earlier"])
+def test_a_copy_under_another_name_is_no_second_rater(read, caplog, rows):
+    expected = read(ANN, BOB)
+    assert read(renamed(rows, "Cy"), ANN, BOB) == expected | {"copies": {"cy": "ann"}}
+    assert re.search(r"cy \(.*0.csv\) are identical to those of ann \(.*1.csv\)", caplog.text)
+    assert set(read(ANN, renamed(rows, "Cy"))["alpha"].values()) == {None}
+
+
+def test_raters_who_nearly_agree_both_count_and_are_pointed_out(read, caplog):
+    assert read(ANN, renamed(ANN[:1], "Cy"))["answers"] == {"ann": 17, "cy": 4}
+    assert caplog.text == ""
+    assert read(ANN, ["s,Cy,1,A,1,4,3,1", *renamed(ANN[1:], "Cy")])["answers"] == {"ann": 17, "cy": 17}
+    assert "16 of 17 answers of cy" in caplog.text
+
+
+def test_a_file_given_twice_is_pointed_out(read, caplog):
+    read(ANN, ANN)
+    assert re.search(r"1.csv: repeats answers from .*0.csv", caplog.text)
 
 
 def test_repeated_partial_joined_and_resaved_files_change_nothing(read):

@@ -16,7 +16,7 @@ ATTENTION_LEVELS = 200
 """Weights are rounded to halves of a percent, so that most of a long row is zeros, and packs into little."""
 
 
-def workings(source: str, result: Summary) -> dict[str, Any]:
+def inspection(source: str, result: Summary) -> dict[str, Any]:
     """A token is its place in its text, or its own spelling if it has no place there."""
     shown: dict[str, Any] = {}
     parts: list[tuple[Summary, Span | None]] = [(result, (0, len(source)))]
@@ -30,9 +30,8 @@ def workings(source: str, result: Summary) -> dict[str, Any]:
             if place
         ]
         if result.compressed:
-            parts = list(
-                zip(result.compressed, (places[pick] for pick in sorted(result.picks)), strict=False)
-            )
+            picked = (places[pick] for pick in sorted(result.picks))
+            parts = list(zip(result.compressed, picked, strict=False))
     written: dict[str, tuple[Summary, Span]] = {}
     for part, place in parts:
         if part.attention and place:
@@ -41,24 +40,30 @@ def workings(source: str, result: Summary) -> dict[str, Any]:
 
 
 def packed(shown: dict[str, Any]) -> str:
-    return base64.b64encode(zlib.compress(json.dumps(shown, separators=(",", ":")).encode())).decode()
+    return base64.b64encode(zlib.compress(json.dumps(shown, separators=(",", ":")).encode(), 9)).decode()
 
 
 def _attention(source: str, summary: str, parts: list[tuple[Summary, Span]]) -> dict[str, Any]:
     """Each part attends only to its own piece of the source."""
+
+    def joined(field: str) -> list[Any]:
+        return [value for part, _ in parts for value in getattr(part, field) or ()]
+
     attention = block_diag(*(part.attention for part, _ in parts))
     coverage = attention.cumsum(axis=0)
-    p_gen = [round(share, 2) for part, _ in parts for share in part.p_gen or ()]
+    read = [token for part, place in parts for token in _placed(part.source_tokens or [], source, *place)]
+    copies = min(joined("p_gen"), default=1) < 1 or any(joined("copy_share"))
     return {
-        "read": [
-            token for part, place in parts for token in _placed(part.source_tokens or [], source, *place)
-        ],
-        "written": _placed([token for part, _ in parts for token in part.tokens or ()], summary),
+        "read": read,
+        "written": _placed(joined("tokens"), summary),
+        "readContinues": np.flatnonzero(joined("source_continues_word")).tolist(),
+        "writtenContinues": np.flatnonzero(joined("continues_word")).tolist(),
         "attention": np.rint(attention * ATTENTION_LEVELS).astype(int).tolist(),
         "coverage": coverage[-1].round(2).tolist(),
         # See et al. 2017, equation 12, as a mean over the steps.
         "coverageLoss": np.minimum(attention, coverage - attention).sum(axis=1).mean(),
-        "pGen": p_gen if min(p_gen, default=1) < 1 else None,  # A model that can't copy always has 1.
+        "pGen": np.round(joined("p_gen"), 2).tolist() if copies else None,
+        "copyShare": joined("copy_share") if copies else None,
     }
 
 

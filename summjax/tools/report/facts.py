@@ -22,7 +22,7 @@ Example = dict[str, Any]
 _GRAPH_WORDS = 400
 
 
-def add_findings(
+def add_facts(
     examples: list[Example], most: int, checker: Checker | None, supplied: PathLike | None
 ) -> list[str]:
     """Adds them to the first `most` examples in English, and returns notes on what is left out."""

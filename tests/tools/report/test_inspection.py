@@ -8,7 +8,7 @@ from summjax.base.summarizer import Summary
 from summjax.text.conventions import Conventions
 from summjax.text.surface import Source
 from summjax.tools.report.alignment import align
-from summjax.tools.report.workings import ATTENTION_LEVELS, packed, workings
+from summjax.tools.report.inspection import ATTENTION_LEVELS, inspection, packed
 
 
 def spelled(pieces, text):
@@ -31,7 +31,7 @@ def test_tokens_of_every_kind_find_their_text(pieces, text, expected):
 
 
 def test_places_are_those_that_the_tokenizer_knows():
-    dice, conventions = random.Random(0), Conventions(True, False, True, True, True)
+    rng, conventions = random.Random(0), Conventions(True, False, True, True, True)
     words = [
         "The",
         "U.S.",
@@ -48,14 +48,14 @@ def test_places_are_those_that_the_tokenizer_knows():
         "end.\n",
     ]
     for _ in range(100):
-        source = Source.read(" ".join(dice.choices(words, k=40)), conventions, 45, tokenized=False)
+        source = Source.read(" ".join(rng.choices(words, k=40)), conventions, 45, tokenized=False)
         assert align(source.words, source.text) == source.spans
 
 
 def test_coverage_and_its_loss_follow_the_paper():
     attention = np.random.default_rng(0).dirichlet(np.ones(4), size=3)
     result = Summary("x y z", tokens=list("xyz"), source_tokens=list("abcd"), attention=attention.tolist())
-    shown = workings("a b c d", result)
+    shown = inspection("a b c d", result)
     covered, loss = np.zeros(4), 0
     for row in attention:
         loss, covered = loss + np.minimum(row, covered).sum(), covered + row
@@ -72,7 +72,7 @@ def test_a_compressed_sentence_attends_to_its_own_words():
     sentences = ["go on", "go away", "stay here", "go home"]
     parts = [part(sentences[index].split()) for index in (1, 2, 3)]
     result = Summary("go\nstay", source_sentences=sentences, picks=[3, 1, 2], compressed=parts)
-    shown = workings("\n".join(sentences), result)
+    shown = inspection("\n".join(sentences), result)
     assert [sentence["rank"] for sentence in shown["sentences"]] == [None, 2, 3, 1]
     assert shown["read"] == [(6, 8), (9, 13), (14, 18), (19, 23)]
     assert shown["written"] == [(0, 2), (3, 7)]
@@ -82,4 +82,4 @@ def test_a_compressed_sentence_attends_to_its_own_words():
 def test_a_long_article_packs_small():
     attention = np.random.default_rng(0).dirichlet(np.full(1000, 0.02), size=100).tolist()
     result = Summary("word " * 100, tokens=["word"] * 100, source_tokens=["word"] * 1000, attention=attention)
-    assert len(packed(workings("word " * 1000, result))) < len(json.dumps(attention)) / 100
+    assert len(packed(inspection("word " * 1000, result))) < len(json.dumps(attention)) / 100

@@ -3,29 +3,29 @@
 const CELL = 18;
 const MOST_COLUMNS = 54;
 const [FAINTEST, STRONG] = [0.02, 0.25]; // Peaks of a column that is never kept, and always.
-const FIGURE_FONT = { "font-family": "Helvetica, Arial, sans-serif", "font-size": 12 };
+const MOST_COVERED = 10;
+const JOINER = "·";
+const FONT_SLACK = 1.15; // A saved figure may be shown in a wider font.
 const PAINTS = { heat: "#1a56b8", generated: "#d9730d", covered: "#7c5cd6" };
-const PNG_SCALE = 4;
-const LONGEST_PNG_SIDE = 16000; // Browsers draw no larger canvas.
 
-const ruler = document.createElement("canvas").getContext("2d");
-ruler.font = `${FIGURE_FONT["font-size"]}px ${FIGURE_FONT["font-family"]}`;
-const textWidth = (text) => ruler.measureText(text).width;
-
-/** At most `width` wide, and without the characters that XML forbids. */
-function fitted(text, width) {
-  const clean = text.replace(/[\s\p{Cc}\p{Cs}\ufffe\uffff]+/gu, " ");
-  const characters = Array.from(clean).slice(0, width);
-  if (textWidth(clean) <= width) return clean;
-  while (textWidth(`${characters.join("")}…`) > width) characters.pop();
-  return `${characters.join("")}…`;
+/** The tokens' spellings, with a joiner on each side where their word goes on. */
+function tokenLabels(passage, tokens, continuing) {
+  const continues = new Set(continuing);
+  const joint = (index) => (continues.has(index) ? JOINER : "");
+  return tokens.map((place, index) => printable(joint(index) + passage.spelling(place) + joint(index + 1)));
 }
 
-/** Each row's strongest column and as many others as fit, in order, with null for a stretch that is left out. */
-function attendedColumns({ attention, read }) {
+/**
+ * Each row's strongest column, those with most coverage, and as many others as fit. They are in order, with null
+ * for a stretch that is left out.
+ */
+function attendedColumns({ attention, coverage, read }) {
   const all = [...read.keys()];
   const placed = all.filter((column) => Array.isArray(read[column]));
   const kept = new Set(attention.map((row) => descending(placed, row)[0]));
+  descending(all, coverage).forEach((column, rank) => {
+    if (coverage[column] >= (rank < MOST_COVERED ? FAINTEST : 1)) kept.add(column);
+  });
   const shows = (column) => kept.has(column) || (kept.has(column - 1) && kept.has(column + 1));
   const layout = () =>
     all.flatMap((column) => (shows(column) ? [column] : !column || shows(column - 1) ? [null] : []));
@@ -37,21 +37,23 @@ function attendedColumns({ attention, read }) {
   return layout();
 }
 
-const descending = (places, values) => [...places].sort((one, other) => values[other] - values[one]);
-
-function heatMap(workings, rowNames, sourceNames, everything) {
-  const { attention, coverage, pGen } = workings;
-  const columns = everything ? [...sourceNames.keys()] : attendedColumns(workings);
-  const names = columns.map((column) => (column === null ? "…" : fitted(sourceNames[column], 110)));
-  const labels = rowNames.map((name) => fitted(name, 130));
+/** `columns` are the places of the source's tokens to show. With `shorten`, long labels are cut. */
+function heatMap(inspection, rowNames, sourceNames, columns, { shorten = false } = {}) {
+  const { attention, coverage, pGen } = inspection;
+  const label = (name) => (shorten ? fitted(name, 150) : name);
+  const names = columns.map((column) => (column === null ? "…" : label(sourceNames[column])));
+  const labels = rowNames.map(label);
+  const hasPieces = inspection.readContinues.length + inspection.writtenContinues.length > 0;
   const language = languageOf(names.join(""));
   const slant = language ? 90 : 60; // Chinese characters stand upright, and a slanted word would cross them.
-  const widest = (texts) => Math.ceil(Math.max(0, ...texts.map(textWidth)));
+  const angle = (slant * Math.PI) / 180;
+  const widest = (texts) => Math.ceil(FONT_SLACK * Math.max(0, ...texts.map(textWidth)));
   const labelEnd = widest([...labels, "coverage"]) + 8;
   const left = labelEnd + (pGen ? 52 : 8);
-  const top = Math.ceil(widest(names) * Math.sin((slant * Math.PI) / 180)) + 22;
+  const top = Math.ceil(widest(names) * Math.sin(angle)) + 22;
   const [right, bottom] = [left + columns.length * CELL, top + labels.length * CELL];
-  const [width, height] = [Math.max(right + 56, left + 250), bottom + 76];
+  const labelTips = names.map((name, place) => left + (place + 1) * CELL + widest([name]) * Math.cos(angle));
+  const [width, height] = [Math.ceil(Math.max(right, left + 290, ...labelTips)) + 20, bottom + 76];
   const peak = Math.max(...attention.map((row) => Math.max(...row))) || 1;
   const fullest = Math.max(1, ...coverage);
 
@@ -78,7 +80,7 @@ function heatMap(workings, rowNames, sourceNames, everything) {
     if (column === null) return name;
     const cells = attention.map((row, step) => {
       if (!row[column]) return null;
-      const tip = `${labels[step]} → ${names[place]}: ${percent(row[column])}`;
+      const tip = `${rowNames[step]} → ${sourceNames[column]}: ${percent(row[column])}`;
       const strength = { "fill-opacity": (row[column] / peak).toFixed(3) };
       return box("heat", x, top + step * CELL, CELL, CELL, strength, tip);
     });
@@ -122,42 +124,26 @@ function heatMap(workings, rowNames, sourceNames, everything) {
     text(left - 8, bottom + 63, "attention", "end", muted),
     text(left, bottom + 63, "0", "start", muted),
     text(left + 114, bottom + 63, peak.toFixed(2), "start", muted),
+    hasPieces && text(left + 150, bottom + 63, `${JOINER} marks where a word goes on`, "start", muted),
   );
 }
 
-const percent = (share) => `${Math.round(100 * share)}%`;
-const markupOf = (figure) => new XMLSerializer().serializeToString(figure);
-
-function saveSvg(figure, name) {
-  download(`${name}.svg`, new Blob([markupOf(figure)], { type: "image/svg+xml" }));
-}
-
-async function savePng(figure, name) {
-  const image = html("img", { src: `data:image/svg+xml,${encodeURIComponent(markupOf(figure))}` });
-  await image.decode();
-  const scale = Math.min(PNG_SCALE, LONGEST_PNG_SIDE / Math.max(image.width, image.height));
-  const canvas = html("canvas", {
-    width: Math.floor(image.width * scale),
-    height: Math.floor(image.height * scale),
-  });
-  canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
-  canvas.toBlob((blob) => download(`${name}.png`, blob));
-}
-
 /** The figure, with its buttons. `name` is that of the saved file. */
-function heatMapPanel(workings, rowNames, sourceNames, name) {
+function heatMapPanel(inspection, rowNames, sourceNames, name) {
   const long = sourceNames.length > MOST_COLUMNS;
   const frame = html("div", { class: "scrolls", tabindex: 0 });
-  const draw = (everything) => frame.replaceChildren(heatMap(workings, rowNames, sourceNames, everything));
-  const toggle = html("input", { type: "checkbox", onchange: () => draw(toggle.checked) });
-  draw(!long);
+  const columns = () => (long && !toggle.checked ? attendedColumns(inspection) : [...sourceNames.keys()]);
+  const figure = (options) => heatMap(inspection, rowNames, sourceNames, columns(), options);
+  const draw = () => frame.replaceChildren(figure({ shorten: true }));
+  const toggle = html("input", { type: "checkbox", onchange: draw });
+  draw();
   const tools = html(
     "div",
     { class: "row faint" },
-    `Coverage loss ${workings.coverageLoss.toFixed(2)} a token`,
+    `Coverage loss ${inspection.coverageLoss.toFixed(2)} a token`,
     long && html("label", {}, toggle, ` all ${sourceNames.length} tokens, not only the most attended`),
-    html("button", { class: "right", onclick: () => saveSvg(frame.firstChild, name) }, "Save SVG"),
-    html("button", { onclick: () => savePng(frame.firstChild, name) }, "Save PNG"),
+    html("button", { class: "right save-svg", onclick: () => saveSvg(figure(), name) }, "Save SVG"),
+    html("button", { class: "save-png", onclick: () => savePng(figure(), name) }, "Save PNG"),
   );
   return [tools, frame];
 }
