@@ -23,7 +23,7 @@ from typing import Any
 import summjax
 from benchmarks.corpora import data_root
 from benchmarks.processes import run_summjax
-from summjax.api import read_split
+from summjax.api.evaluation import read_split
 from summjax.data.corpus import Corpus
 from summjax.data.records import USUAL_COLUMNS
 from summjax.extractive.document import Document

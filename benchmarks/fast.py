@@ -17,7 +17,7 @@ import yaml
 
 import summjax
 from benchmarks.corpora import held_out
-from summjax.api import read_split
+from summjax.api.evaluation import read_split
 from summjax.base.summarizer import Summarizer
 from summjax.data.records import USUAL_COLUMNS
 from summjax.metrics.scoring import score_examples

@@ -147,14 +147,14 @@ def _timed_step(arguments: argparse.Namespace, name: str) -> Any:
     import jax
 
     from summjax.devices.mesh import device_mesh
-    from summjax.devices.runtime import compute_type, prepare_process
+    from summjax.devices.runtime import compute_type
     from summjax.models import build_model
     from summjax.runs.config import load_config
     from summjax.training.step import initial_state
     from summjax.training.tasks import TASKS
     from summjax.training.updater import Updater, training_batches
 
-    prepare_process()
+    summjax.configure_process()
     config, mesh = load_config(CONFIG, _overrides(arguments, name)), device_mesh(1)
     data = TASKS[config.task].prepare(Corpus.open(arguments.data), config)
     model = build_model(config.model, len(data.vocabulary), compute_type(config.precision))

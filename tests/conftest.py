@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from summjax.devices.process import claim_process
 from tests.buckets import bucket, bucket_service  # noqa: F401
 
 os.environ["JAX_NUM_CPU_DEVICES"] = "8"
@@ -21,6 +22,7 @@ os.environ.setdefault(
 
 def pytest_configure(config):
     """A fresh cache for each test run, which its workers inherit and share."""
+    claim_process()  # Or the first test of the command line would, for those that happen to follow it.
     if not hasattr(config, "workerinput"):
         cache = os.environ["SUMMJAX_CACHE"] = tempfile.mkdtemp(prefix="summjax-tests-")
         config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))

@@ -14,8 +14,8 @@ from summjax.data.corpus import Corpus
 from summjax.data.fields import USUAL_COLUMNS, Columns
 from summjax.data.files import PathLike, read_lines
 from summjax.extractive import METHODS
-from summjax.extractive.learners import LEARNERS
 from summjax.runs.config_files import ConfigValues, Overrides, built_in_configs, is_config, read_config
+from summjax.runs.learner_config import LearnerConfig
 from summjax.runs.loading import find_stored
 
 _CORE_PACKAGES = ("summjax", "jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "numpy")
@@ -35,10 +35,8 @@ def list_methods() -> dict[str, str]:
 def resolve_config(config: PathLike, overrides: Overrides = ()) -> dict[str, Any]:
     """Every key of a CONFIG, a run or an export, checked as training would check it."""
     recipe, is_stored = _recipe(config, overrides)
-    if recipe.model_name in LEARNERS:
-        from summjax.training.fitting import LearnerRecipe
-
-        return LearnerRecipe.parse(*recipe).model_dump(mode="json")
+    if learner := LearnerConfig.find(recipe):
+        return learner.model_dump(mode="json")
     from summjax.runs.config import Config
     from summjax.training.finetuning import complete_config
 

@@ -28,6 +28,7 @@ from summjax.cli import (
     triples,
     tune,
 )
+from summjax.devices.process import claim_process
 
 app = typer.Typer(
     help="Train, decode and evaluate text summarizers.",
@@ -80,6 +81,7 @@ def _flushed_output() -> Iterator[None]:
 
 
 def main() -> None:
+    claim_process()
     logger = logging.getLogger("summjax")
     logger.handlers, logger.propagate = [_CurrentStandardError()], False
     logger.setLevel(logging.INFO)

@@ -144,5 +144,5 @@ def decoding_options(overrides: list[str] | None, **flags: Any) -> dict[str, Any
     from summjax.summarizers import OWN_OPTIONS
 
     assigned = {key.removeprefix("decoding."): value for key, value in map(parse_assignment, overrides or ())}
-    split_options({key: value for key, value in assigned.items() if key not in OWN_OPTIONS})
+    split_options({key: value for key, value in assigned.items() if key not in {*OWN_OPTIONS, "kernels"}})
     return assigned | {name: value for name, value in flags.items() if value is not None}

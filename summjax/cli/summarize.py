@@ -71,7 +71,7 @@ def summarize(
             raise InputError(f"{model} has no use for --precision, which is for neural models")
         reading = {"lines": lines, "source_column": source_column, "encoding": encoding}
         texts = read_inputs(inputs, output, as_json, keep=keep, together=together, triples=triples, **reading)
-        summarizer = summjax.load(model, precision=precision)
+        summarizer = summjax.load(model, precision=precision, kernels=chosen.pop("kernels", None))
         if chooses:
             chosen["most_consistent"] = summjax.load_checker(checker, precision=precision)
         write_summaries(summarizer, texts, output, as_json, **chosen)

@@ -1,11 +1,6 @@
-"""Process-wide settings that make JAX fast: the compilation cache, the allocator, the number type."""
+"""What suits the devices: the number type, and how many calls to keep queued."""
 
 import collections
-import ctypes
-import functools
-import gc
-import os
-import platform
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -13,52 +8,9 @@ from typing import Generic, TypeVar
 import jax
 import jax.numpy as jnp
 
-from summjax.base.cache import cache_folder
 from summjax.base.choices import Precision
 
 T = TypeVar("T")
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # From glibc's malloc.h.
-
-
-@functools.cache
-def prepare_process() -> None:
-    """Takes full effect only before JAX's first computation."""
-    if jax.config.values["jax_compilation_cache_dir"] is None:
-        jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
-    # A background call frees its scratch memory too late for the next call, which then takes as much again.
-    jax.config.update("jax_cpu_enable_async_dispatch", False)
-    _tune_allocator(_M_ARENA_MAX, 1)  # Only the main arena can keep large blocks, and threads choose early.
-    gc.freeze()  # Each full collection would walk the libraries' million objects: a third of the host's time.
-
-
-def keep_freed_memory() -> None:
-    """Call once the weights are in place: what loading them frees is better given back.
-
-    XLA allocates its scratch memory anew in every call. By default glibc hands large blocks back to
-    the kernel, and faulting them in again takes a quarter of a training step on a CPU.
-    """
-    if jax.default_backend() == "cpu":
-        _tune_allocator(_M_MMAP_MAX, 0)
-        _tune_allocator(_M_TRIM_THRESHOLD, -1)
-
-
-def release_freed_memory() -> None:
-    """Gives back what is free right now, before work that could not reuse it."""
-    if glibc := _glibc():
-        glibc.malloc_trim(0)
-
-
-def _tune_allocator(option: int, value: int) -> None:
-    if glibc := _glibc():
-        glibc.mallopt(option, value)
-
-
-@functools.cache
-def _glibc() -> ctypes.CDLL | None:
-    tuned_by_user = any(name.startswith("MALLOC_") for name in os.environ)
-    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" and not tuned_by_user else None
 
 
 def calls_in_flight() -> int:

@@ -20,8 +20,9 @@ def load_encoder(name: PathLike, *, precision: Precision = "auto") -> "Pretraine
 
     For a run or an export, there is `summjax.load_classifier`.
     """
-    from summjax.devices.runtime import compute_type, prepare_process
+    from summjax.devices.process import prepare_jax
+    from summjax.devices.runtime import compute_type
     from summjax.pretrained.encoder import PretrainedEncoder
 
-    prepare_process()
+    prepare_jax()
     return PretrainedEncoder.read(name, compute_type(precision))

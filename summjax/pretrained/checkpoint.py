@@ -24,8 +24,8 @@ class Checkpoint:
     model: TransformerConfig
     decoding: SearchConfig
     codec: Codec
-    read_params: Callable[[DTypeLike | None], PyTree]
-    """Given None, parameters to train; given a type, those of the model's `for_decoding`."""
+    params_to_train: Callable[[], PyTree]
+    params_for_decoding: Callable[[DTypeLike], PyTree]
     identity: Callable[[], str]
     lacks_prefix: bool
 
@@ -55,15 +55,18 @@ def open_checkpoint(name: PathLike) -> Checkpoint:
         (start,) = codec.ours([settings.get("decoder_start_token_id", codec.config.pad)])
         config = TransformerConfig.parse(values | {"start_token": start}, origin)
 
-    def params(dtype: DTypeLike | None) -> PyTree:
-        model = Transformer(config, codec.vocabulary_size, jnp.float32 if dtype is None else dtype)
-        shapes = jax.eval_shape(lambda: model.init(jax.random.key(0), method=_create)["params"])
-        return read_params(
-            shapes if dtype is None else jax.eval_shape(model.for_decoding, shapes), origins, weights
-        )
+    def shapes(model: Transformer) -> PyTree:
+        return jax.eval_shape(lambda: model.init(jax.random.key(0), method=_create)["params"])
+
+    def to_train() -> PyTree:
+        return read_params(shapes(Transformer(config, codec.vocabulary_size, jnp.float32)), origins, weights)
+
+    def for_decoding(dtype: DTypeLike) -> PyTree:
+        model = Transformer(config, codec.vocabulary_size, dtype)
+        return read_params(jax.eval_shape(model.for_decoding, shapes(model)), origins, weights)
 
     lacks_prefix = files.config["model_type"] in PROMPTED and not codec.config.prefix.strip()
-    return Checkpoint(config, decoding, codec, params, files.identity, lacks_prefix)
+    return Checkpoint(config, decoding, codec, to_train, for_decoding, files.identity, lacks_prefix)
 
 
 def _create(model: Transformer) -> PyTree:

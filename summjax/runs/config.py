@@ -1,21 +1,29 @@
-"""A whole recipe for the trainer."""
+"""The config of a neural model's run."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, SerializeAsAny, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SerializeAsAny,
+    field_validator,
+    model_validator,
+)
 
-from summjax.base.choices import Precision
+from summjax.base.choices import Kernels, Precision
 from summjax.base.search_config import SearchConfig
 from summjax.base.settings import Fraction, Settings, suggestion
 from summjax.data.config import DataConfig
 from summjax.data.files import PathLike
 from summjax.devices.mesh import MeshConfig
 from summjax.facts.claims_config import ClaimsConfig
-from summjax.models import MODELS, ModelConfig, PointerGeneratorConfig
-from summjax.pretrained.generation import SHORTLIST
-from summjax.runs.config_files import Overrides, read_config
-from summjax.training.optimizers import OptimizerConfig
+from summjax.models import MODELS, ModelConfig
+from summjax.runs.config_files import USUAL_MODEL, Overrides, read_config
+from summjax.runs.tasks import Task, task_of
 
 
 class TrainingConfig(Settings):
@@ -41,9 +49,33 @@ class TrainingConfig(Settings):
         return metric
 
 
+class OptimizerConfig(Settings):
+    """The defaults are See et al.'s."""
+
+    name: Literal["adadelta", "adagrad", "adam", "adamw", "rmsprop", "sgd", "decaying_sgd"] = "adagrad"
+    learning_rate: PositiveFloat = 0.15
+    clip_norm: PositiveFloat | None = 2.0
+    initial_accumulator: PositiveFloat = 0.1
+    momentum: Fraction = 0.0
+    beta1: Fraction = 0.9
+    beta2: Fraction = 0.999
+    weight_decay: NonNegativeFloat = 0.01
+    schedule: Literal["constant", "linear", "cosine", "exponential", "inverse_sqrt"] = "constant"
+    warmup_steps: NonNegativeInt = 0
+    decay_steps: PositiveInt = 100_000
+    final_fraction: Fraction = 0.01
+    decay_within_minutes: bool = False
+    plateau_steps: PositiveInt = 200
+    plateau_factor: Fraction = 0.99
+    halve_after_epochs: PositiveInt | None = None
+    halve_on_stall: bool = False
+
+
 class Config(Settings):
     pretrained: str | None = None
-    model: SerializeAsAny[ModelConfig] = PointerGeneratorConfig()
+    model: SerializeAsAny[ModelConfig] = Field(
+        default_factory=lambda: MODELS[USUAL_MODEL][0].model_validate({})
+    )
     data: DataConfig = DataConfig()
     claims: ClaimsConfig | None = None
     training: TrainingConfig = TrainingConfig()
@@ -51,21 +83,15 @@ class Config(Settings):
     decoding: SearchConfig = SearchConfig()
     mesh: MeshConfig = MeshConfig()
     precision: Precision = "auto"
+    kernels: Kernels = "auto"
 
     @property
-    def task(self) -> str:
-        return "finetune" if self.pretrained and self.model.task == "generate" else self.model.task
+    def task(self) -> Task:
+        return task_of(self)
 
     @model_validator(mode="after")
     def _suits_the_task(self) -> Self:
-        if self.task != "classify" and self.training.best_by == "accuracy":
-            raise ValueError("training.best_by: only a classifier has an accuracy")
-        if self.task != "classify" and self.claims:
-            raise ValueError("claims: only a classifier trains on them, as in fact_classifier")
-        if self.task == "classify" and (self.training.rouge_examples or not self.pretrained):
-            raise ValueError(
-                "a classifier needs pretrained, and training.rouge_examples 0, as in finetune_classifier"
-            )
+        self.task.check(self)
         return self
 
     @field_validator("model", mode="before")
@@ -73,17 +99,10 @@ class Config(Settings):
     def _model_by_name(cls, values: Any) -> Any:
         if not isinstance(values, Mapping):
             return values
-        name = str(values.get("name", "pointer_generator"))
+        name = str(values.get("name", USUAL_MODEL))
         if name not in MODELS:
             raise ValueError(f"unknown name {name!r}; {suggestion(name, MODELS)}")
         return MODELS[name][0].model_validate(values)
-
-    @field_validator("decoding", mode="before")
-    @classmethod
-    def _shortlist_for_the_tokenizer(cls, values: Any, info: Any) -> Any:
-        """A stored run may name none, and the default for whole words is too short."""
-        fine_tuned = info.data.get("pretrained") and getattr(info.data.get("model"), "task", "") == "generate"
-        return {"shortlist": SHORTLIST, **values} if fine_tuned and isinstance(values, Mapping) else values
 
 
 def load_config(config: PathLike | Config, overrides: Overrides = ()) -> Config:

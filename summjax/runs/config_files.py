@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from summjax.base.errors import InputError
 from summjax.base.settings import Settings, suggestion
 from summjax.base.yaml_text import parse_assignment, parse_yaml
 from summjax.data.files import PathLike, joined, read_lines
-from summjax.pretrained import is_pretrained
+from summjax.pretrained.hub import is_pretrained, located
 
 Overrides = Mapping[str, Any] | Iterable[str]
 
+USUAL_MODEL = "pointer_generator"
 MAX_CHARACTERS = 1_000_000
 MAX_EXTENDED = 32
 
@@ -42,6 +43,39 @@ class ConfigValues(NamedTuple):
         return ConfigValues(values, self.origin + " with --set" * bool(pairs))
 
 
+class Recipe(NamedTuple):
+    """A CONFIG as its user wrote it: the values of their own files, and the built-in that those extend."""
+
+    values: dict[str, Any]
+    origin: str
+
+    @classmethod
+    def read(cls, config: PathLike | Settings) -> Self:
+        if isinstance(config, Settings):
+            named = config.model_dump(include={"model": {"name"}})
+            return cls(_merge(named, config.model_dump(mode="json", exclude_unset=True)), "config")
+        if is_config(config) or not is_pretrained(config):
+            values = _read(str(config), Path(), ())
+        else:
+            from summjax.pretrained.encoder_checkpoint import is_encoder  # Imports JAX, as the model will.
+
+            parent = "finetune_classifier" if is_encoder(config) else "finetune"
+            values = {"extends": parent, "pretrained": str(config)}
+        if isinstance(values.get("pretrained"), str):
+            values["pretrained"] = located(values["pretrained"])
+        return cls(values, str(config))
+
+    def resolved(self) -> ConfigValues:
+        values = dict(self.values)
+        while path := built_in_configs().get(values.pop("extends", "")):
+            values = _merge(_sections(path), values)
+        return ConfigValues(values, self.origin)
+
+    def by_dotted_keys(self) -> dict[str, Any]:
+        values = flattened(self.resolved().values)
+        return values if values.get("pretrained") else {"model.name": USUAL_MODEL} | values
+
+
 def built_in_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_BUILT_IN.glob("*.yaml"))}
 
@@ -55,31 +89,30 @@ def is_config(name: PathLike) -> bool:
 
 
 def read_config(config: PathLike | Settings, overrides: Overrides = ()) -> ConfigValues:
-    if isinstance(config, Settings):
-        values = config.model_dump()
-    elif not is_config(config) and is_pretrained(config):
-        from summjax.pretrained.encoder_checkpoint import is_encoder  # Imports JAX, as the model will.
+    return Recipe.read(config).resolved().overridden(overrides)
 
-        values = _read("finetune_classifier" if is_encoder(config) else "finetune", Path(), ()) | {
-            "pretrained": str(config)
-        }
-    else:
-        values = _read(str(config), Path(), ())
-    return ConfigValues(values, "config" if isinstance(config, Settings) else str(config)).overridden(
-        overrides
-    )
+
+def flattened(values: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """By dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        flat |= (
+            flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+        )
+    return flat
 
 
 def _read(name: str, folder: Path, extending: tuple[Path, ...]) -> dict[str, Any]:
-    path = built_in_configs().get(name) or folder / name
-    if not path.is_file():
+    if len(extending) > MAX_EXTENDED:
+        raise InputError(f"{extending[0]}: extends a chain of more than {MAX_EXTENDED} configs")
+    if name in built_in_configs():
+        return {"extends": name}
+    if not (path := folder / name).is_file():
         place = f"{extending[-1]} extends " if extending else ""
         advice = suggestion(name, built_in_configs(), "`summjax list configs` shows the built-in ones")
         raise InputError(f"{place}{name}: no such config or file; {advice}")
     if path.resolve() in map(Path.resolve, extending):
         raise InputError(f"{path}: extends itself")
-    if len(extending) > MAX_EXTENDED:
-        raise InputError(f"{extending[0]}: extends a chain of more than {MAX_EXTENDED} configs")
     values = _sections(path)
     parent = values.pop("extends", None)
     if not isinstance(parent, str | None):

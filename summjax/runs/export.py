@@ -7,27 +7,28 @@ from pathlib import Path
 from summjax.base.errors import InputError
 from summjax.data.files import PathLike, as_path
 from summjax.runs.config_files import Overrides
-from summjax.runs.folder import (
-    WEIGHTS,
-    folder_files,
-    read_weights,
-    weights_file,
-    write_files,
-)
+from summjax.runs.folder import WEIGHTS, Files, folder_files, read_weights, weights_file, write_files
+from summjax.runs.learner_config import LearnerConfig
+from summjax.runs.sources import stored_sources_file
 from summjax.runs.stored import Stored
-from summjax.training.fitting import LearnerRecipe
+
+_CHANGEABLE = {"decoding", "precision", "kernels"}
 
 
 def export(run: PathLike, folder: PathLike, *, overrides: Overrides = ()) -> None:
     """Writes the best weights of `run`, or those of one checkpoint. `overrides` change decoding defaults."""
-    stored = Stored.at(run)
+    stored, target = Stored.at(run), as_path(folder)
     if overrides and not stored.is_neural:
         raise InputError(f"{run}: has no decoding section to change")
-    files, target = _neural(stored, overrides) if stored.is_neural else _fitted(stored), as_path(folder)
+    data = dataclasses.replace(stored.manifest.data, path="")  # It is nobody else's business.
+    stored = dataclasses.replace(stored, manifest=dataclasses.replace(stored.manifest, data=data))
+    files = _neural(stored, overrides) if stored.is_neural else _fitted(stored)
     check_free(target, files)
     absent = [name for name in files if not (target / name).exists()]
     try:
         target.mkdir(parents=True, exist_ok=True)
+        for left_by_a_kill in target.glob(f".*.{WEIGHTS}"):  # Where unfinished files need a name.
+            left_by_a_kill.unlink()
         write_files(target, files)
     except BaseException:
         for name in absent:
@@ -36,7 +37,7 @@ def export(run: PathLike, folder: PathLike, *, overrides: Overrides = ()) -> Non
         raise
 
 
-def check_free(folder: Path, files: dict[str, bytes]) -> None:
+def check_free(folder: Path, files: Files) -> None:
     """The folder may hold nothing but these very files, so that an export never costs another model."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file; name a new or empty folder")
@@ -47,24 +48,20 @@ def check_free(folder: Path, files: dict[str, bytes]) -> None:
             raise InputError(f"{folder}: is not empty; name a new or empty folder")
 
 
-def _neural(stored: Stored, overrides: Overrides) -> dict[str, bytes]:
-    import jax
-
+def _neural(stored: Stored, overrides: Overrides) -> Files:
     from summjax.runs.config import load_config
-    from summjax.runs.restore import named_weights
+    from summjax.runs.run import named_weights
 
-    run, (model, params) = stored.neural(devices=1)
+    run = stored.run()
     config = load_config(run.config, overrides)
-    if config != run.config.model_copy(update={"decoding": config.decoding, "precision": config.precision}):
-        raise InputError("an export can change only precision and the keys of decoding")
-    # The checkpoint may date from an earlier phase of the recipe. The data's path is nobody else's business.
-    config, data = config.model_copy(update={"model": model.config}), dataclasses.replace(run.data, path="")
-    weights = weights_file(jax.device_get(named_weights(params)))
-    return dataclasses.replace(run, config=config, data=data).files(weights)
+    if config.model_dump(exclude=_CHANGEABLE) != run.config.model_dump(exclude=_CHANGEABLE):
+        raise InputError("an export can change only precision, kernels and the keys of decoding")
+    model, params = run.load_weights(stored)
+    run = dataclasses.replace(run, config=config.model_copy(update={"model": model.config}))
+    return run.files({**stored_sources_file(stored), WEIGHTS: weights_file(named_weights(params))})
 
 
-def _fitted(stored: Stored) -> dict[str, bytes]:
-    manifest, recipe = stored.manifest, LearnerRecipe.parse(*stored.config)
-    weights = weights_file(read_weights(stored.folder, manifest))
-    manifest = dataclasses.replace(manifest, data=dataclasses.replace(manifest.data, path=""))
-    return folder_files(manifest, recipe, {WEIGHTS: weights})
+def _fitted(stored: Stored) -> Files:
+    weights = weights_file(read_weights(stored.folder, stored.manifest))
+    others = {**stored_sources_file(stored), WEIGHTS: weights}
+    return folder_files(stored.manifest, LearnerConfig.parse(*stored.config), others)

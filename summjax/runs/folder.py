@@ -16,12 +16,12 @@ from summjax.base.errors import InputError
 from summjax.base.settings import Settings
 from summjax.base.yaml_text import parse_yaml
 from summjax.data.files import whole_file
-from summjax.runs.config_files import ConfigValues
+from summjax.runs.migrations import FORMAT, upgraded_manifest
 from summjax.text.conventions import Conventions
 
-FORMAT = 1
+MANIFEST, CONFIG, WEIGHTS, SOURCES = "run.json", "config.yaml", "weights.safetensors", "source_hashes.bin"
 
-MANIFEST, CONFIG, WEIGHTS = "run.json", "config.yaml", "weights.safetensors"
+Files = Mapping[str, bytes]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,8 +40,11 @@ class Manifest:
     data: DataIdentity
     conventions: Conventions = dataclasses.field(default_factory=Conventions)
     vocabulary_digest: str | None = None
+    """Set for a neural model."""
     weights_digest: str | None = None
     """Set where the weights are one finished file, and not checkpoints."""
+    sources_digest: str | None = None
+    """Set where the training sources are remembered."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -49,54 +52,51 @@ class Manifest:
             raise InputError(f"{folder}: not a summjax run or export (it has no {MANIFEST})")
         path = folder / MANIFEST
         try:
-            fields = dict(json.loads(path.read_bytes()))
-            if (version := fields.pop("format")) == FORMAT:
-                return pydantic.TypeAdapter(cls).validate_python(fields)
+            fields = upgraded_manifest(dict(json.loads(path.read_bytes())), path)
+            return pydantic.TypeAdapter(cls).validate_python(fields)
+        except InputError:
+            raise
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path}: damaged, or not a summjax run's manifest") from error
-        raise InputError(f"{path}: has format {version}, but this summjax reads {FORMAT}; upgrade it")
 
 
 def is_run(folder: Path) -> bool:
     return (folder / MANIFEST).is_file()
 
 
-def check_usable_as_run(folder: Path) -> None:
-    if folder.exists() and not is_run(folder):
-        if not folder.is_dir():
-            raise InputError(f"{folder}: is a file, not a run")
-        if any(not entry.name.startswith(".") for entry in folder.iterdir()):
-            raise InputError(f"{folder}: not a summjax run, and not empty; name a new or empty folder")
-
-
-def folder_files(manifest: Manifest, config: Settings, others: Mapping[str, bytes]) -> dict[str, bytes]:
+def folder_files(manifest: Manifest, config: Settings, others: Files) -> Files:
     """The manifest comes first: it marks the folder as ours, and its digests show what is missing."""
     fields = {"format": FORMAT, **dataclasses.asdict(manifest)}
+    for key, name in (("weights_digest", WEIGHTS), ("sources_digest", SOURCES)):
+        fields[key] = digest(others[name]) if name in others else None
     return {
         MANIFEST: f"{json.dumps(fields, indent=2)}\n".encode(),
-        CONFIG: yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False).encode(),
+        CONFIG: yaml_file(config.model_dump(mode="json")),
         **others,
     }
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+def write_files(folder: Path, files: Files) -> None:
     for name, content in files.items():
         with whole_file(folder / name, binary=True) as file:
             file.write(content)
-
-
-def stored_config(folder: Path) -> ConfigValues:
-    path = folder / CONFIG
-    values = parse_yaml(read_file(path).decode(errors="replace"), str(path))
-    if not isinstance(values, dict):
-        raise InputError(f"{path}: expected sections such as 'model:' and 'training:'")
-    return ConfigValues(values, str(path))
 
 
 def read_file(path: Path) -> bytes:
     if not path.is_file():
         raise InputError(f"{path}: is missing; the folder was not written or copied whole")
     return path.read_bytes()
+
+
+def yaml_file(values: dict[str, Any]) -> bytes:
+    return yaml.safe_dump(values, sort_keys=False).encode()
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    values = parse_yaml(read_file(path).decode(errors="replace"), str(path))
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: expected sections such as 'model:' and 'training:'")
+    return values
 
 
 def weights_file(arrays: Mapping[str, np.ndarray]) -> bytes:
@@ -112,25 +112,3 @@ def read_weights(folder: Path, manifest: Manifest) -> dict[str, np.ndarray]:
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
-
-
-def differences(before: Settings, now: Settings) -> dict[str, str]:
-    """A line for each dotted key whose value has changed."""
-
-    def flat(values: Any, key: str) -> dict[str, Any]:
-        if not isinstance(values, dict):
-            return {key[1:]: values}
-        return {k: v for name, value in values.items() for k, v in flat(value, f"{key}.{name}").items()}
-
-    old, new = flat(before.model_dump(), ""), flat(now.model_dump(), "")
-    changed = {
-        key: f"{key}: {value} -> {new.get(key)}" for key, value in old.items() if value != new.get(key)
-    }
-    return {"model.name": changed["model.name"]} if "model.name" in changed else changed
-
-
-def refuse_changes(folder: Path, changes: list[str], before: DataIdentity, now: DataIdentity) -> None:
-    changes = changes + [f"data: {before} -> {now}"] * (before.digest != now.digest)
-    if changes:
-        listed = "".join(f"\n  {change}" for change in changes)
-        raise InputError(f"{folder} was trained differently; undo these changes or name a new run:{listed}")

@@ -2,37 +2,43 @@
 
 from typing import TYPE_CHECKING, Any, get_args
 
-from summjax.base.choices import Precision
+from summjax.base.choices import Kernels, Precision
 from summjax.base.errors import InputError
 from summjax.base.settings import suggestion
 from summjax.base.summarizer import Summarizer
 from summjax.data.files import PathLike, as_path
 from summjax.extractive import METHODS, Extractor
-from summjax.extractive.compress import ExtractThenCompress
-from summjax.facts.calibration import DEFAULT_MODEL
-from summjax.facts.checker import Checker
 from summjax.pretrained import is_pretrained, load_encoder
 from summjax.pretrained.hub import ModelFiles
 from summjax.summarizers import load_pretrained
 
 if TYPE_CHECKING:
+    from summjax.facts.checker import Checker
     from summjax.pretrained.encoder import PretrainedEncoder
     from summjax.runs.stored import Stored
 
 
-def load(model: PathLike, *, devices: int | None = None, precision: Precision | None = None) -> Summarizer:
+def load(
+    model: PathLike,
+    *,
+    devices: int | None = None,
+    precision: Precision | None = None,
+    kernels: Kernels | None = None,
+) -> Summarizer:
     """A method's name, a run, a checkpoint, an export, a Hugging Face id or folder, or two joined by +."""
-    _check_precision(precision)
+    _check_choice("precision", precision, Precision)
+    _check_choice("kernels", kernels, Kernels)
     if _is_method(model):
         return METHODS[str(model)]().identified_by(lambda: str(model))
     if stored := find_stored(model):
-        return stored.summarizer(devices, precision).identified_by(
-            lambda: f"{stored.fingerprint()} {precision}"
-        )
+        summarizer = stored.summarizer(devices, precision=precision, kernels=kernels)
+        return summarizer.identified_by(lambda: f"{stored.fingerprint()} {precision} {kernels}")
     if is_pretrained(model):
-        return load_pretrained(model, devices=devices, precision=precision or "auto")
+        return load_pretrained(
+            model, devices=devices, precision=precision or "auto", kernels=kernels or "auto"
+        )
     if "+" in str(model):
-        return _load_pair(str(model), devices=devices, precision=precision)
+        return _load_pair(str(model), devices=devices, precision=precision, kernels=kernels)
     from summjax.runs.config_files import built_in_configs
 
     if str(model) in built_in_configs():
@@ -42,25 +48,29 @@ def load(model: PathLike, *, devices: int | None = None, precision: Precision | 
 
 def load_classifier(model: PathLike, *, precision: Precision | None = None) -> "PretrainedEncoder":
     """A BERT or RoBERTa model from a run, a checkpoint, an export, or a Hugging Face id or folder."""
-    _check_precision(precision)
-    if stored := find_stored(model):
-        return stored.classifier(precision)
-    return load_encoder(model, precision=precision or "auto")
+    _check_choice("precision", precision, Precision)
+    stored = find_stored(model)
+    return (
+        stored.classifier(precision=precision)
+        if stored
+        else load_encoder(model, precision=precision or "auto")
+    )
 
 
-def load_checker(model: PathLike | None = None, *, precision: Precision | None = None) -> Checker:
+def load_checker(model: PathLike | None = None, *, precision: Precision | None = None) -> "Checker":
     """A judge of summaries' facts, on an entailment model or a trained fact classifier."""
+    from summjax.facts.calibration import DEFAULT_MODEL
+    from summjax.facts.checker import Checker
+
     name = DEFAULT_MODEL if model is None else model
     classifier, stored = load_classifier(name, precision=precision), find_stored(name)
     fingerprint = stored.fingerprint if stored else ModelFiles(name).identity
     return Checker(classifier, str(name), lambda: f"{fingerprint()} {precision}")
 
 
-def _check_precision(precision: Precision | None) -> None:
-    if precision not in (None, *get_args(Precision)):
-        raise InputError(
-            f"unknown precision {precision!r}; {suggestion(str(precision), get_args(Precision))}"
-        )
+def _check_choice(name: str, value: str | None, choices: Any) -> None:
+    if value not in (None, *get_args(choices)):
+        raise InputError(f"unknown {name} {value!r}; {suggestion(str(value), get_args(choices))}")
 
 
 def _is_method(model: PathLike) -> bool:
@@ -93,6 +103,8 @@ def _halves(model: str) -> tuple[str, str]:
 
 
 def _load_pair(model: str, **placement: Any) -> Summarizer:
+    from summjax.extractive.compress import ExtractThenCompress
+
     first, second = _halves(model)
     if not first or not second:
         raise InputError(f"{model}: name a model on each side of the +, as in lexrank+runs/a")

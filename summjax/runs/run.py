@@ -1,40 +1,41 @@
-"""A neural model's folder, a run or an export: its config and vocabulary, and what may change on resuming."""
+"""A neural model's folder, a run or an export: its config, its vocabulary and its weights."""
 
 import dataclasses
 import json
-import logging
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
+
+import jax
+from flax import traverse_util
+from jax.sharding import Mesh
+from jaxtyping import PyTree
 
 from summjax.base.errors import InputError
-from summjax.pretrained.codec import Codec, CodecConfig, PlainCodec, PlainCodecConfig
-from summjax.pretrained.hub import located
+from summjax.base.summarizer import Summarizer
+from summjax.devices.runtime import compute_type
+from summjax.models import Model, ModelConfig, build_model
+from summjax.runs.checkpoints import Checkpoints, Progress
 from summjax.runs.config import Config
+from summjax.runs.config_files import Overrides
 from summjax.runs.folder import (
+    CONFIG,
     WEIGHTS,
     DataIdentity,
+    Files,
     Manifest,
-    differences,
     digest,
     folder_files,
     read_file,
-    refuse_changes,
-    stored_config,
+    read_weights,
 )
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
 
-logger = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from summjax.pretrained.codec import PlainCodec
+    from summjax.runs.stored import Stored
 
 _VOCABULARY, _TOKENIZER, _CODEC = "vocabulary.txt", "tokenizer.json", "tokenizer_settings.json"
-_FIXED_KEYS = {
-    "pretrained",
-    "data.tokens",
-    "data.vocabulary_size",
-    "data.min_count",
-    "data.lowercase",
-    "optimizer.name",
-}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,64 +45,85 @@ class Run:
     vocabulary: Vocabulary
     conventions: Conventions
     data: DataIdentity
-    codec: PlainCodec | None = None
+    codec: "PlainCodec | None" = None
     """A pretrained model's tokenizer, in place of the vocabulary."""
 
-    @property
-    def vocabulary_size(self) -> int:
-        return self.codec.vocabulary_size if self.codec else len(self.vocabulary)
-
     @classmethod
-    def open(cls, folder: Path) -> Self:
-        manifest, config = Manifest.read(folder), Config.parse(*stored_config(folder))
-        vocabulary = Vocabulary([])
-        codec: PlainCodec | None = None
+    def open(cls, stored: "Stored", overrides: Overrides = ()) -> Self:
+        folder, manifest = stored.folder, stored.manifest
+        config = Config.parse(*stored.config.overridden(overrides))
+        vocabulary, codec = Vocabulary([]), None
         if config.pretrained:
             tokenizer, settings = (read_file(folder / name) for name in (_TOKENIZER, _CODEC))
             if digest(tokenizer + settings) != manifest.vocabulary_digest:
                 raise InputError(f"{folder / _TOKENIZER}: not the tokenizer that this run was trained with")
-            values = json.loads(settings), str(folder / _CODEC)
-            if config.task == "classify":
-                codec = PlainCodec(tokenizer, PlainCodecConfig.parse(*values))
-            else:
-                codec = Codec(tokenizer, CodecConfig.parse(*values))
+            codec = config.task.codec(tokenizer, json.loads(settings), str(folder / _CODEC))
         elif _digest(vocabulary := _read_vocabulary(folder / _VOCABULARY)) != manifest.vocabulary_digest:
             raise InputError(f"{folder / _VOCABULARY}: not the vocabulary that this run was trained with")
         return cls(folder, config, vocabulary, manifest.conventions, manifest.data, codec)
 
-    def files(self, weights: bytes | None = None) -> dict[str, bytes]:
-        """Those of a run or, with `weights`, of an export."""
+    def files(self, others: Files) -> Files:
         if self.codec:
-            others = codec_files(self.codec)
-            spelling = digest(b"".join(others.values()))
+            own, vocabulary_digest = _codec_files(self.codec), codec_digest(self.codec)
         else:
-            others = {_VOCABULARY: "".join(f"{word}\n" for word in self.vocabulary.words).encode()}
-            spelling = _digest(self.vocabulary)
-        manifest = Manifest(self.data, self.conventions, spelling, digest(weights) if weights else None)
-        return folder_files(manifest, self.config, others | ({WEIGHTS: weights} if weights else {}))
+            own = {_VOCABULARY: "".join(f"{word}\n" for word in self.vocabulary.words).encode()}
+            vocabulary_digest = _digest(self.vocabulary)
+        manifest = Manifest(self.data, self.conventions, vocabulary_digest)
+        return folder_files(manifest, self.config, {**own, **others})
 
-    def check_continues(self, earlier: "Run") -> None:
-        """Refuses changes that would make the earlier weights mean something else, and logs the rest."""
-        changed, model = differences(earlier.config, self.config), earlier.config.model
-        fixed = _FIXED_KEYS | {f"model.{key}" for key, _ in model if key not in model.adjustable}
-        if _same_folder(earlier.config.pretrained, self.config.pretrained):
-            fixed.remove("pretrained")
-        refuse_changes(
-            self.folder, [changed[key] for key in changed if key in fixed], earlier.data, self.data
-        )
-        if changed:
-            logger.info("Changed since the run last trained: %s", "; ".join(changed.values()))
+    def model(self, config: ModelConfig) -> Model:
+        size = self.codec.vocabulary_size if self.codec else len(self.vocabulary)
+        return build_model(config, size, compute_type(self.config.precision), self.config.kernels)
+
+    def saved_model(self, progress: Progress) -> Model:
+        """A checkpoint may date from an earlier phase of the recipe."""
+        return self.model(type(self.config.model).model_validate(progress.model))
+
+    def summarizer(self, model: Model, params: PyTree, mesh: Mesh) -> Summarizer:
+        return self.config.task.summarizer(self, model, params, mesh)
+
+    def load_weights(self, stored: "Stored") -> tuple[Model, PyTree]:
+        """On the host. Those of a run are its best, or its latest if nothing was validated."""
+        if stored.manifest.weights_digest:
+            return self._exported(stored.manifest)
+        checkpoints = Checkpoints(self.folder)
+
+        def read(step: int) -> tuple[Model, PyTree]:
+            progress = checkpoints.progress(step)
+            return self.saved_model(progress), traverse_util.unflatten_dict(
+                checkpoints.params(step, progress)
+            )
+
+        steps = checkpoints.steps()
+        if stored.step is None:
+            best = checkpoints.first_readable(steps[::-1], checkpoints.progress).best_step
+            return checkpoints.first_readable(sorted(steps, key=lambda step: (step != best, -step)), read)
+        if stored.step not in steps:
+            raise InputError(f"{self.folder}: no checkpoint of step {stored.step}; it has {steps}")
+        return checkpoints.first_readable([stored.step], read)
+
+    def _exported(self, manifest: Manifest) -> tuple[Model, PyTree]:
+        model, arrays = self.model(self.config.model), read_weights(self.folder, manifest)
+        layout = jax.eval_shape(model.initial_params)
+        needed = named_weights(layout)
+        for name in sorted(needed.keys() | arrays.keys()):
+            if name not in needed or name not in arrays or needed[name].shape != arrays[name].shape:
+                raise InputError(f"{self.folder}: {WEIGHTS} and the model in {CONFIG} disagree about {name}")
+        return model, jax.tree.unflatten(jax.tree.structure(layout), map(arrays.get, needed))
 
 
-def _same_folder(before: str | None, now: str | None) -> bool:
-    """A run may hold a relative path, or the folder may have moved since."""
-    if not (before and now and Path(now).is_absolute()):
-        return False
-    moved = Path(before).is_absolute() and not Path(before).exists() and Path(before).name == Path(now).name
-    return moved or located(before) == now
+def named_weights(params: PyTree) -> dict[str, jax.Array]:
+    return {
+        jax.tree_util.keystr(path, simple=True, separator="/"): leaf
+        for path, leaf in jax.tree.leaves_with_path(params)
+    }
 
 
-def codec_files(codec: PlainCodec) -> dict[str, bytes]:
+def codec_digest(codec: "PlainCodec") -> str:
+    return digest(b"".join(_codec_files(codec).values()))
+
+
+def _codec_files(codec: "PlainCodec") -> Files:
     return {_TOKENIZER: codec.saved_tokenizer, _CODEC: codec.config.model_dump_json().encode()}
 
 

@@ -2,20 +2,20 @@
 
 import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from summjax.base.choices import Precision
 from summjax.base.errors import InputError
 from summjax.base.summarizer import Summarizer
 from summjax.data.files import PathLike, as_path
-from summjax.extractive.learners import LEARNERS
+from summjax.devices.process import prepare_jax
+from summjax.runs.checkpoints import CHECKPOINTS, Checkpoints
 from summjax.runs.config_files import ConfigValues
-from summjax.runs.folder import CONFIG, MANIFEST, Manifest, digest, is_run, read_weights, stored_config
-from summjax.training.fitting import LearnerRecipe
+from summjax.runs.folder import CONFIG, MANIFEST, Manifest, digest, is_run, read_weights, read_yaml
+from summjax.runs.migrations import upgraded_config
+from summjax.runs.tasks import not_a_classifier
 
 if TYPE_CHECKING:
     from summjax.pretrained.encoder import PretrainedEncoder
-    from summjax.runs.restore import Trained
     from summjax.runs.run import Run
 
 
@@ -29,51 +29,45 @@ class Stored:
     @classmethod
     def at(cls, path: PathLike) -> Self:
         folder, step = as_path(path), None
-        if folder.name.isdecimal() and folder.parent.name == "checkpoints" and not is_run(folder):
+        if folder.name.isdecimal() and folder.parent.name == CHECKPOINTS and not is_run(folder):
             folder, step = folder.parent.parent, int(folder.name)
-        return cls(folder, step, Manifest.read(folder), stored_config(folder))
+        manifest = Manifest.read(folder)
+        if step is not None and manifest.weights_digest:
+            raise InputError(f"{folder}: is a finished model, with no checkpoints; give the folder itself")
+        values = upgraded_config(read_yaml(folder / CONFIG))
+        return cls(folder, step, manifest, ConfigValues(values, str(folder / CONFIG)))
 
     @property
     def is_neural(self) -> bool:
-        return self.config.model_name not in LEARNERS
+        return self.manifest.vocabulary_digest is not None
 
     def fingerprint(self) -> str:
-        """A checkpoint's notes hold its checksums, and the latest name the best step."""
-        notes = self.folder.glob(f"checkpoints/{self.step or '*'}/progress/metadata")
-        files = [self.folder / MANIFEST, self.folder / CONFIG, *sorted(notes)]
-        return digest(b"".join(path.read_bytes() for path in files if ".orbax-" not in str(path)))
+        """A checkpoint's progress holds its checksums, and the latest names the best step."""
+        checkpoints = Checkpoints(self.folder)
+        steps = [self.step] if self.step else checkpoints.steps()
+        files = [self.folder / MANIFEST, self.folder / CONFIG, *map(checkpoints.progress_file, steps)]
+        return digest(b"".join(path.read_bytes() for path in files if path.exists()))
 
-    def neural(self, devices: int | None, precision: Precision | None = None) -> "tuple[Run, Trained]":
-        from summjax.devices.mesh import host_mesh
-        from summjax.devices.runtime import prepare_process
-        from summjax.runs.restore import load_weights
+    def run(self, **settings: Any) -> "Run":
+        """Of a neural model. `settings` that are not None replace those of its config."""
         from summjax.runs.run import Run
 
-        prepare_process()
-        run = Run.open(self.folder)
-        if precision:
-            run = dataclasses.replace(run, config=run.config.model_copy(update={"precision": precision}))
-        return run, load_weights(run, self.step, host_mesh(devices))
+        prepare_jax()
+        return Run.open(self, {key: value for key, value in settings.items() if value is not None})
 
-    def summarizer(self, devices: int | None, precision: Precision | None) -> Summarizer:
+    def summarizer(self, devices: int | None, **settings: Any) -> Summarizer:
         if not self.is_neural:
-            if self.step is not None:
-                raise InputError(
-                    f"{self.folder}: is fitted at once and has no checkpoints; give the run itself"
-                )
-            learner = LearnerRecipe.parse(*self.config).model
+            from summjax.runs.learner_config import LearnerConfig
+
+            learner = LearnerConfig.parse(*self.config).model
             return learner.summarizer(read_weights(self.folder, self.manifest))
         from summjax.devices.mesh import host_mesh
-        from summjax.runs.restore import summarizer_of
 
-        run, trained = self.neural(devices, precision)
-        return summarizer_of(run, *trained, host_mesh(devices))
+        run = self.run(**settings)
+        return run.summarizer(*run.load_weights(self), host_mesh(devices))
 
-    def classifier(self, precision: Precision | None) -> "PretrainedEncoder":
-        from summjax.runs.config import Config
-        from summjax.training.classification import classifier_of
-
-        if not self.is_neural or Config.parse(*self.config).task != "classify":
-            raise InputError(f"{self.folder}: is a summarizer, not a classifier; use summjax.load")
-        run, trained = self.neural(1, precision)
-        return classifier_of(run, *trained)
+    def classifier(self, **settings: Any) -> "PretrainedEncoder":
+        if not self.is_neural:
+            raise not_a_classifier(self.folder)
+        run = self.run(**settings)
+        return run.config.task.classifier(run, *run.load_weights(self))

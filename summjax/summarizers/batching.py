@@ -21,7 +21,8 @@ from summjax.decoding.hypotheses import Hypotheses
 from summjax.decoding.loops import refilling_search, search
 from summjax.decoding.shortlist import fast_weights
 from summjax.devices.mesh import BY_EXAMPLE, on_each_device, shard_examples
-from summjax.devices.runtime import calls_in_flight, keep_freed_memory
+from summjax.devices.process import keep_freed_memory
+from summjax.devices.runtime import calls_in_flight
 from summjax.models import Model
 from summjax.text.vocabulary import PAD
 

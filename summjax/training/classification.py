@@ -3,11 +3,8 @@
 import dataclasses
 import logging
 from collections.abc import Sequence
-from typing import NoReturn
 
-import jax
 import numpy as np
-from jax.sharding import Mesh
 from jaxtyping import PyTree
 
 from summjax.base.errors import InputError
@@ -15,18 +12,16 @@ from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
 from summjax.data.labelled_examples import LabelledExamples, LabelledTexts
 from summjax.facts.claim_corpus import claim_corpus
-from summjax.models import Model
-from summjax.models.bert import Bert, BertConfig
-from summjax.pretrained.encoder import PretrainedEncoder
+from summjax.models.bert import BertConfig
 from summjax.pretrained.encoder_checkpoint import open_encoder
 from summjax.pretrained.tokenizer import Tokenizer, warn_of_unknown
 from summjax.runs.config import Config
 from summjax.runs.folder import digest
-from summjax.runs.run import Run
+from summjax.runs.tasks import CLASSIFY
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
 from summjax.training.label_store import LabelStore
-from summjax.training.task import Task, TrainingData
+from summjax.training.task import TrainingData, TrainingTask
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +32,9 @@ _LABELS_SHOWN = 10
 
 def _prepare(corpus: Corpus, config: Config) -> TrainingData:
     assert config.pretrained is not None and isinstance(config.model, BertConfig)
-    found, window = open_encoder(config.pretrained), _window(config)
+    if config.data.max_source_length < _LEAST_WINDOW:
+        raise InputError(f"data.max_source_length must be at least {_LEAST_WINDOW} for a classifier")
+    found, window = open_encoder(config.pretrained), CLASSIFY.window(config)
     found = dataclasses.replace(found, model=found.model.model_copy(update={"layers": config.model.layers}))
     if config.claims:
         corpus = Corpus.open(claim_corpus(corpus, config.claims))
@@ -92,13 +89,6 @@ def in_order_of(head: Sequence[str], labels: Sequence[str]) -> tuple[str, ...]:
     return tuple(spelled[plain(label)] for label in head)
 
 
-def _window(config: Config) -> int:
-    assert isinstance(config.model, BertConfig)
-    if config.data.max_source_length < _LEAST_WINDOW:
-        raise InputError(f"data.max_source_length must be at least {_LEAST_WINDOW} for a classifier")
-    return min(config.data.max_source_length, config.model.max_positions)
-
-
 def _describe(
     name: str, texts: LabelledTexts, tally: dict[str, int], labels: Sequence[str], window: int
 ) -> None:
@@ -112,20 +102,4 @@ def _describe(
     )
 
 
-def _summarizer(run: Run, model: Model, params: PyTree, mesh: Mesh) -> NoReturn:
-    raise InputError(f"{run.folder}: is a classifier, and writes no summaries; use summjax.load_classifier")
-
-
-def classifier_of(run: Run, model: Model, params: PyTree) -> PretrainedEncoder:
-    assert run.codec is not None
-    tokenizer = Tokenizer(run.codec.saved_tokenizer, _window(run.config))
-    bert = Bert(model.config, model.vocabulary_size, model.dtype)
-    weights = dict(params["bert"])
-    if claims := run.config.claims:
-        shift = np.log(claims.threshold / (1 - claims.threshold)) * (np.array(model.config.labels) == "true")
-        head = weights["classifier"]
-        weights["classifier"] = {**head, "bias": head["bias"] - shift.astype(np.float32)}
-    return PretrainedEncoder(bert, jax.device_put(weights), tokenizer)
-
-
-CLASSIFICATION = Task(_prepare, _summarizer)
+CLASSIFICATION = TrainingTask(_prepare)

@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from jax.sharding import Mesh
-from jaxtyping import PyTree
 
 from summjax.base.errors import InputError
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
 from summjax.data.store import TokenStore
-from summjax.models import Model, ModelConfig
+from summjax.models import ModelConfig
 from summjax.pretrained.checkpoint import open_checkpoint
 from summjax.pretrained.codec import Codec
 from summjax.pretrained.encoder_checkpoint import is_encoder, open_encoder
@@ -21,13 +19,13 @@ from summjax.pretrained.hub import located
 from summjax.pretrained.tokenizer import warn_of_unknown
 from summjax.runs.config import Config
 from summjax.runs.config_files import ConfigValues
-from summjax.runs.folder import differences, digest
-from summjax.runs.run import Run, codec_files
-from summjax.summarizers.pretrained import PretrainedSummarizer, check_search
+from summjax.runs.run import codec_digest
+from summjax.summarizers.pretrained import check_search
 from summjax.text.conventions import RARE_WORD
 from summjax.text.vocabulary import PAD, UNKNOWN, Vocabulary
+from summjax.training.changes import differences
 from summjax.training.generation import pair_examples
-from summjax.training.task import Task, TrainingData
+from summjax.training.task import TrainingData, TrainingTask
 
 _SAMPLED_SOURCES = 2000
 
@@ -74,7 +72,7 @@ def _prepare(corpus: Corpus, config: Config) -> TrainingData:
     assert config.pretrained is not None
     found = open_checkpoint(config.pretrained)
     data = tokenized_data(corpus, config, found.codec)
-    return dataclasses.replace(data, first_params=lambda: found.read_params(None))
+    return dataclasses.replace(data, first_params=found.params_to_train)
 
 
 def tokenized_data(corpus: Corpus, config: Config, codec: Codec) -> TrainingData:
@@ -88,9 +86,7 @@ def tokenized_data(corpus: Corpus, config: Config, codec: Codec) -> TrainingData
         rows = [row for pair in zip(sources, codec.targets(texts[1::2]), strict=True) for row in pair]
         return np.fromiter(itertools.chain.from_iterable(rows), np.int32), np.array(list(map(len, rows)))
 
-    store = TokenStore.of_tokenizer(
-        corpus, encode, f"{digest(b''.join(codec_files(codec).values()))} {limit}"
-    )
+    store = TokenStore.of_tokenizer(corpus, encode, f"{codec_digest(codec)} {limit}")
     train, validation = pair_examples(store, config, codec.vocabulary_size)
     sample = evenly_spaced(len(train), _SAMPLED_SOURCES)
     sources, _ = train.gather(sample, sample)
@@ -98,10 +94,4 @@ def tokenized_data(corpus: Corpus, config: Config, codec: Codec) -> TrainingData
     return TrainingData(Vocabulary([]), store.conventions, store.digest, train, validation, codec=codec)
 
 
-def _summarizer(run: Run, model: Model, params: PyTree, mesh: Mesh) -> PretrainedSummarizer:
-    assert isinstance(run.codec, Codec)
-    limit, in_parts = run.config.data.max_source_length, run.conventions.several_sentences
-    return PretrainedSummarizer(model, params, run.codec, limit, run.config.decoding, mesh, in_parts)
-
-
-FINETUNING = Task(_prepare, _summarizer)
+FINETUNING = TrainingTask(_prepare)

@@ -5,61 +5,40 @@ import time
 from pathlib import Path
 from typing import Any
 
-from pydantic import SerializeAsAny, field_validator
-
 from summjax.base.errors import InputError
-from summjax.base.settings import Settings
 from summjax.data.corpus import Corpus
+from summjax.data.source_hashes import split_hashes
 from summjax.devices import hosts
-from summjax.extractive.learners import LEARNERS, Learner
-from summjax.runs.config_files import ConfigValues
 from summjax.runs.folder import (
     WEIGHTS,
     DataIdentity,
+    Files,
     Manifest,
-    check_usable_as_run,
-    differences,
-    digest,
     folder_files,
-    is_run,
-    refuse_changes,
-    stored_config,
     weights_file,
     write_files,
 )
+from summjax.runs.learner_config import LearnerConfig
+from summjax.runs.sources import sources_file
+from summjax.runs.stored import Stored
+from summjax.training.changes import differences, earlier_run, refuse_changes
 from summjax.training.lock import exclusive
 
 
-class LearnerRecipe(Settings):
-    model: SerializeAsAny[Learner]
-
-    @field_validator("model", mode="before")
-    @classmethod
-    def _learner_by_name(cls, values: Any) -> Any:
-        return LEARNERS[values["name"]].model_validate(values)
-
-
-def fit_run(config: ConfigValues, corpus: Corpus, folder: Path) -> dict[str, Any]:
-    recipe = LearnerRecipe.parse(*config)
-    check_usable_as_run(folder)
+def fit_run(config: LearnerConfig, corpus: Corpus, folder: Path, files: Files) -> dict[str, Any]:
     with exclusive(folder):
-        return hosts.on_first(lambda: _fit(recipe, corpus, folder), "fitting", lengthy=True)
+        return hosts.on_first(lambda: _fit(config, corpus, folder, files), "fitting", lengthy=True)
 
 
-def _fit(recipe: LearnerRecipe, corpus: Corpus, folder: Path) -> dict[str, Any]:
+def _fit(config: LearnerConfig, corpus: Corpus, folder: Path, files: Files) -> dict[str, Any]:
     started, split = time.monotonic(), corpus.split("train")
     data = DataIdentity(str(corpus.path), 0, split.fingerprint()[:16])
-    if is_run(folder) and not _was_cut_short(folder):
-        before, earlier = stored_config(folder), Manifest.read(folder).data
-        if before.model_name not in LEARNERS:
-            raise InputError(f"{folder}: holds a {before.model_name} model; name a new run")
-        refuse_changes(
-            folder, list(differences(LearnerRecipe.parse(*before), recipe).values()), earlier, data
-        )
-    arrays, documents = recipe.model.fit(split)
-    weights = weights_file(arrays)
-    manifest = Manifest(dataclasses.replace(data, pairs=documents), weights_digest=digest(weights))
-    write_files(folder, folder_files(manifest, recipe, {WEIGHTS: weights}))
+    if earlier := earlier_run(folder):
+        _check_refits(earlier, config, data)
+    arrays, documents = config.model.fit(split)
+    sources = sources_file(split_hashes(split))
+    others = {**sources, **files, WEIGHTS: weights_file(arrays)}
+    write_files(folder, folder_files(Manifest(dataclasses.replace(data, pairs=documents)), config, others))
     return {
         "steps": 1,
         "examples": documents,
@@ -71,5 +50,9 @@ def _fit(recipe: LearnerRecipe, corpus: Corpus, folder: Path) -> dict[str, Any]:
     }
 
 
-def _was_cut_short(folder: Path) -> bool:
-    return Manifest.read(folder).weights_digest is not None and not (folder / WEIGHTS).exists()
+def _check_refits(earlier: Stored, config: LearnerConfig, data: DataIdentity) -> None:
+    if earlier.is_neural:
+        raise InputError(f"{earlier.folder}: holds a {earlier.config.model_name} model; name a new run")
+    if (earlier.folder / WEIGHTS).exists():  # Or it was killed before it had any.
+        changes = differences(LearnerConfig.parse(*earlier.config), config)
+        refuse_changes(earlier, list(changes.values()), data)

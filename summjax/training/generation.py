@@ -2,22 +2,14 @@
 
 import logging
 
-from jax.sharding import Mesh
-from jaxtyping import PyTree
-
 from summjax.data.batches import Examples, evenly_spaced
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
 from summjax.data.statistics import side_statistics
 from summjax.data.store import Pairs, TokenStore
-from summjax.knowledge.graph_store import GraphStore
-from summjax.models import Model
 from summjax.runs.config import Config
-from summjax.runs.run import Run
-from summjax.summarizers.graphs import GraphSummarizer
-from summjax.summarizers.neural import NeuralSummarizer
-from summjax.training.task import Task, TrainingData
+from summjax.training.task import TrainingData, TrainingTask
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +19,8 @@ _SAMPLED_PAIRS = 2000
 
 def store_for(corpus: Corpus, config: Config) -> TokenStore:
     """Its pairs have all that the model reads."""
-    return (GraphStore if config.model.reads_graph else TokenStore).prepare(corpus, config.data)
+    side = config.model.side_inputs
+    return side.store(corpus, config.data) if side else TokenStore.prepare(corpus, config.data)
 
 
 def _prepare(corpus: Corpus, config: Config) -> TrainingData:
@@ -57,14 +50,6 @@ def pair_examples(
     return train, validation
 
 
-def _summarizer(run: Run, model: Model, params: PyTree, mesh: Mesh) -> NeuralSummarizer:
-    limit = run.config.data.max_source_length
-    arguments = model, params, run.vocabulary, run.conventions, limit, run.config.decoding, mesh
-    if run.config.model.reads_graph:
-        return GraphSummarizer(run.config.data, *arguments)
-    return NeuralSummarizer(*arguments)
-
-
 def _describe(name: str, pairs: Pairs, skipped: int, config: DataConfig, vocabulary_size: int) -> None:
     sources, summaries = side_statistics(pairs, config, vocabulary_size, _SAMPLED_PAIRS).values()
     logger.info(
@@ -78,4 +63,4 @@ def _describe(name: str, pairs: Pairs, skipped: int, config: DataConfig, vocabul
         logger.warning("%s: many words are unknown; see data.vocabulary_size and data.min_count", name)
 
 
-GENERATION = Task(_prepare, _summarizer)
+GENERATION = TrainingTask(_prepare)

@@ -2,28 +2,33 @@
 
 import contextlib
 import logging
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax.sharding import Mesh
 
+from summjax.base.errors import InputError
 from summjax.data.batches import Batch
 from summjax.devices import hosts
 from summjax.devices.mesh import put_in_storage
-from summjax.devices.runtime import calls_in_flight, release_freed_memory
-from summjax.runs.checkpoints import Checkpoints, Progress
-from summjax.runs.folder import write_files
-from summjax.runs.restore import grow, model_of, named_weights, resume
-from summjax.runs.run import Run
+from summjax.devices.process import release_freed_memory
+from summjax.devices.runtime import calls_in_flight
+from summjax.models import Model
+from summjax.runs.checkpoints import Progress
+from summjax.runs.config import Config
+from summjax.runs.folder import Files, write_files
+from summjax.runs.run import Run, named_weights
 from summjax.training.budget import Agreement, Budget
+from summjax.training.checkpointer import Checkpointer
 from summjax.training.interrupts import Interrupts
 from summjax.training.lock import Check
 from summjax.training.meter import Divergence, Meter
 from summjax.training.metrics_log import MetricsLog
 from summjax.training.monitor import Monitor
 from summjax.training.optimizers import rate_factor
-from summjax.training.step import initial_state, with_params
+from summjax.training.step import TrainState, initial_state, with_params
 from summjax.training.task import TrainingData
 from summjax.training.updater import Updater, training_batches
 from summjax.training.validation import Validator
@@ -43,15 +48,15 @@ class Trainer:
     ) -> None:
         self.run, self.config, self.options = run, run.config, run.config.training
         self.validator, self.mesh, self.budget = validator, mesh, budget
-        self.checkpoints = Checkpoints(run.folder)
+        self.checkpoints = Checkpointer(run.folder)
         self.batches = training_batches(self.config, data.train, mesh)
         if saved_steps:
-            self.state, self.progress = resume(run, self.checkpoints, saved_steps, mesh)
+            self.state, self.progress = self.checkpoints.resume(run, saved_steps, mesh)
             if self.progress.best_step not in saved_steps:
                 self.progress.best_step = self.progress.best_merit = None
             logger.info("Resuming %s at step %s", run.folder, f"{self.progress.step:,}")
         else:
-            first = model_of(run, self.config.model.at_step(0))
+            first = run.model(self.config.model.at_step(0))
             self.state = initial_state(first, self.config.optimizer, self.options.seed, mesh)()
             if data.first_params:
                 self.state = self.state._replace(params=put_in_storage(data.first_params(), mesh))
@@ -60,7 +65,8 @@ class Trainer:
             self.progress = Progress(first.config.model_dump())
         self._enter_phase()
 
-    def train(self, interrupts: Interrupts, check_lock: Check) -> dict[str, Any]:
+    def train(self, interrupts: Interrupts, check_lock: Check, files: Callable[[], Files]) -> dict[str, Any]:
+        """The run keeps `files` beside its own, unless there is nothing to do."""
         progress, parameters = self.progress, sum(leaf.size for leaf in jax.tree.leaves(self.state.params))
         if reason := self._finished():
             advice = "--steps" if reason == "steps" else "training.patience"
@@ -70,7 +76,7 @@ class Trainer:
         else:
             devices, dtype = f"{self.mesh.size} x {jax.devices()[0].device_kind}", jnp.dtype(self.model.dtype)
             logger.info("Training %s parameters on %s in %s", f"{parameters:,}", devices, dtype)
-            hosts.on_first(self._prepare_folder, "preparing the run")
+            hosts.on_first(lambda: self._prepare_folder(files()), "preparing the run", lengthy=True)
             self.agreement, self._check_lock = Agreement(self.budget, interrupts), check_lock
             interrupts.defer()
             reason = self._train_until_stopped()
@@ -84,9 +90,9 @@ class Trainer:
             "parameters": parameters,
         }
 
-    def _prepare_folder(self) -> None:
+    def _prepare_folder(self, files: Files) -> None:
         self.checkpoints.clear_after(self.progress.step)
-        write_files(self.run.folder, self.run.files())
+        write_files(self.run.folder, self.run.files(files))
 
     def _train_until_stopped(self) -> str:
         progress, options, agreement, reason = self.progress, self.options, self.agreement, None
@@ -131,7 +137,7 @@ class Trainer:
         return "patience" if last_phase and progress.best_criterion == self._criterion() else None
 
     def _enter_phase(self) -> None:
-        self.model = model_of(self.run, self.config.model.at_step(self.progress.step))
+        self.model = self.run.model(self.config.model.at_step(self.progress.step))
         self.state = grow(self.state, self.model, self.config, self.mesh)
         self.progress.model = self.model.config.model_dump()
         self.updater = Updater(self.model, self.config, self.mesh)
@@ -203,6 +209,21 @@ class Trainer:
     def _check_weights(self) -> None:
         if not _all_finite(self.state):
             raise Divergence(f"the weights are not finite after step {self.progress.step:,}")
+
+
+def grow(state: TrainState, model: Model, config: Config, mesh: Mesh) -> TrainState:
+    """`state`, with fresh values for any weights that `model` adds, and for their optimizer state."""
+    create = initial_state(model, config.optimizer, config.training.seed, mesh)
+    had, needs = set(named_weights(state.params)), set(named_weights(jax.eval_shape(create).params))
+    if lost := had - needs:
+        raise InputError(
+            f"the run has trained weights that this config's model lacks: {', '.join(sorted(lost))}"
+        )
+    if had == needs:
+        return state
+    logger.info("Adding the weights: %s", ", ".join(sorted(needs - had)))
+    trained = dict(jax.tree.leaves_with_path(state))
+    return jax.tree.map_with_path(trained.get, create())
 
 
 @jax.jit

@@ -1,38 +1,15 @@
 """Optimizers and learning-rate schedules, from optax."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Float
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from summjax.base.settings import Fraction, Settings
+from summjax.runs.config import OptimizerConfig
 
 _MEANS_COMPARED = 3
-
-
-class OptimizerConfig(Settings):
-    """The defaults are See et al.'s."""
-
-    name: Literal["adadelta", "adagrad", "adam", "adamw", "rmsprop", "sgd", "decaying_sgd"] = "adagrad"
-    learning_rate: PositiveFloat = 0.15
-    clip_norm: PositiveFloat | None = 2.0
-    initial_accumulator: PositiveFloat = 0.1
-    momentum: Fraction = 0.0
-    beta1: Fraction = 0.9
-    beta2: Fraction = 0.999
-    weight_decay: NonNegativeFloat = 0.01
-    schedule: Literal["constant", "linear", "cosine", "exponential", "inverse_sqrt"] = "constant"
-    warmup_steps: NonNegativeInt = 0
-    decay_steps: PositiveInt = 100_000
-    final_fraction: Fraction = 0.01
-    decay_within_minutes: bool = False
-    plateau_steps: PositiveInt = 200
-    plateau_factor: Fraction = 0.99
-    halve_after_epochs: PositiveInt | None = None
-    halve_on_stall: bool = False
 
 
 class _Plateau(NamedTuple):

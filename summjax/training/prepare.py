@@ -7,29 +7,38 @@ from pathlib import Path
 from typing import Any
 
 import jax
+from jax.sharding import Mesh
 
 from summjax.base.errors import InputError
 from summjax.data.corpus import Corpus
+from summjax.data.source_hashes import split_hashes
 from summjax.devices import hosts
 from summjax.devices.mesh import device_mesh
 from summjax.runs.checkpoints import Checkpoints
 from summjax.runs.config import Config
-from summjax.runs.folder import DataIdentity, Manifest, check_usable_as_run, is_run
+from summjax.runs.folder import DataIdentity, Files
 from summjax.runs.run import Run
+from summjax.runs.sources import sources_file
+from summjax.runs.stored import Stored
 from summjax.training.budget import Budget
+from summjax.training.changes import differences, earlier_run, refuse_changes, same_pretrained
 from summjax.training.interrupts import Interrupts
 from summjax.training.lock import exclusive
 from summjax.training.loop import Trainer
+from summjax.training.task import TrainingData
 from summjax.training.tasks import TASKS
 from summjax.training.validation import Validator
 
 logger = logging.getLogger(__name__)
+
+_FIXED_KEYS = {"data.tokens", "data.vocabulary_size", "data.min_count", "data.lowercase", "optimizer.name"}
 
 
 def train_run(
     config: Config,
     corpus: Corpus,
     folder: Path,
+    files: Files,
     steps: int | None,
     minutes: float | None,
     devices: int | None,
@@ -39,8 +48,7 @@ def train_run(
     hosts.require_same({"config": config.model_dump(mode="json"), "limits": [budget.steps, minutes]})
     mesh = device_mesh(devices, config.mesh.model)
     hosts.require_same({"number of devices": jax.local_device_count()})  # Orbax can't save otherwise.
-    check_usable_as_run(folder)
-    if is_run(folder) and Manifest.read(folder).weights_digest:
+    if (found := earlier_run(folder)) and found.manifest.weights_digest:
         raise InputError(f"{folder}: holds a finished model, which has no state to train on; name a new run")
     data = TASKS[config.task].prepare(corpus, config)
     hosts.require_same({"data": data.digest})
@@ -52,17 +60,40 @@ def train_run(
         with hosts.quiet_collectives(), Interrupts() as interrupts, exclusive(folder) as check_lock:
             saved_steps = hosts.on_first(Checkpoints(folder).steps, "listing the checkpoints")
             if saved_steps:
-                run.check_continues(Run.open(folder))
-            found = ", ".join(data.conventions.names).replace("_", " ")
-            logger.info("Conventions of the text: %s", found or "raw, cased")
-            validator = None
-            if data.validation is None:
-                message = "%s has no validation pairs: the latest checkpoint will stand for the best"
-                logger.warning(message, corpus.path)
-            else:
-                validator = Validator(run, data.validation, corpus.split("validation"), mesh)
-            return Trainer(run, data, validator, saved_steps, mesh, budget).train(interrupts, check_lock)
+                check_continues(Stored.at(folder), run)
+            conventions = ", ".join(data.conventions.names).replace("_", " ")
+            logger.info("Conventions of the text: %s", conventions or "raw, cased")
+            trainer = Trainer(run, data, _validator(run, data, corpus, mesh), saved_steps, mesh, budget)
+            return trainer.train(interrupts, check_lock, lambda: {**_sources(run, corpus), **files})
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         raise InputError(f"{folder}: {error.strerror}; earlier checkpoints are intact") from error
+
+
+def check_continues(earlier: Stored, run: Run) -> None:
+    """Refuses changes that would make the earlier weights mean something else, and logs the rest."""
+    before = Config.parse(*earlier.config)
+    changed, model = differences(before, run.config), before.model
+    fixed = _FIXED_KEYS | {f"model.{key}" for key, _ in model if key not in model.adjustable}
+    if not same_pretrained(before.pretrained, run.config.pretrained):
+        fixed.add("pretrained")
+    refuse_changes(earlier, [changed[key] for key in changed if key in fixed], run.data)
+    if changed:
+        logger.info("Changed since the run last trained: %s", "; ".join(changed.values()))
+
+
+def _validator(run: Run, data: TrainingData, corpus: Corpus, mesh: Mesh) -> Validator | None:
+    if data.validation is not None:
+        return Validator(run, data.validation, corpus.split("validation"), mesh)
+    logger.warning("%s has no validation pairs: the latest checkpoint will stand for the best", corpus.path)
+    if corpus.find("test") is None:
+        advice = "to have validation and test parts held out of one file, give that file as DATA"
+        logger.warning(
+            "All of %s is trained on, so none of it can test the run; %s", corpus.split("train"), advice
+        )
+    return None
+
+
+def _sources(run: Run, corpus: Corpus) -> Files:
+    return sources_file(split_hashes(corpus.split("train"))) if run.config.task.summarizes else {}

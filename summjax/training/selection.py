@@ -3,20 +3,14 @@
 import logging
 
 import numpy as np
-from jax.sharding import Mesh
-from jaxtyping import PyTree
 
-from summjax.base.search_config import SMALL_BATCH
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
 from summjax.data.sentence_examples import SentenceExamples
-from summjax.models import Model
-from summjax.models.selector import Selector, SelectorConfig
+from summjax.models.selector import SelectorConfig
 from summjax.runs.config import Config
-from summjax.runs.run import Run
-from summjax.summarizers.neural_extractor import NeuralExtractor
 from summjax.training.sentence_store import SentenceStore
-from summjax.training.task import Task, TrainingData
+from summjax.training.task import TrainingData, TrainingTask
 
 logger = logging.getLogger(__name__)
 
@@ -40,9 +34,4 @@ def _prepare(corpus: Corpus, config: Config) -> TrainingData:
     return TrainingData(store.vocabulary(config.data), store.conventions, store.digest, train, validation)
 
 
-def _summarizer(run: Run, model: Model, params: PyTree, mesh: Mesh) -> NeuralExtractor:
-    assert isinstance(model, Selector)
-    return NeuralExtractor(model, params, run.vocabulary, run.config.decoding.batch_size or SMALL_BATCH, mesh)
-
-
-SELECTION = Task(_prepare, _summarizer)
+SELECTION = TrainingTask(_prepare)

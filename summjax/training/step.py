@@ -24,7 +24,8 @@ from summjax.devices.mesh import (
 )
 from summjax.devices.runtime import fetched
 from summjax.models import Model, Totals
-from summjax.training.optimizers import OptimizerConfig, learning_rate_schedule, update_direction
+from summjax.runs.config import OptimizerConfig
+from summjax.training.optimizers import learning_rate_schedule, update_direction
 
 _LARGEST_EXPONENT = 700
 

@@ -1,20 +1,17 @@
-"""What the one trainer needs to know about a kind of model: its examples, and how it summarizes."""
+"""What the one trainer needs to know about a kind of model."""
 
 import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from jax.sharding import Mesh
 from jaxtyping import PyTree
 
-from summjax.base.summarizer import Summarizer
 from summjax.data.batches import Examples
 from summjax.data.corpus import Corpus
-from summjax.models import Model, ModelConfig
+from summjax.models import ModelConfig
 from summjax.pretrained.codec import PlainCodec
 from summjax.runs.config import Config
-from summjax.runs.run import Run
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
 
@@ -36,6 +33,5 @@ class TrainingData:
     """The config's model, where the data completes it."""
 
 
-class Task(NamedTuple):
+class TrainingTask(NamedTuple):
     prepare: Callable[[Corpus, Config], TrainingData]
-    summarizer: Callable[[Run, Model, PyTree, Mesh], Summarizer]

@@ -1,14 +1,15 @@
-"""The task of each kind of model, by `ModelConfig.task`."""
+"""How each task is trained."""
 
+from summjax.runs.tasks import CLASSIFY, FINETUNE, GENERATE, SELECT, Task
 from summjax.training.classification import CLASSIFICATION
 from summjax.training.finetuning import FINETUNING
 from summjax.training.generation import GENERATION
 from summjax.training.selection import SELECTION
-from summjax.training.task import Task
+from summjax.training.task import TrainingTask
 
-TASKS: dict[str, Task] = {
-    "classify": CLASSIFICATION,
-    "finetune": FINETUNING,
-    "generate": GENERATION,
-    "select": SELECTION,
+TASKS: dict[Task, TrainingTask] = {
+    CLASSIFY: CLASSIFICATION,
+    FINETUNE: FINETUNING,
+    GENERATE: GENERATION,
+    SELECT: SELECTION,
 }

@@ -12,7 +12,7 @@ from jax.sharding import Mesh
 
 from summjax.data.batches import Batch, Batches, Examples, Share
 from summjax.devices.mesh import host_share, shard_examples
-from summjax.devices.runtime import keep_freed_memory, release_freed_memory
+from summjax.devices.process import keep_freed_memory, release_freed_memory
 from summjax.models import Model
 from summjax.runs.config import Config
 from summjax.training.step import StepReport, TrainState, training_step

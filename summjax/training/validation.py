@@ -12,7 +12,6 @@ from summjax.devices import hosts
 from summjax.devices.mesh import host_share, on_this_host, shard_examples
 from summjax.metrics import score
 from summjax.models import Model
-from summjax.runs.restore import summarizer_of
 from summjax.runs.run import Run
 from summjax.training.step import add_up, means, validation_step
 
@@ -40,7 +39,7 @@ class Validator:
         return results | self._rouge(model, params) if self._records else results
 
     def _rouge(self, model: Model, params: PyTree) -> dict[str, float]:
-        summarizer = summarizer_of(self._run, model, *on_this_host(params, self._mesh))
+        summarizer = self._run.summarizer(model, *on_this_host(params, self._mesh))
         summarize = functools.partial(summarizer.summarize, tokenized=self._run.conventions.tokenized)
         summaries = list(hosts.share_out((record.source for record in self._records), summarize))
         return hosts.on_first(lambda: self._score(summaries), "validating")

@@ -20,9 +20,9 @@ def exported(toy_run, tmp_path_factory):
     return folder
 
 
-def test_an_export_is_four_files_that_summarize_as_the_run_does(toy_run, toy_corpus, exported, tmp_path):
+def test_an_export_is_five_files_that_summarize_as_the_run_does(toy_run, toy_corpus, exported, tmp_path):
     moved = shutil.copytree(exported, tmp_path / "moved")
-    names = ["config.yaml", "run.json", "vocabulary.txt", "weights.safetensors"]
+    names = ["config.yaml", "run.json", "source_hashes.bin", "vocabulary.txt", "weights.safetensors"]
     assert sorted(path.name for path in moved.iterdir()) == names
     assert json.loads((moved / "run.json").read_text())["format"] == 1
     assert not any(str(toy_corpus).encode() in path.read_bytes() for path in moved.iterdir())

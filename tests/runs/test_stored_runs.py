@@ -57,9 +57,9 @@ def test_a_stored_classifier_gives_the_same_probabilities(stored):
 @pytest.mark.parametrize("kind", [*WRITERS, "selector", "classifier"])
 def test_a_stored_run_resumes_as_it_did_then(stored):
     run, expected = stored
-    moved = {"pretrained": expected["config"]} if expected["config"].startswith("pretrained/") else {}
-    steps = expected["steps"] + 3
-    summjax.train(run / "config.yaml", expected["data"], run, steps=steps, overrides=moved, devices=1)
+    steps, settings = expected["steps"] + 3, summjax.resolve_config(run) | {"pretrained": None}
+    summjax.train(expected["config"], expected["data"], run, steps=steps, devices=1)  # Without its --set.
+    assert summjax.resolve_config(run) | {"pretrained": None} == settings
     assert logged(run, "train")[-1] == (steps, pytest.approx(expected["loss_of_three_more_steps"], rel=1e-3))
 
 
@@ -67,7 +67,7 @@ def test_a_stored_run_resumes_as_it_did_then(stored):
 def test_a_stored_learner_is_fitted_again_to_the_same_weights(stored):
     run, expected = stored
     before = (run / "weights.safetensors").read_bytes()
-    summjax.train(run / "config.yaml", expected["data"], run)
+    summjax.train(expected["config"], expected["data"], run)
     assert (run / "weights.safetensors").read_bytes() == before
 
 

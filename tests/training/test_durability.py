@@ -16,6 +16,7 @@ from summjax import InputError
 from summjax.data.files import as_path
 from summjax.runs.checkpoints import Checkpoints
 from summjax.training import lock
+from summjax.training.checkpointer import Checkpointer
 from tests.helpers import assert_trees_close
 from tests.training.runs import logged, weights
 
@@ -81,10 +82,10 @@ def test_arrays_that_read_well_but_are_not_those_saved_count_as_damage(train, tm
 def test_a_lack_of_memory_or_network_is_not_taken_for_damage(train, tmp_path, monkeypatch, error):
     train(tmp_path, 4)
 
-    def fail(self, step, **layouts):
+    def fail(self, step, *part):
         raise error if step == 4 else AssertionError
 
-    monkeypatch.setattr(Checkpoints, "restore", fail)
+    monkeypatch.setattr(Checkpointer, "_restore", fail)
     with pytest.raises(InputError, match=r"checkpoints/4 can't be read"):
         train(tmp_path, 6)
     assert Checkpoints(tmp_path).steps() == [2, 4]

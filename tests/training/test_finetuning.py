@@ -9,10 +9,8 @@ from summjax import InputError
 from summjax.data.corpus import Corpus
 from summjax.runs.config import Config
 from summjax.runs.config_files import read_config
-from summjax.runs.folder import DataIdentity
-from summjax.runs.run import Run
-from summjax.text.conventions import Conventions
-from summjax.text.vocabulary import Vocabulary
+from summjax.runs.migrations import upgraded_config
+from summjax.training.changes import same_pretrained
 from summjax.training.finetuning import FINETUNING, complete_config
 from tests.helpers import write_pairs
 from tests.pretrained.tiny import write_t5
@@ -75,7 +73,8 @@ def test_the_shape_of_a_pretrained_model_cannot_change(train, tmp_path):
 
 def test_a_stored_config_that_names_no_shortlist_gets_the_pretrained_models(tmp_path):
     config = complete_config(read_config(write_t5(tmp_path / "t5"), QUICK))
-    assert Config.parse(config.model_dump(exclude={"decoding": {"shortlist"}}), "stored") == config
+    stored = config.model_dump(exclude={"decoding": {"shortlist"}})
+    assert Config.parse(upgraded_config(stored), "stored") == config
     assert config.decoding.shortlist > Config().decoding.shortlist
 
 
@@ -88,15 +87,22 @@ def test_sources_that_the_tokenizer_cannot_read_get_a_warning(tmp_path, caplog):
 
 
 def test_a_run_resumes_from_the_same_folder_by_another_path(tmp_path, monkeypatch):
-    def run(pretrained):
-        config = Config(pretrained=str(pretrained))
-        return Run(Path("run"), config, Vocabulary([]), Conventions(), DataIdentity("", 0, ""))
+    def is_same(before):
+        return same_pretrained(
+            upgraded_config({"pretrained": str(before)})["pretrained"], str(tmp_path / "t5")
+        )
 
     monkeypatch.chdir(tmp_path)
     for name in ("t5", "other/t5"):
         Path(name).mkdir(parents=True)
-    for before in ("./t5", tmp_path / "before_a_move/t5"):
-        run(tmp_path / "t5").check_continues(run(before))
-    for before in ("other/t5", tmp_path / "other/t5", "owner/t5"):
-        with pytest.raises(InputError, match="pretrained: "):
-            run(tmp_path / "t5").check_continues(run(before))
+    assert all(map(is_same, ("./t5", tmp_path / "before_a_move/t5")))
+    assert not any(map(is_same, ("other/t5", tmp_path / "other/t5", "owner/t5")))
+
+
+def test_a_run_keeps_its_settings_and_refuses_another_pretrained_model(train, tmp_path):
+    train(1, {"decoding.beam_size": 3})
+    before, places = summjax.resolve_config(tmp_path / "run"), (tmp_path / "data", tmp_path / "run")
+    summjax.train(tmp_path / "t5", *places, steps=2, devices=1)
+    assert summjax.resolve_config(tmp_path / "run") == before
+    with pytest.raises(InputError, match=r"pretrained: .*t5 -> .*other"):
+        summjax.train(write_t5(tmp_path / "other"), *places, overrides=QUICK, devices=1)

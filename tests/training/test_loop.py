@@ -81,7 +81,7 @@ def test_steps_between_log_lines_are_logged_at_a_new_phase_and_at_the_end(train,
 def test_queued_steps_as_on_an_accelerator_change_nothing(train, tmp_path, monkeypatch):
     options = COVERAGE | {"training.checkpoint_every": 8}
     expected = train(13, options, "waiting")
-    for module in ("training.loop", "runtime"):
+    for module in ("training.loop", "devices.runtime"):
         monkeypatch.setattr(f"summjax.{module}.calls_in_flight", lambda: 2)
     assert train(13, options)["validation_loss"] == expected["validation_loss"]
     assert logged(tmp_path / "run", "train") == logged(tmp_path / "waiting", "train")
@@ -99,7 +99,7 @@ def test_coverage_starts_where_the_plain_model_left_off(train, tmp_path, caplog)
     )
     assert np.abs(summjax.load(tmp_path / "run").params["coverage"]).min() > 0
     with pytest.raises(InputError, match="lacks: coverage"):
-        train(12)
+        train(12, {"model.coverage": False})
 
 
 def test_eight_devices_give_the_same_losses_and_checkpoints_move_between_meshes(train, tmp_path):

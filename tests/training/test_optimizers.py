@@ -1,8 +1,8 @@
 import jax
 import numpy as np
 
-from summjax.runs.config import load_config
-from summjax.training.optimizers import OptimizerConfig, learning_rate_schedule, rate_factor, update_direction
+from summjax.runs.config import OptimizerConfig, load_config
+from summjax.training.optimizers import learning_rate_schedule, rate_factor, update_direction
 
 
 def directions(config, gradients, losses):

@@ -26,9 +26,9 @@ from summjax.devices.mesh import device_mesh, shard_examples
 from summjax.models.attention import masked_log_softmax
 from summjax.runs.checkpoints import Checkpoints
 from summjax.runs.config import Config
-from summjax.runs.restore import grow, resume
-from summjax.runs.run import Run
-from summjax.training.loop import Trainer
+from summjax.runs.stored import Stored
+from summjax.training.checkpointer import Checkpointer
+from summjax.training.loop import Trainer, grow
 from summjax.training.optimizers import update_direction
 from summjax.training.step import TrainState, add_up, validation_step
 from tests.helpers import assert_trees_close, needs_eight_devices, random_batch, tiny_model, write_pairs
@@ -146,9 +146,9 @@ def test_after_a_divergence_every_save_is_finite_and_both_latest_and_best_go_on(
 @needs_eight_devices
 def test_a_checkpoint_of_eight_devices_loads_on_one_and_on_two(run, tmp_path):
     copy = shutil.copytree(run, tmp_path / "run", ignore=shutil.ignore_patterns("checkpoints"))
-    state, progress = resume(Run.open(run), Checkpoints(run), [160], device_mesh(8, 2))
+    state, progress = Checkpointer(run).resume(Stored.at(run).run(), [160], device_mesh(8, 2))
     assert any(not leaf.is_fully_replicated for leaf in jax.tree.leaves(state.params))
-    checkpoints = Checkpoints(copy)
+    checkpoints = Checkpointer(copy)
     checkpoints.save(state, progress, keep=1)
     checkpoints.close()
     expected = summjax.load(run, devices=1).summarize(SOURCES, tokenized=True)

@@ -5,7 +5,8 @@ import pytest
 
 from summjax.data.batches import FILLER, Batch
 from summjax.devices.mesh import device_mesh, shard_examples, storage
-from summjax.training.optimizers import OptimizerConfig, learning_rate_schedule, update_direction
+from summjax.runs.config import OptimizerConfig
+from summjax.training.optimizers import learning_rate_schedule, update_direction
 from summjax.training.step import TrainState, training_step
 from tests.helpers import assert_trees_close, needs_eight_devices, random_batch, tiny_model
 

@@ -17,6 +17,8 @@ from typing import Any, NoReturn
 
 from summjax.base.errors import InputError, explain
 from summjax.devices.hosts import messages
+from summjax.devices.internals import tpu_pod_kind
+from summjax.devices.process import prepare_jax
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +78,7 @@ def _arguments(
         in_slurm_step = int(os.environ.get("SLURM_STEP_NUM_TASKS", os.environ.get("SLURM_NTASKS", 1))) > 1
         if in_slurm_step and "SLURM_STEP_NODELIST" in os.environ:
             return {"cluster_detection_method": "slurm"}
-        return {"cluster_detection_method": kind} if (kind := _pod_kind()) else None
+        return {"cluster_detection_method": kind} if _may_use_tpus() and (kind := tpu_pod_kind()) else None
     if coordinator is None or processes is None or process_id is None:
         raise InputError("--coordinator, --processes and --process-id go together")
     host, _, port = coordinator.rpartition(":")
@@ -108,25 +110,14 @@ def _check_port(port: int) -> None:
             raise InputError(f"--coordinator: can't listen on port {port}: {error.strerror}") from None
 
 
-def _pod_kind() -> str | None:
-    """JAX's name for the kind of TPU pod that this machine belongs to. A single TPU machine is none."""
-    if importlib.util.find_spec("libtpu") is None or "tpu" not in (os.environ.get("JAX_PLATFORMS") or "tpu"):
-        return None
-    from jax._src.clusters import GceTpuCluster, GkeTpuCluster
-
-    for cluster in (GkeTpuCluster, GceTpuCluster):
-        if cluster.is_env_present():
-            several = len(cluster._get_worker_list_in_slice()) > 1 or "MEGASCALE_NUM_SLICES" in os.environ
-            return cluster.name if several else None
-    return None
+def _may_use_tpus() -> bool:
+    return bool(importlib.util.find_spec("libtpu")) and "tpu" in (os.environ.get("JAX_PLATFORMS") or "tpu")
 
 
 def _connect(arguments: dict[str, Any], timeout: int) -> None:
     import jax
 
-    from summjax.devices.runtime import prepare_process
-
-    prepare_process()
+    prepare_jax()
     jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
     # GPUs that share the tuning of kernels wait for ever for a host that found the program in its cache.
     os.environ["XLA_FLAGS"] = f"--xla_gpu_shard_autotuning=false {os.environ.get('XLA_FLAGS', '')}"

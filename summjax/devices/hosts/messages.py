@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from summjax.base.errors import InputError
+from summjax.devices.internals import distributed_state
 
 logger = logging.getLogger(__name__)
 
@@ -23,22 +24,16 @@ _rounds = itertools.count()
 _patience = DEFAULT_PATIENCE
 
 
-def _state() -> Any:
-    """JAX's record of the job, whoever started it. Its coordinator has no public interface."""
-    distributed = sys.modules.get("jax._src.distributed")
-    return distributed.global_state if distributed and distributed.global_state.client else None
-
-
 def coordinator() -> Any:
-    return _state().client
+    return distributed_state().client
 
 
 def is_coordinator() -> bool:
-    return _state().service is not None
+    return distributed_state().service is not None
 
 
 def count() -> int:
-    return _state().num_processes if _state() else 1
+    return state.num_processes if (state := distributed_state()) else 1
 
 
 def index() -> int:

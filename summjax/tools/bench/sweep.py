@@ -1,6 +1,5 @@
 """Timings over batch and beam sizes, for any MODEL or CONFIG."""
 
-import dataclasses
 import logging
 import tempfile
 from collections.abc import Sequence
@@ -18,20 +17,20 @@ from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.devices.mesh import device_mesh, host_mesh
-from summjax.devices.runtime import prepare_process
-from summjax.extractive.learners import LEARNERS
-from summjax.runs.config import Config, load_config
+from summjax.devices.process import prepare_jax
+from summjax.runs.config import Config
 from summjax.runs.config_files import Overrides, is_config, read_config
 from summjax.runs.folder import DataIdentity
+from summjax.runs.learner_config import LearnerConfig
 from summjax.runs.loading import find_stored, load
-from summjax.runs.restore import load_weights, model_of, summarizer_of
 from summjax.runs.run import Run
+from summjax.runs.stored import Stored
+from summjax.runs.tasks import FINETUNE, GENERATE
 from summjax.summarizers.batching import usual_batch_size
 from summjax.tools.bench.products import decoding_flops, product_rate, training_flops
 from summjax.tools.bench.timing import Timer
 from summjax.tools.bench.workload import Texts, Workload
 from summjax.training.finetuning import complete_config
-from summjax.training.fitting import LearnerRecipe
 
 logger = logging.getLogger(__name__)
 
@@ -73,19 +72,18 @@ class _Sweep(NamedTuple):
 
 
 def _bench(target: PathLike, overrides: Overrides, texts: Texts, sweep: _Sweep) -> dict[str, Any]:
-    prepare_process()
+    prepare_jax()
     if is_config(target):
         recipe = read_config(target, overrides)
-        if recipe.model_name not in LEARNERS:
+        if (found := LearnerConfig.find(recipe)) is None:
             return _bench_neural(complete_config(recipe), None, texts, sweep)
-        learner = LearnerRecipe.parse(*recipe).model
+        learner = found.model
         return _bench_summarizer(
             learner.summarizer(learner.fit(texts.corpus.split("train"))[0]), texts, sweep
         )
     if (stored := find_stored(target)) and stored.is_neural:
-        run = Run.open(stored.folder)
-        run = dataclasses.replace(run, config=load_config(run.config, overrides))
-        return _bench_neural(run.config, (run, stored.step), texts, sweep)
+        run = Run.open(stored, overrides)
+        return _bench_neural(run.config, (run, stored), texts, sweep)
     return _bench_summarizer(load(target), texts, sweep)
 
 
@@ -105,15 +103,15 @@ def _devices(mesh: Mesh) -> str:
 
 
 def _bench_neural(
-    config: Config, trained: tuple[Run, int | None] | None, texts: Texts, sweep: _Sweep
+    config: Config, trained: tuple[Run, Stored] | None, texts: Texts, sweep: _Sweep
 ) -> dict[str, Any]:
     work, mesh = Workload.of(config, texts, trained[0] if trained else None), host_mesh()
     if trained:
-        run, (model, params) = trained[0], load_weights(*trained, mesh)
+        run, (model, params) = trained[0], Run.load_weights(*trained)
     else:
         run = Run(Path(), config, work.vocabulary, work.conventions, DataIdentity("", 0, ""), work.codec)
-        model, params = model_of(run, config.model), None
-    searches, fast = config.model.task == "generate", sweep.fast or config.decoding.fast
+        model, params = run.model(config.model), None
+    searches, fast = config.task in (GENERATE, FINETUNE), sweep.fast or config.decoding.fast
     training, decoding = list[dict[str, Any]](), list[dict[str, Any]]()
     results = {
         "device": _devices(mesh),
@@ -126,7 +124,7 @@ def _bench_neural(
     # Decoding comes first, and small before large, because peak memory never goes down.
     if sweep.only != "training":
         params = params or jax.jit(lambda: model.for_decoding(model.initial_params()))()
-        summarizer, params = summarizer_of(run, model, params, mesh), None
+        summarizer, params = run.summarizer(model, params, mesh), None
         beam_sizes = sweep.beam_sizes or sorted({1, config.decoding.beam_size}) if searches else (None,)
         usual = config.decoding.batch_size or usual_batch_size(config.data.max_source_length, bool(run.codec))
         for size in sweep.batch_sizes or sorted({1, usual * mesh.size}):

@@ -20,6 +20,7 @@ from summjax.data.structures import Structures
 from summjax.pretrained.codec import Codec, PlainCodec
 from summjax.runs.config import Config
 from summjax.runs.run import Run
+from summjax.runs.tasks import GENERATE
 from summjax.text.conventions import Conventions
 from summjax.text.surface import Source
 from summjax.text.tokens import spread
@@ -66,9 +67,9 @@ class Workload:
 
     @classmethod
     def of(cls, config: Config, texts: Texts, trained: Run | None) -> Self:
-        if config.task == "classify":
+        if not config.task.summarizes:
             raise InputError("bench times summarizers, not classifiers")
-        if config.task == "generate":
+        if config.task is GENERATE:
             if texts.real:
                 return cls._of_corpus(texts.real, texts.sources(), config)
             work = cls._random(config.data, trained.vocabulary if trained else None)

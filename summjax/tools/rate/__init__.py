@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from summjax.api import read_split, summarize_with_each
+from summjax.api.evaluation import read_split, summarize_with_each
 from summjax.base.choices import Precision
 from summjax.base.errors import InputError
 from summjax.data.files import PathLike, as_path, check_writable, path_list, whole_file

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.table import Table
 
-from summjax.api import read_split, summarize_with_each
+from summjax.api.evaluation import read_split, summarize_with_each
 from summjax.base.choices import Precision
 from summjax.base.errors import InputError
 from summjax.base.summarizer import Summary

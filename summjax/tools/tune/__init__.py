@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from summjax.api import read_split
+from summjax.api.evaluation import read_split
 from summjax.base.errors import InputError
 from summjax.base.search_config import SearchConfig
 from summjax.data.corpus import Corpus
