@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-_READ_AHEAD = 4096
+_READ_AHEAD = 4096  # Texts.
+_NAP_SECONDS = 0.02
 _PAUSE_SECONDS = 0.1
 _WAITING_SECONDS = 1.0  # In all, so that a steady trickle gets its answers too.
 
@@ -15,13 +16,15 @@ def in_bursts(
     texts: Iterable[str], work: Callable[[Iterator[str]], Iterable[str]], before_waiting: Callable[[], None]
 ) -> Iterator[str]:
     """`work(texts)`, which is finished and begun again whenever the texts pause. Quick input is one burst."""
-    arrived: queue.Queue[Any] = queue.Queue(_READ_AHEAD)
+    arrived: queue.SimpleQueue[Any] = queue.SimpleQueue()
     ended = False
 
     def read() -> None:
         try:
             for text in texts:
                 arrived.put(text)
+                while arrived.qsize() > _READ_AHEAD:  # A bounded queue would switch threads for each text.
+                    time.sleep(_NAP_SECONDS)
             arrived.put(None)
         except Exception as error:
             arrived.put(error)

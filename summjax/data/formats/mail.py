@@ -60,7 +60,7 @@ def _body(message: Any, path: PathLike, encoding: str | None) -> str:
             space = "" if str(part.get_param("delsp")).lower() == "yes" else " "
             text = re.sub(r"(?m)^(?!>|-- $)(.+) \n", rf"\1{space}", text)
         if text.strip():
-            return text.strip()
+            return "\n".join(line if line == "-- " else line.rstrip() for line in text.strip().splitlines())
     return ""
 
 
