@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from summjax.base.search_config import first_bytes
-from summjax.text.chinese import COUNTED_WORD
+from summjax.text.chinese import COUNTED_WORD, WIDE_CHARACTER
 
 DEFAULT_SENTENCES = 3
 
@@ -18,7 +18,8 @@ class Size(NamedTuple):
 
     @classmethod
     def of(cls, sentence: str) -> "Size":
-        words = sentence.split() if sentence.isascii() else COUNTED_WORD.findall(sentence)
+        spaced = sentence.isascii() or not WIDE_CHARACTER.search(sentence)
+        words = sentence.split() if spaced else COUNTED_WORD.findall(sentence)
         return cls(len(words), len(sentence.encode(errors="replace")) + 1)
 
 

@@ -60,6 +60,8 @@ class Clustering(Unsupervised):
 class KMeans(Clustering):
     """The most typical sentence of each of as many clusters as the summary has sentences."""
 
+    own_options = Unsupervised.own_options | {"seed"}
+
     def cluster(self, vectors: Vectors, wanted: int, config: SelectionConfig) -> tuple[Ints, Floats]:
         return _around_means(vectors, kmeans(vectors, min(wanted, _MOST_CLUSTERS), config.seed))
 
@@ -67,12 +69,16 @@ class KMeans(Clustering):
 class MeanShift(Clustering):
     """The most typical sentences of the clusters that mean shift finds."""
 
+    own_options = Unsupervised.own_options | {"bandwidth"}
+
     def cluster(self, vectors: Vectors, wanted: int, config: SelectionConfig) -> tuple[Ints, Floats]:
         return mean_shift(vectors, config.bandwidth)
 
 
 class Dbscan(Clustering):
     """The most typical sentences of the dense clusters that DBSCAN finds."""
+
+    own_options = Unsupervised.own_options | {"epsilon", "min_points"}
 
     def cluster(self, vectors: Vectors, wanted: int, config: SelectionConfig) -> tuple[Ints, Floats]:
         return _around_means(vectors, dbscan(vectors, config.epsilon, config.min_points))

@@ -5,10 +5,10 @@ import itertools
 import re
 from collections.abc import Iterable
 
-from summjax.extractive.stop_words import STOP_WORDS
 from summjax.metrics.wordnet import spellings
 from summjax.text import chinese
 from summjax.text.conventions import has_capitals
+from summjax.text.stop_words import STOP_WORDS
 
 Entity = tuple[str, ...]
 

@@ -3,7 +3,6 @@
 import abc
 import dataclasses
 import itertools
-import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from summjax.base.choices import Redundancy
+from summjax.base.counted_warnings import warn_count
 from summjax.base.errors import InputError
 from summjax.base.search_config import SearchConfig
 from summjax.base.summarizer import Summarizer, Summary
@@ -20,13 +20,13 @@ from summjax.extractive.document import Document
 from summjax.extractive.redundancy import candidates
 from summjax.metrics.texts import Floats
 
-logger = logging.getLogger(__name__)
+_LIMITS = frozenset({"max_length", "max_bytes"})
 
 
 class Extractor(Summarizer):
     """Takes the best sentences that fit the budget, and writes them in document order."""
 
-    own_options = frozenset(SelectionConfig.model_fields)
+    own_options = frozenset({"language", "plain", "redundancy", "mmr_lambda"})
 
     window = 1
     """How many documents `scores` gets at a time."""
@@ -47,13 +47,15 @@ class Extractor(Summarizer):
         """A longer document is refused."""
         return math.inf
 
+    def takes(self, option: str) -> bool:
+        return option in self.own_options | _LIMITS | {"inspect"}
+
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
-        # All options of the search are accepted, so that one command can compare this with any model.
         config, search = split_options(options)
         checked = SearchConfig.check(search)
-        limits: dict[str, int] = checked.model_dump(include={"max_length", "max_bytes"} & search.keys())
+        limits: dict[str, int] = checked.model_dump(include=search.keys() & _LIMITS)
         budget = Budget(
             sentences or self._default_sentences(limits),
             limits.get("max_length", math.inf),
@@ -69,7 +71,7 @@ class Extractor(Summarizer):
     ) -> Iterator[Document]:
         limit = self.max_sentences(config)
         for number, text in enumerate(texts, start=1):
-            document = Document.read(text, tokenized, divide_run_ons=self.divides_run_ons)
+            document = Document.read(text, tokenized, config.language, divide_run_ons=self.divides_run_ons)
             if len(document) > limit:
                 raise InputError(
                     f"text {number} has {len(document):,} sentences, and this method takes at most "
@@ -83,31 +85,31 @@ class Extractor(Summarizer):
         count = truncated = 0
         while window := list(itertools.islice(documents, self.window)):
             count += len(window)
-            filled = list(filter(len, window))
+            filled = [document for document in window if document.pickable.any()]
             scored = iter(self.scores(filled, config, budget) if filled else ())
             for document in window:
-                if document.sentences:
+                if document.pickable.any():
                     summary = self._summary(document, next(scored), config, budget, inspect)
                     truncated += bool(summary.source_truncated)
                     yield summary
                 else:
                     yield Summary("", "empty_source")
-        if truncated:
-            logger.warning(f"{truncated:,} of {count:,} sources were cut to the model's limit of sentences")
+        warn_count(truncated, count, "sources were cut to the model's limit of sentences")
 
     def _summary(
         self, document: Document, scores: Floats, config: SelectionConfig, budget: Budget, inspect: bool
     ) -> Summary:
-        simplified = config.plain and self.redundancy != "none"
-        redundancy = config.redundancy or ("duplicates" if simplified else self.redundancy)
-        if redundancy == "none" and len(document.texts) > 1:
-            redundancy = "duplicates"
         unread = len(document) - len(scores)
         scores = np.concatenate([scores, np.full(unread, -np.inf)])
-        if self.skips_headings and not config.plain and scores[~document.headings].max() > -np.inf:
+        scores[~document.pickable] = -np.inf
+        if (
+            self.skips_headings
+            and not config.plain
+            and scores[~document.headings].max(initial=-np.inf) > -np.inf
+        ):
             scores[document.headings] = -np.inf
         picks: list[int] = []
-        offered = candidates(document, scores, picks, redundancy, config.mmr_lambda)
+        offered = candidates(document, scores, picks, self._redundancy(document, config), config.mmr_lambda)
         lines, limited = self._fill(document, offered, picks, budget)
         text = "\n".join(lines[index] for index in sorted(lines))
         length = Size.of(text).words
@@ -120,6 +122,13 @@ class Extractor(Summarizer):
             sentence_scores=[score if score > -math.inf else None for score in scores.tolist()],
             picks=list(lines),
         )
+
+    def _redundancy(self, document: Document, config: SelectionConfig) -> Redundancy:
+        if config.redundancy or "mmr_lambda" in config.model_fields_set:
+            return config.redundancy or "mmr"
+        if self.redundancy == "none":
+            return "duplicates" if len(document.texts) > 1 else "none"
+        return "duplicates" if config.plain else self.redundancy
 
     def _fill(
         self, document: Document, offered: Iterator[int], picks: list[int], budget: Budget

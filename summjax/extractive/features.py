@@ -15,8 +15,8 @@ from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document, stem
 from summjax.extractive.entities import WEEKDAYS_AND_MONTHS, Entity, find_entities
 from summjax.extractive.lexrank import LexRank
-from summjax.extractive.stop_words import STOP_WORDS
 from summjax.metrics.texts import Floats, Ints, ratio
+from summjax.text.stop_words import STOP_WORDS
 
 Feature = Literal[
     "position", "relative_position", "paragraph_position", "first", "long", "length", "log_terms",

@@ -10,11 +10,11 @@ import numpy as np
 
 from summjax.base.errors import InputError
 from summjax.extractive.config import SelectionConfig
-from summjax.extractive.document import Document, stem
+from summjax.extractive.document import Document, stemmer
 from summjax.extractive.pagerank import pagerank
-from summjax.extractive.stop_words import STOP_WORDS
 from summjax.metrics.tokenizers import unicode_words
 from summjax.text import chinese
+from summjax.text.stop_words import language_code, stop_words_of
 from summjax.text.tokens import tokenize
 
 _LONGEST_PHRASE = 4
@@ -22,17 +22,33 @@ _KEPT_SHARE = 1 / 3
 _CHANCE_SHARE = 1 / 10
 _SHORT_FORM = re.compile(r"(?:\w|[ap]\.m|e\.g|i\.e|mrs?|ms|dr|prof)\.")
 _NUMBERS = frozenset(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"])
+_NAME = re.compile(
+    r"(?<![\w.])(?:[A-Za-z]{1,8}(?:\+\+|#)(?:\d\d)?|[A-Z]\+|\.NET"  # C++, C#
+    r"|(?i:vitamin|hepatitis|influenza|type|plan|series|serie|formula|group|class|grade|stage|phase|tier"
+    r"|category|generation|gen) (?:[A-Z]\d{0,2}|\d|[IVX]{2,4})"  # vitamin D, Type 2
+    r")(?![\w+#]|[.,-]\d)"
+)
+_TERM = re.compile(r"[^\W\d_]..*|\.NET|\d+[A-Z]\w*|[B-HJ-Z]", re.DOTALL)
+_ELISION = re.compile(r"(?i)(?:[a-z]|qu|\w+ll)['’](?=\w)")
+_NO_ACRONYMS = frozenset(
+    ["unk", "the", "and", "not", "very", "never", "all", "must", "should", "am", "is", "no"]
+)
+_ELIDING = ("ca", "fr", "it")
 
 
-def keywords(text: str, count: int = 10, *, tokenized: bool | None = None) -> list[str]:
+def keywords(
+    text: str, count: int = 10, *, tokenized: bool | None = None, language: str | None = None
+) -> list[str]:
     """At most `count` words and phrases of `text`, as first written, the most important first."""
     if count < 1:
         raise InputError(f"count must be at least 1, not {count}")
     if not isinstance(text, str):
         raise InputError(f"keywords takes one string, not {type(text).__name__}")
-    document = Document.read(text, tokenized)
-    sentences = [_tokens(sentence, document.tokenized) for sentence in document.sentences]
-    term_of = {token: _term(token) for token in set(itertools.chain.from_iterable(sentences))}
+    document = Document.read(text, tokenized, code := language_code(language or "en"))
+    sentences = [
+        _tokens(sentence, document) for sentence in itertools.compress(document.sentences, document.pickable)
+    ]
+    term_of = {token: _term(token, code) for token in set(itertools.chain.from_iterable(sentences))}
     ranks = word_ranks([list(filter(None, map(term_of.get, tokens))) for tokens in sentences])
     kept = _kept_terms([[term_of[token] for token in tokens] for tokens in sentences], ranks, count)
 
@@ -88,24 +104,32 @@ def _kept_terms(sentences: list[list[str]], ranks: dict[str, float], count: int)
     return best.union(*(pair for pair, times in pairs.items() if times > 1 and not best.isdisjoint(pair)))
 
 
-def _tokens(sentence: str, tokenized: bool) -> list[str]:
+def _tokens(sentence: str, document: Document) -> list[str]:
+    """A name such as "C++" or "vitamin D" is one. Where all is in capitals, they mark no acronym."""
     if chinese.is_chinese(sentence):
         return chinese.words(sentence)
-    return sentence.split() if tokenized else tokenize(sentence)
+    if document.language in _ELIDING:
+        sentence = _ELISION.sub("", sentence)
+    plain, names = _NAME.split(sentence), _NAME.findall(sentence)
+    tokens = []
+    for part, name in zip(plain, [*names, ","], strict=True):
+        tokens += [*(part.split() if document.tokenized else tokenize(part)), name]
+    if sentence.isupper():
+        return [
+            token.lower() if token.lower() in stop_words_of(document.language) else token for token in tokens
+        ]
+    return tokens
 
 
-def _term(token: str) -> str:
+def _term(token: str, language: str) -> str:
     """Empty for a token that can't be a keyword."""
-    word = token.lower().replace("’", "'")
-    if (
-        len(word) < 2
-        or not word[0].isalpha()
-        or word in _NUMBERS
-        or word in STOP_WORDS
-        or _SHORT_FORM.fullmatch(word)
-    ):
+    word, stop_words = token.lower().replace("’", "'"), stop_words_of(language)
+    if not _TERM.fullmatch(token) or word in _NUMBERS or _SHORT_FORM.fullmatch(word):
         return ""
-    return "" if STOP_WORDS.issuperset(unicode_words(word)) and word.isascii() else stem(word)
+    if word in stop_words or (word.isascii() and stop_words.issuperset(unicode_words(word))):
+        is_acronym = token.isupper() and len(token) > 1 and word not in _NO_ACRONYMS
+        return token.replace(".", "") if is_acronym else ""
+    return stemmer(language)(word)
 
 
 def _phrases(tokens: list[str], term_of: dict[str, str], kept: set[str]) -> Iterator[list[str]]:

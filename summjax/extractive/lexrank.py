@@ -17,6 +17,8 @@ _CACHED_ENTRIES = 100_000
 class LexRank(Unsupervised):
     """The most central sentences, by PageRank over their tf-idf cosines (Erkan and Radev 2004)."""
 
+    own_options = Unsupervised.own_options | {"continuous", "threshold", "damping"}
+
     def score(self, document: Document, prior: Floats, config: SelectionConfig, budget: Budget) -> Floats:
         vectors, threshold = document.vectors, _threshold(config)
         # The paper's link from a sentence to itself gives one that is like no other the average rank.

@@ -8,7 +8,7 @@ import numpy as np
 from summjax.data.sentence_examples import FlatDocuments
 from summjax.extractive.document import Document, stem
 from summjax.extractive.features import Feature, Features
-from summjax.extractive.stop_words import STOP_WORDS
+from summjax.text.stop_words import STOP_WORDS
 from summjax.text.vocabulary import Numbering
 
 # Each with its usual value and spread in news, roughly. Stored runs depend on these, and on their order.

@@ -30,7 +30,9 @@ class Oracle(Extractor):
     ) -> Iterable[Floats]:
         for document in documents:
             cap = int(min(budget.sentences, len(document)))
-            picks = greedy_labels(document.sentences, document.references, cap).picks or [0]
+            places = np.flatnonzero(document.pickable)
+            sentences = [document.sentences[place] for place in places]
+            picks = places[greedy_labels(sentences, document.references, cap).picks or [0]]
             scores = np.full(len(document), -np.inf)
             scores[picks] = 1 / np.arange(1, len(picks) + 1)
             yield scores

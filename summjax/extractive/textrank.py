@@ -14,6 +14,8 @@ from summjax.metrics.texts import Floats, ratio
 class TextRank(Unsupervised):
     """The most central sentences, by PageRank over the words they share (Mihalcea and Tarau 2004)."""
 
+    own_options = Unsupervised.own_options | {"damping"}
+
     def score(self, document: Document, prior: Floats, config: SelectionConfig, budget: Budget) -> Floats:
         return prior * pagerank(_overlaps(document.term_counts), len(document), config.damping)
 

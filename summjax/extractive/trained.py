@@ -45,9 +45,7 @@ class TrainedExtractor(Extractor):
 
 
 def _texts(document: Document) -> Iterator[Document]:
-    if len(document.texts) == 1:
-        yield document
-        return
+    """Whatever language divided the sentences, their terms must be found as they were in training."""
     sentences = iter(document.sentences)
     for text, count in zip(document.texts, document.sentence_counts.tolist(), strict=True):
         if count:

@@ -21,6 +21,7 @@ _thread_pools = functools.cache(ThreadpoolController)
 
 
 class Unsupervised(Extractor):
+    own_options = Extractor.own_options | {"position_bias"}
     window = 16
     redundancy = "mmr"
     position_bias = 0.5
@@ -42,6 +43,7 @@ class Unsupervised(Extractor):
 
 
 def _places(document: Document) -> Floats:
-    """From 1, within each text. Headings don't move the next sentence back."""
-    earlier: Floats = np.cumsum(~document.headings, dtype=float) - ~document.headings
+    """From 1, within each text. Headings and fragments don't move the next sentence back."""
+    counted = document.pickable & ~document.headings
+    earlier: Floats = np.cumsum(counted, dtype=float) - counted
     return earlier - earlier[np.arange(len(document)) - document.positions] + 1

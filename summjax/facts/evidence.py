@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import regex
 
-from summjax.extractive.stop_words import STOP_WORDS
 from summjax.facts.prose import Spellings, capitalized, untokenized
 from summjax.metrics.stemming import perl_stem
 from summjax.metrics.tokenizers import unicode_words
 from summjax.text.conventions import has_capitals
 from summjax.text.sentences import split_sentences
+from summjax.text.stop_words import STOP_WORDS
 
 _MOST_SENTENCES = 3
 _LONGEST_PASSAGE = 400  # In characters, as are the next three.

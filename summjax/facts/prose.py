@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import regex
 
-from summjax.extractive.stop_words import STOP_WORDS
 from summjax.text.conventions import BRACKET_OF_NAME, has_capitals
+from summjax.text.stop_words import STOP_WORDS
 
 _BRACKET_NAME = regex.compile(r"(?i)-[lr][rsc]b-")
 _LOOSE_SPACE = regex.compile(

@@ -8,12 +8,12 @@ from pathlib import Path
 import regex
 
 from summjax.base.cache import built_once
-from summjax.extractive.stop_words import STOP_WORDS
 from summjax.facts.claims_config import TranslationConfig
 from summjax.metrics.stemming import perl_stem
 from summjax.metrics.tokenizers import unicode_words
 from summjax.pretrained.hub import located
 from summjax.summarizers import load_pretrained
+from summjax.text.stop_words import STOP_WORDS
 
 logger = logging.getLogger(__name__)
 

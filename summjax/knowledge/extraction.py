@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from summjax.base.cache import cache_folder
+from summjax.base.counted_warnings import warn_count
 from summjax.base.errors import InputError
 from summjax.data.files import PathLike
 from summjax.knowledge.english import require_spacy
@@ -16,12 +17,21 @@ from summjax.knowledge.sentences import is_english, sentence_ranges
 from summjax.knowledge.supplied import open_supplied, stamped_files
 from summjax.knowledge.table import Table, digest
 from summjax.knowledge.triple import Mention, Triple
-from summjax.text.tokens import tokenized_evidence
+from summjax.text.lines import dehyphenated
+from summjax.text.tokens import tokenized_by_bulk
 
 logger = logging.getLogger(__name__)
 
 _RULE_FILES = (
-    *("text/tokens", "knowledge/sentences", "knowledge/parsing", "knowledge/tree", "knowledge/phrases"),
+    *(
+        "text/tokens",
+        "text/lines",
+        "text/boundaries",
+        "knowledge/sentences",
+        "knowledge/parsing",
+        "knowledge/tree",
+        "knowledge/phrases",
+    ),
     *("knowledge/stance", "knowledge/clauses", "knowledge/rules", "knowledge/outlines"),
 )
 _WINDOW_CHARACTERS = 4_000_000
@@ -65,8 +75,7 @@ def mentions(
             unsupplied += lacking
         parsed = _extract([text or "" for text in english], max_words, processes)
         yield from (next(parsed) if each is None else each for each in found)
-    if foreign:
-        logger.warning(f"{foreign:,} of {count:,} texts do not look like English, and get no triples")
+    warn_count(foreign, count, "texts do not look like English, and get no triples")
     if given and count and not (with_triples or unsupplied):
         logger.warning(f"{supplied} has no triples for any of the {count:,} texts")
 
@@ -98,9 +107,10 @@ def _windows(texts: Iterable[str]) -> Iterator[list[str]]:
 def _extract(texts: list[str], max_words: int | None, processes: int | None) -> Iterator[list[Mention]]:
     divided = []
     for text in texts:
-        tokenized = tokenized_evidence(text) > 0
+        tokenized = tokenized_by_bulk(text) > 0
         ranges = sentence_ranges(text, tokenized, max_words)
-        divided.append([(start, Sentence(text[start:end], tokenized)) for start, end in ranges])
+        (whole,) = dehyphenated([text], keep_offsets=True)
+        divided.append([(start, Sentence(whole[start:end], tokenized)) for start, end in ranges])
     outlines = _outlines(
         {sentence: digest(repr(sentence)) for each in divided for _, sentence in each}, processes
     )

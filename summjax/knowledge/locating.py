@@ -10,7 +10,7 @@ import regex
 
 from summjax.knowledge.sentences import sentence_ranges
 from summjax.knowledge.triple import Mention, Spans, Triple
-from summjax.text.tokens import tokenized_evidence
+from summjax.text.tokens import tokenized_by_bulk
 
 IMPLIED = frozenset(["be", "is", "are", "was", "were", "has", "have", "of", "in", "at_time"])
 """What extractors put into a relation although the sentence lacks it."""
@@ -46,7 +46,7 @@ class Places:
     @functools.cached_property
     def sentences(self) -> list[range]:
         starts = [match.start() for match in self._matches]
-        ranges = sentence_ranges(self._text, tokenized_evidence(self._text) > 0)
+        ranges = sentence_ranges(self._text, tokenized_by_bulk(self._text) > 0)
         return [
             range(bisect.bisect_left(starts, start), bisect.bisect_left(starts, end)) for start, end in ranges
         ]

@@ -9,7 +9,7 @@ from typing import Any
 from summjax.knowledge.english import pipeline
 from summjax.knowledge.tree import Word, link
 from summjax.text.conventions import BRACKET_OF_NAME
-from summjax.text.sentences import FUNCTION_WORD
+from summjax.text.lines import FUNCTION_WORD
 
 _BATCH_SENTENCES = 64  # Larger batches fall out of the processor's cache.
 _PLAIN = {"``": '"', "''": '"', "“": '"', "”": '"', "`": "'", "‘": "'", **BRACKET_OF_NAME}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import regex
 
 from summjax.text import chinese
-from summjax.text.sentences import split_sentences
+from summjax.text.sentences import sentences_as_written
 
 MAX_SENTENCE_WORDS = 120
 """Anything longer is a list, a table or text without punctuation, and is read in pieces."""
@@ -15,6 +15,7 @@ MAX_SENTENCE_TOKENS = 2 * MAX_SENTENCE_WORDS
 """Only text without spaces, such as code, has more. The rest of it is not read."""
 
 _SAMPLE_CHARACTERS = 2000
+_VISIBLE = re.compile(r"\S")
 _LATIN, _LETTER = regex.compile(r"\p{Latin}"), regex.compile(r"\p{L}")
 _ENGLISH = re.compile(
     r"\b(?:the|of|and|to|is|was|are|were|for|with|that|on|at|by|from|has|have|it|he|she|in)\b"
@@ -45,15 +46,12 @@ def is_english(text: str) -> bool:
 
 def sentence_ranges(text: str, tokenized: bool, max_words: int | None = None) -> Iterator[tuple[int, int]]:
     """The start and end of each sentence that begins within the first `max_words`."""
-    text = text.encode(errors="replace").decode()  # Half an emoji becomes "?", and no place moves.
-    end = count = 0
-    for sentence in split_sentences(text, tokenized):
+    places = [character.start() for character in _VISIBLE.finditer(text)]
+    read = count = 0  # Only white space changes, so the other characters tell where a sentence was.
+    for sentence in sentences_as_written(text, tokenized):
         words = iter(sentence.split())
         while piece := list(itertools.islice(words, MAX_SENTENCE_WORDS)):
             if max_words is not None and count >= max_words:
                 return
-            start = text.index(piece[0], end)
-            for word in piece:
-                end = text.index(word, end) + len(word)
-            count += len(piece)
-            yield start, end
+            start, read, count = places[read], read + sum(map(len, piece)), count + len(piece)
+            yield start, places[read - 1] + 1

@@ -1,13 +1,34 @@
-"""Whether a sentence affirms what a verb says, denies it, or only asks or supposes it."""
+"""Whether a sentence affirms what a verb says, denies it, or only asks, demands or supposes it."""
+
+import re
 
 from summjax.knowledge.tree import SUBJECTS, Word
 
-_CONDITIONS = frozenset(["if", "unless", "whether"])
+_CONDITIONS = frozenset(["if", "unless", "whether", "lest"])
+_SUPPOSING = frozenset(["provided", "providing", "assuming", "supposing"])
 _INVERTED_CONDITIONS = frozenset(["had", "should", "were"])
 _LIMITING = frozenset(["neither", "rarely", "seldom", "hardly", "scarcely", "barely"])
 _HEDGING = frozenset(["allegedly", "supposedly", "falsely", "wrongly"])
-_DOUBTING = ("deny", "denie", "doubt", "disput", "reject", "dismiss", "hope", "hoping", "wish", "pretend")
+_DOUBTING = ("deny", "denie", "doubt", "disput", "reject", "dismiss", "refut")
+_IRREALIS = re.compile(
+    r"(?:demand|request|urg|recommend|advi[sc]|propos|requir|order|command|instruct|mandat|stipulat|decre|begg?"
+    r"|plead?|pray|ask|prefer|desir|wish|hop|want|intend|plann?|aim|expect|fear|worr|imagin|dream|fantasi[sz]"
+    r"|pretend|suppos|assum|hypothesi[sz]|speculat|wonder|envisag|envision|let)"
+    r"(?:e|es|ed|s|t|ing|y|ies|ied|als?|ations?|ements?|ences?)?"
+    r"|(?:suggestion|intention|assumption|instruction|call|goal|idea|notion|risk|chance|rumou?r|myth)s?"
+    r"|proviso|possibility|hypothesis|scenario|fantasy|insistence|motion|afraid|hopeful"
+)
+"""Words whose clause is only demanded, advised, wished, planned, feared or imagined."""
+_MANDATIVE = re.compile(
+    r"(?:suggest|insist|ensur|mov|resolv|direct)(?:e|es|ed|s|ing)?|sure"
+    r"|essential|vital|important|crucial|critical|necessary|imperative|urgent|desirable|advisable|best|better"
+)
+"""Those of which only the clause's mood tells: "insisted that he pay", but "insisted that he paid"."""
+_FINDINGS = re.compile(
+    r"stud(?:y|ies)|data|results?|findings?|evidence|research|figures|analysis|polls?|this"
+)
 _DOUBTFUL = frozenset(["false", "untrue", "unlikely", "doubtful", "possible", "impossible", "unclear"])
+_BE = frozenset(["is", "was", "are", "were", "be", "been", "'s"])
 _NOBODY = frozenset(["nobody", "none", "nothing"])
 _KNOWING = ("know", "knew", "realiz", "realis", "notic", "regret")  # "Did not know that" denies nothing.
 _REPORTING = (
@@ -19,11 +40,11 @@ _REPORTING = (
 def is_asserted(verb: Word) -> bool:
     """A relative clause is, even in a question: "Did the man who bought the farm sell it?"."""
     first = verb.first_conjunct()
-    if is_condition(first) or _is_question(first) or _is_question(verb):
+    if is_condition(first) or _is_wished(first) or _is_question(first) or _is_question(verb):
         return False
-    if first.role == "ccomp" or (first.role == "acl" and first.first("mark")):
-        return not _doubts(first.head, first) and is_asserted(first.head)
-    return True
+    if first.role == "ccomp" or (first.role == "acl" and first.first("mark", *SUBJECTS)):
+        return not (_doubts(first.head, first) or _is_irrealis(first.head, first)) and is_asserted(first.head)
+    return first.role not in ("advcl", "advmod", "acomp", "prep", "pobj", "pcomp") or is_asserted(first.head)
 
 
 def negations(verb: Word) -> list[Word]:
@@ -48,12 +69,19 @@ def conditions(verb: Word) -> list[Word]:
     """Those before the first of several verbs hold for all: "If it rains, we stay and read"."""
     first = verb.first_conjunct()
     shared = [] if first is verb else [word for word in first.children if word.index < first.index]
-    return [word for word in shared + verb.children if word.role == "advcl" and is_condition(word)]
+    return [word for word in shared + verb.children if word.role in ("advcl", "prep") and is_condition(word)]
 
 
 def is_condition(verb: Word) -> bool:
-    if any(mark.text in _CONDITIONS for mark in verb.having("mark")):
+    marks = {mark.text for mark in verb.having("mark")}
+    if marks & _CONDITIONS or marks >= {"as", "though"}:
         return True
+    if verb.text in _SUPPOSING or verb.text == "long":  # "Provided that", "as long as".
+        return bool(verb.first("ccomp", "advcl")) and not verb.first(*SUBJECTS)
+    if verb.text in ("in", "on") and (noun := verb.first("pobj")):
+        return noun.text in ("case", "event", "condition") and any(
+            each.first(*SUBJECTS) for each in noun.having("acl")
+        )
     opening = verb.subtree()[0] if verb.role == "advcl" and verb.first(*SUBJECTS) else None
     return opening is not None and opening.text in _INVERTED_CONDITIONS  # "Had they scored, ...".
 
@@ -66,6 +94,40 @@ def _is_question(verb: Word) -> bool:
     """The mark that ends a quoted question may hang from "asked"."""
     quotes_it = is_reporting(verb) and verb.first("ccomp") and not verb.first("aux")
     return not quotes_it and any(mark.text == "?" for mark in verb.having("punct"))
+
+
+def _is_wished(verb: Word) -> bool:
+    """After "so that", "would rather" and "it is time"."""
+    words = {word.text for word in verb.having("mark", "aux", "advmod")}
+    is_time = verb.role == "relcl" and (verb.head.text, verb.head.role) == ("time", "attr")
+    return (
+        (words >= {"so", "that"} and verb.tag in ("VB", "VBP", "VBZ"))
+        or (words >= {"would", "rather"} and verb.tag == "VBD")
+        or (is_time and not verb.head.first("det"))
+    )
+
+
+def _is_irrealis(governor: Word, clause: Word) -> bool:
+    if clause.index < governor.index and governor.first("dobj"):  # Only the clause before a comma.
+        return False
+    finite = clause.first("aux", "auxpass") or clause
+    if finite.tag == "VB" and any(mark.text == "that" for mark in clause.having("mark")):  # A subjunctive.
+        return True
+    if (
+        governor.first_conjunct().role == "ROOT"
+        and governor.tag == "VB"
+        and not governor.first_conjunct().first(*SUBJECTS)
+    ):
+        return not governor.text.startswith(("remember", "note", "recall"))  # An imperative.
+    # "The plan is that" and "it is vital that" have the telling word beside the verb.
+    beside = governor.having("acomp", *SUBJECTS) if governor.text in _BE else []
+    if any(_IRREALIS.fullmatch(word.text) for word in [governor, *beside]):
+        return True
+    if any(_FINDINGS.fullmatch(word.text) for word in governor.having(*SUBJECTS)):
+        return False
+    to_come = finite.tag in ("VB", "VBP") and finite.text not in ("am", "are", "have", "do")
+    to_come |= governor.text in ("sure", "ensure", "ensuring") and finite.tag != "VBD"
+    return to_come and any(_MANDATIVE.fullmatch(word.text) for word in [governor, *beside])
 
 
 def _is_limiting(adverb: Word) -> bool:

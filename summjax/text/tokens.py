@@ -48,6 +48,9 @@ _UNSPLIT = regex.compile(
     | (?<![\w.])(?!(?i:{_ABBREVIATIONS})\.)\w{{2,}}\.\s*$ | {IDEOGRAPH}{{5}}"""
 )
 _SPLIT = regex.compile(r"(?:^|\s)(?:[.,;]|'s|n't|``|''|-lrb-|<unk>|UNK|#[#.,]*)(?=\s|$)")
+_LAYOUT = re.compile(r"\.(?:\s\.)+|#(?<![^\n]#)#* (?=[A-Z])")
+_INNER_STOP = re.compile(r"\.(?:(?<=[a-z]{5}\.)\s|(?<=[^\W\d]{2}\.)[\d\[\]]*+\s++[^\Wa-z\d])")
+_SLICES, _SLICE_CHARACTERS = 6, (100, 600)  # The larger sample, if the smaller leaves doubt.
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 1000, 2000
 
 
@@ -89,11 +92,25 @@ def tokenized_evidence(text: str) -> int:
     return sum(map(_INNER_EVIDENCE.__getitem__, inner)) + _evidence(last)
 
 
+def tokenized_by_bulk(text: str) -> int:
+    """`tokenized_evidence` where full stops inside the text count, and rows of dots and # headings don't."""
+    for size in _SLICE_CHARACTERS:
+        step = max(len(text) // _SLICES + 1, size)
+        slices = (text[start : start + size] for start in range(0, len(text), step))
+        sample = text if step == size else "x x".join([*slices, ""])
+        evidence = tokenized_evidence(_LAYOUT.sub(" ", sample)) - len(_INNER_STOP.findall(sample))
+        if step == size or abs(evidence) >= _SLICES:
+            break
+    return evidence
+
+
 def _evidence(text: str) -> int:
     return len(_SPLIT.findall(text)) - len(_UNSPLIT.findall(text))
 
 
-_INNER_EVIDENCE = WordMemo(lambda word: _evidence(f"{word} x"))
+_INNER_EVIDENCE = WordMemo(
+    lambda word: 0 if word.encode(errors="replace").isalpha() and word != "UNK" else _evidence(f"{word} x")
+)
 
 
 def mostly_raw(texts: Sequence[str]) -> bool:

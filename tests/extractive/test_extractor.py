@@ -13,6 +13,7 @@ import pytest
 
 import summjax
 from summjax.extractive import METHODS, Extractor
+from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document
 
 UNTRAINED = [name for name in METHODS if name != "oracle"]
@@ -65,7 +66,7 @@ def test_odd_documents(method, plain):
     assert (single, unpunctuated) == (texts[2], texts[5])
     assert identical.splitlines() == ["The cat sat."] * (3 if method == "lead" else 1)
     assert only_stops == "It is.\nSo it was.\nAnd he?"
-    assert marks
+    assert marks == ""
     assert all(line in transcript for line in run_on.splitlines())
     assert method == "lead" or 0 < len(run_on.split()) <= 90
 
@@ -94,9 +95,8 @@ def test_any_budget_holds_and_sentences_come_as_written_in_order(method):
 @pytest.mark.parametrize("method", RANKING)
 def test_the_topic_wins_over_a_stray_first_sentence(method):
     summarizer = summjax.load(method)
-    options = {"sentences": 1, "epsilon": 0.9} | (
-        {"position_bias": 0} if method in ("kmeans", "meanshift") else {}
-    )
+    own = {"dbscan": {"epsilon": 0.9}, "kmeans": {"position_bias": 0}, "meanshift": {"position_bias": 0}}
+    options = {"sentences": 1} | own.get(method, {})
     assert "storm" in summarizer.summarize(" ".join(STORM), **options)
     assert "利率" in summarizer.summarize("".join(CHINESE), **options)
 
@@ -195,6 +195,51 @@ def test_headings(text, headings):
     assert np.flatnonzero(Document.read(text).headings).tolist() == headings
 
 
+@pytest.mark.parametrize("plain", [False, True])
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "debris",
+    [
+        "1.\n\n* * *\n\n(a)\n\nIV.\n\n[12]\n\n- 3 -",
+        "Contents\nThe storm . . . . . . . 3\nThe harbour.........12",
+        "Table of Contents\n1 The storm 3\n2 The harbour 7\n3 Boats 12",
+    ],
+)
+def test_no_fragment_without_words_and_no_line_of_contents_is_picked(method, plain, debris):
+    summarizer = summjax.load(method).with_references([[f"{debris} {STORM[1]}"]])
+    picked = summarizer.summarize(f"{debris}\n\n{STORM[1]}\n\n2.\n\n{STORM[3]}", plain=plain).splitlines()
+    assert STORM[1] in picked
+    assert set(picked) <= set(STORM)
+
+
+@pytest.mark.parametrize(
+    "options", [{"mmr_lambda": 0.2, "redundancy": "none"}, {"threshold": 0.2, "continuous": True}]
+)
+def test_an_option_that_another_would_void_is_refused(options):
+    with pytest.raises(summjax.InputError, match="has no effect with"):
+        summjax.load("lexrank").summarize("A storm hit.", **options)
+
+
+def test_the_language_chooses_stop_words_and_stems():
+    text = "Die Brücke ist alt. Die Stadt und die Brücken sind teuer."
+    assert Document.read(text, language="de").terms == [["bruck", "alt"], ["stadt", "bruck", "teu"]]
+    assert summjax.keywords(text, 1, language="de") == ["Brücke"]
+    assert summjax.keywords("L'usine ferme. On pleure l'usine et l'emploi.", 1, language="fr") == ["usine"]
+
+
+@pytest.mark.parametrize(
+    "name", ["WHO", "US", "U.S.", "IT", "C++", "C#", ".NET", "R", "vitamin D", "Type 2", "COVID-19", "5G"]
+)
+def test_keywords_keep_acronyms_and_names_with_symbols(name):
+    text = f"A talk on {name} is what it was. Who needs {name} now? Tell us about {name}, and about rain."
+    assert name in summjax.keywords(text, 2)
+    assert not {"who", "us", "it"} & set(summjax.keywords(text))
+
+
+def test_words_in_capitals_are_not_all_acronyms():
+    assert set(summjax.keywords("IT IS FOR US TO BUY THE MILK. Do NOT wait.")) <= {"BUY", "MILK", "wait"}
+
+
 def test_headings_take_no_position():
     texts = [" ".join(STORM), f"Zebras\n\nYaks\n\n{' '.join(STORM)}"]
     lexrank = summjax.load("lexrank")
@@ -285,7 +330,9 @@ def test_the_manual_runs_and_names_every_method_and_option():
     page = (Path(__file__).parents[2] / "docs/extractive.md").read_text()
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     first_columns = "".join(re.findall(r"^\|[^|]*", page, re.MULTILINE))
-    assert [name for name in [*METHODS, *Extractor.own_options] if f"`{name}`" not in first_columns] == []
+    assert [
+        name for name in [*METHODS, *SelectionConfig.model_fields] if f"`{name}`" not in first_columns
+    ] == []
 
 
 def test_triples_are_refused_by_a_model_that_reads_none():

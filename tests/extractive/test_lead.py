@@ -9,7 +9,7 @@ TEXT = "Mr. Lee met  Dr. Roy. They talked\nfor hours! Was it useful? Nobody know
     ("options", "expected"),
     [
         ({}, "Mr. Lee met  Dr. Roy.\nThey talked for hours!\nWas it useful?"),
-        ({"sentences": 1, "block_ngrams": 3}, "Mr. Lee met  Dr. Roy."),
+        ({"sentences": 1}, "Mr. Lee met  Dr. Roy."),
         ({"max_length": 7}, "Mr. Lee met  Dr. Roy.\nThey talked"),
     ],
 )

@@ -49,6 +49,7 @@ EXAMPLES = {
     "the club 's owner has sold his shares . fans welcomed the news .": (
         "club 's owner|has sold|his shares; fans|welcomed|news"
     ),
+    "The fac-\ntory makes white flour.": "factory|makes|white flour",
     "The old\r\nmill makes white\r\nflour.": "old mill|makes|white flour",
 }
 
@@ -74,12 +75,45 @@ def test_constructions(text):
         ("There is no evidence that {}.", False),
         ("If Ann says that {}, he will go to jail.", False),
         ("Did Ann say that {}?", False),
+        ("She insisted that {}.", True),
+        ("The data suggest that {}.", True),
+        ("Remember that {}.", True),
+        ("The fact that {} angered the mayor.", True),
+        ("Suppose {}.", False),
+        ("Let us say that {}.", False),
+        ("She dreamed that {}.", False),
+        ("She wishes {}.", False),
+        ("They act as though {}.", False),
+        ("We pay provided that {}.", False),
+        ("We pay as long as {}.", False),
+        ("Assuming {}, he will go to jail.", False),
     ],
 )
 def test_a_clause_that_is_denied_doubted_or_supposed_is_no_fact(frame, is_stated):
     pytest.importorskip("en_core_web_sm")
     [found] = summjax.triples([frame.format("Tom stole the car")])
     assert (("Tom", "stole", "car") in found) is is_stated
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "The residents demanded that {}.",
+        "Doctors recommend {}.",
+        "The report suggested that {}.",
+        "She insisted that {}.",
+        "It is vital that {}.",
+        "The demand that {} angered the mayor.",
+        "The plan is that {}.",
+        "Make sure that {}.",
+        "They agreed on condition that {}.",
+        "They asked that {} after the mayor pays the workers.",
+    ],
+)
+def test_what_is_demanded_or_advised_is_no_fact(frame):
+    pytest.importorskip("en_core_web_sm")
+    [found] = summjax.triples([frame.format("the owners close the quarry")])
+    assert not {"owners", "mayor"} & {triple.subject for triple in found}
 
 
 def test_any_tree_gives_whole_triples_of_its_own_words():

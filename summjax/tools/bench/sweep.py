@@ -130,7 +130,8 @@ def _bench_neural(
         for size in sweep.batch_sizes or sorted({1, usual * mesh.size}):
             for beams in beam_sizes:
                 logger.info("Timing decoding: batch %d%s", size, f", beam {beams}" if beams else "")
-                options = {"beam_size": beams, "batch_size": -(-size // mesh.size), "fast": fast or None}
+                rows = -(-size // mesh.size) if searches else None
+                options = {"beam_size": beams, "batch_size": rows, "fast": fast or None}
                 decoding.append(
                     sweep.timer.decoding(summarizer, work.sources, size, **options | work.options)
                 )

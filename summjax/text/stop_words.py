@@ -1,4 +1,12 @@
-"""Words that say nothing of a sentence's topic, in English and Chinese."""
+"""Words that say nothing of a sentence's topic. Trained extractors depend on the English and Chinese ones."""
+
+import functools
+
+import stop_words
+
+from summjax.base.errors import InputError
+
+_CODES = {name: code for code, name in stop_words.LANGUAGE_MAPPING.items()} | {"no": "nb"}
 
 _ENGLISH = """
 a about above across after again against ago all almost along already also although always am among an and
@@ -33,3 +41,18 @@ _CHINESE = """
 """
 
 STOP_WORDS = frozenset(f"{_ENGLISH} {_PIECES} {_CHINESE}".split())
+
+
+def language_code(language: str) -> str:
+    """ "de" for "de", "de-AT" and "German"."""
+    name = language.lower().replace("_", "-").partition("-")[0]
+    if (code := _CODES.get(name, name)) not in _CODES.values():
+        raise InputError(
+            f"unknown language {language!r}; choose from {', '.join(sorted({*_CODES.values()}))}"
+        )
+    return code
+
+
+@functools.cache
+def stop_words_of(code: str) -> frozenset[str]:
+    return STOP_WORDS if code in ("en", "zh") else frozenset(stop_words.get_stop_words(code))
