@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,6 +15,8 @@ from summjax.base.errors import InputError
 from summjax.cli import options
 from summjax.data.files import STANDARD_INPUT, display_name
 from summjax.data.records import Columns, read_sources, read_summaries
+
+logger = logging.getLogger(__name__)
 
 _Rows = list[tuple[int, tuple[str, ...]]]
 
@@ -103,6 +106,11 @@ def score(
         checker=checker,
         triples=triples,
     )
+    if chosen.test_examples and len(references) > chosen.test_references:
+        logger.warning(
+            f"only {display_name(summaries)} was scored, with {' and '.join(references)} as references; "
+            "score each system's file in a call of its own"
+        )
     if as_json:
         print(json.dumps(result))
     elif perl_layout:

@@ -96,10 +96,13 @@ def cautions(
             f"words that ROUGE counts; the first is example {wordless[0]}"
         )
     if protocol.test_examples and not is_whole_test_set(references, protocol):
-        each = f" with {protocol.test_references} references each" if protocol.test_references > 1 else ""
+        expected, found, unit = protocol.test_examples, len(references), "examples"
+        if found == expected:
+            expected, found = protocol.test_references, max(map(len, references))
+            unit = "reference each" if expected == 1 else "references each"
         yield (
-            f"this is not the {protocol.name} test set, which has {protocol.test_examples:,} examples{each} "
-            f"(found {len(references):,}), so published scores are not comparable"
+            f"this is not the {protocol.name} test set, which has {expected:,} {unit} (found {found:,}), "
+            "so published scores are not comparable"
         )
 
 

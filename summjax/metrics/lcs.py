@@ -4,7 +4,7 @@ In every `Texts` here, text 2p is the summary of pair p and text 2p + 1 is its r
 """
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from summjax.metrics.texts import Floats, Ints, Texts, batches, owners, places, 
 
 _SENTENCE_PAIRS_AT_ONCE = 500_000
 _CELLS_PER_DIAGONAL = 50_000  # Fits the processor's cache.
+_DIAGONALS_AT_ONCE = 2048
+_CHECKPOINTS = 10
 _LENGTH_SPREAD = 1.45  # Sentences are padded to at most this many times their length.
 
 
@@ -37,9 +39,8 @@ def union_marks(texts: Texts, exponent: float) -> NDArray[np.bool_]:
         return tokens.take(first_tokens[sentences] + offsets, mode="clip")
 
     for in_reference, in_summary in _sentence_pairs(texts):
-        reference, summary = padded(in_reference), padded(in_summary)
-        moves = _fill_tables(reference, summary, exponent)
-        for lanes, rows in _trace_back(reference, summary, lengths[in_reference], lengths[in_summary], moves):
+        tables = _Tables(padded(in_reference), padded(in_summary), exponent)
+        for lanes, rows in tables.trace_back(lengths[in_reference], lengths[in_summary]):
             marks[first_tokens[in_reference[lanes]] + rows] = True
     return marks
 
@@ -84,55 +85,83 @@ def _sentence_pairs(texts: Texts) -> Iterator[tuple[Ints, Ints]]:
                 yield sentences[left[alike[lanes]]], sentences[right[alike[lanes]]]
 
 
-def _fill_tables(
-    reference: NDArray[np.int32], summary: NDArray[np.int32], exponent: float
-) -> list[NDArray[np.uint8]]:
-    """Fills one table per lane (column of the inputs), and keeps one bit a cell: is the way back upwards?
+class _Tables:
+    """One table for each lane (column of the inputs), of which only three anti-diagonals are kept.
 
     Cell (i, j) needs only the two anti-diagonals before its own, so a whole anti-diagonal is one array step.
     """
-    (rows, lanes), columns = reference.shape, len(summary)
-    weights = _run_weights(min(rows, columns), exponent)
-    totals = list(np.zeros((3, rows + 1, lanes), weights.dtype))
-    runs = list(np.zeros((3, rows + 1, lanes), np.int32))
-    backwards = summary[::-1].copy()
-    moves = []
-    for diagonal in range(2, rows + columns + 1):
-        low, high = max(1, diagonal - columns), min(rows, diagonal - 1)
+
+    def __init__(self, reference: NDArray[np.int32], summary: NDArray[np.int32], exponent: float) -> None:
+        self.reference, self.summary, self.exponent = reference, summary, exponent
+        self.backwards = summary[::-1].copy()
+        self.weights = _run_weights(min(len(reference), len(summary)), exponent)
+        shape = 3, len(reference) + 1, reference.shape[1]
+        self.totals, self.runs = np.zeros(shape, self.weights.dtype), np.zeros(shape, np.int32)
+
+    def trace_back(self, i: Ints, j: Ints) -> Iterator[tuple[Ints, Ints]]:
+        """The lanes and reference positions of the matches on the way from cells (i, j) to the edge."""
+        width, diagonals = self.reference.shape[1], i + j
+
+        def rows_in_reach(first: int) -> tuple[int, int]:
+            """The way back climbs at most a row for each anti-diagonal."""
+            ahead = diagonals >= first
+            lowest = (i - (diagonals - first))[ahead].min(initial=len(self.reference))
+            return max(lowest - 1, 1), i[ahead].max(initial=0)
+
+        for diagonal, low, moves in self._moves(range(2, diagonals.max() + 1), rows_in_reach):
+            lanes = (diagonals == diagonal).nonzero()[0]
+            row = i[lanes] - 1
+            column = diagonal - 2 - row
+            equal = self.reference.take(row * width + lanes) == self.summary.take(column * width + lanes)
+            yield lanes[equal], row[equal]
+            bit = (row + 1 - low) * width + lanes
+            up = (moves.take(bit >> 3) >> (bit & 7) & 1).astype(bool)
+            row += ~(equal | up)
+            column += up & ~equal
+            i[lanes] = row
+            diagonals[lanes] = np.where(np.minimum(row, column), row + column, 0)
+
+    def _moves(
+        self, diagonals: range, rows_in_reach: Callable[[int], tuple[int, int]]
+    ) -> Iterator[tuple[int, int, NDArray[np.uint8]]]:
+        """From the last anti-diagonal to the first: its first row, and a bit a cell: is the way back upwards?
+
+        Long texts are filled twice, the second time from checkpoints and only near the way back. That keeps
+        memory linear, and unlike Hirschberg's method it breaks ties as the script does.
+        """
+        rows = rows_in_reach(diagonals.start)
+        if len(diagonals) <= _DIAGONALS_AT_ONCE:
+            yield from reversed([self._fill(diagonal, *rows) for diagonal in diagonals])
+            return
+        size, checkpoints = -(-len(diagonals) // _CHECKPOINTS), []
+        for start in range(0, len(diagonals), size):
+            checkpoints.append(
+                (stretch := diagonals[start : start + size], self.totals.copy(), self.runs.copy())
+            )
+            for diagonal in stretch:
+                self._fill(diagonal, *rows)
+        while checkpoints:
+            stretch, self.totals, self.runs = checkpoints.pop()
+            yield from self._moves(stretch, rows_in_reach)
+
+    def _fill(self, diagonal: int, low: int, high: int) -> tuple[int, int, NDArray[np.uint8]]:
+        totals, runs, weights, shift = self.totals, self.runs, self.weights, len(self.summary) - diagonal
+        low = max(low, -shift)
+        high = max(min(high, diagonal - 1), low - 1)
         here, above = slice(low, high + 1), slice(low - 1, high)
         now, before, corner = diagonal % 3, (diagonal - 1) % 3, (diagonal - 2) % 3
-        up, left = totals[before][above], totals[before][here]
-        moves.append(np.packbits(up >= left, bitorder="little"))
-        cells = np.maximum(up, left, out=totals[now][here]).ravel()
-        shift = columns - diagonal
-        equal = (reference[above] == backwards[shift + low : shift + high + 1]).ravel().nonzero()[0]
-        if exponent == 1:
-            cells[equal] = totals[corner][above].take(equal) + 1
-            continue
-        run = runs[corner][above].take(equal)
-        cells[equal] = totals[corner][above].take(equal) + weights.take(run + 1) - weights.take(run)
-        runs[now][here] = 0
-        runs[now][here].ravel()[equal] = run + 1
-    return moves
-
-
-def _trace_back(
-    reference: NDArray[np.int32], summary: NDArray[np.int32], i: Ints, j: Ints, moves: list[NDArray[np.uint8]]
-) -> Iterator[tuple[Ints, Ints]]:
-    """The lanes and reference positions of the matches on the way from cells (i, j) to the tables' edge."""
-    width, diagonals = reference.shape[1], i + j
-    for diagonal in range(diagonals.max(), 1, -1):
-        lanes = (diagonals == diagonal).nonzero()[0]
-        row = i[lanes] - 1
-        column = diagonal - 2 - row
-        equal = reference.take(row * width + lanes) == summary.take(column * width + lanes)
-        yield lanes[equal], row[equal]
-        bit = (row - max(0, diagonal - len(summary) - 1)) * width + lanes
-        up = (moves[diagonal - 2].take(bit >> 3) >> (bit & 7) & 1).astype(bool)
-        row += ~(equal | up)
-        column += up & ~equal
-        i[lanes] = row
-        diagonals[lanes] = np.where(np.minimum(row, column), row + column, 0)
+        up, left = totals[before, above], totals[before, here]
+        moves = np.packbits(up >= left, bitorder="little")
+        cells = np.maximum(up, left, out=totals[now, here]).ravel()
+        equal = (self.reference[above] == self.backwards[shift + low : shift + high + 1]).ravel().nonzero()[0]
+        if self.exponent == 1:
+            cells[equal] = totals[corner, above].take(equal) + 1
+        else:
+            run = runs[corner, above].take(equal)
+            cells[equal] = totals[corner, above].take(equal) + weights.take(run + 1) - weights.take(run)
+            runs[now, here] = 0
+            runs[now, here].ravel()[equal] = run + 1
+        return diagonal, low, moves
 
 
 @functools.lru_cache(maxsize=128)

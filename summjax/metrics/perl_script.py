@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from summjax.base.errors import InputError
+from summjax.base.errors import InputError, writing_to
 from summjax.metrics import names
 from summjax.metrics.inputs import with_sentence_breaks
 from summjax.metrics.protocols import Protocol
@@ -47,6 +47,11 @@ def write_perl_inputs(
             if protocol.tokenizer == "characters":  # The script would discard Chinese.
                 lines = map(characters, sentences(text, protocol))
                 text = "\n".join(" ".join(str(numbers[character]) for character in line) for line in lines)
-            (folder / name).write_bytes(f"{text}\n".encode())
+            _write(folder / name, f"{text}\n")
         listing.append(" ".join(files) + "\n")
-    (folder / FILE_LIST).write_text("".join(listing), encoding="utf-8")
+    _write(folder / FILE_LIST, "".join(listing))
+
+
+def _write(path: Path, text: str) -> None:
+    with writing_to(path):
+        path.write_bytes(text.encode())

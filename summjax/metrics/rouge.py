@@ -57,6 +57,7 @@ class _Pairs:
         self.ngrams = list(self.texts.count_ngrams(longest, group_size=2))
         self.words = self.ngrams[0]
         self.follows_perl = protocol.follows_perl
+        self.single_sentences = not protocol.max_bytes and self.texts.sentence_counts.max() <= 1
         self.skip_bigram_hits = functools.cache(functools.partial(skip_bigram_hits, self.texts, self.words))
 
     def tally(self, kind: str) -> Floats:
@@ -67,7 +68,7 @@ class _Pairs:
             sizes = np.maximum(self.texts.lengths - int(kind) + 1, 0)
         elif kind.startswith("S"):
             hits, sizes = self._skip_bigrams(kind)
-        elif kind == "L" and not self.follows_perl:
+        elif kind.startswith("L") and (self.single_sentences or (kind == "L" and not self.follows_perl)):
             hits, sizes = lcs.whole_text_hits(self.texts).astype(float), self.texts.lengths
         else:
             return self._subsequences(ROUGE_W_EXPONENT if kind == "W" else 1)

@@ -141,3 +141,12 @@ def test_scoring_needs_neither_perl_nor_jax_nor_the_oracles(tmp_path):
     )
     assert json.loads(done.stdout)["rouge1"]["f1"] == 100
     assert "not the cnndm test set" in done.stderr
+
+
+def test_a_second_systems_file_is_named_as_a_reference(summjax_command, tmp_path):
+    files = [tmp_path / name for name in ("a.txt", "b.txt", "references.txt")]
+    for file in files:
+        file.write_text("rain fell\n" * 1951)
+    log = " ".join(summjax_command("score", *files, "--protocol", "gigaword")[2].split())
+    assert "which has 1 reference each (found 2)" in log and "found 1,951" not in log
+    assert f"only {files[0]} was scored" in log

@@ -98,7 +98,8 @@ def test_only_the_whole_test_set_is_comparable(caplog, count, references, change
     protocol = dataclasses.replace(PROTOCOLS["duc2004"], **changes)
     result = score(["a"] * count, [["a"] * references] * count, protocol=protocol)
     assert result["comparable_with_published"] is comparable
-    assert ("not the duc2004 test set, which has 500 examples with 4 references" in caplog.text) is warned
+    cause = "500 examples (found 499)" if count == 499 else "4 references each (found 1)"
+    assert (f"not the duc2004 test set, which has {cause}" in caplog.text) is warned
 
 
 @pytest.mark.parametrize(
