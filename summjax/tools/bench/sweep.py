@@ -95,7 +95,12 @@ def _bench_summarizer(summarizer: Summarizer, texts: Texts, sweep: _Sweep) -> di
         for beams in sweep.beam_sizes or (None,)
     ]
     mesh = getattr(summarizer, "mesh", None)
-    return {"device": _devices(mesh) if mesh else "cpu", "training": [], "decoding": rows}
+    return {
+        "device": _devices(mesh) if mesh else "cpu",
+        "forced_length": None,
+        "training": [],
+        "decoding": rows,
+    }
 
 
 def _devices(mesh: Mesh) -> str:
@@ -113,10 +118,15 @@ def _bench_neural(
         model, params = run.model(config.model), None
     searches, fast = config.task in (GENERATE, FINETUNE), sweep.fast or config.decoding.fast
     training, decoding = list[dict[str, Any]](), list[dict[str, Any]]()
+    search = config.decoding
+    # Untrained weights would end their summaries by chance, or never.
+    forced = searches and (not trained or search.fixed_length or search.min_length == search.max_length)
+    length = {"min_length": search.max_length} if forced and not search.fixed_length else {}
     results = {
         "device": _devices(mesh),
         "precision": jnp.dtype(model.dtype).name,
         "parameters": sum(leaf.size for leaf in jax.tree.leaves(jax.eval_shape(model.initial_params))),
+        "forced_length": search.max_length if forced else None,
         "training": training,
         "decoding": decoding,
     }
@@ -133,7 +143,7 @@ def _bench_neural(
                 rows = -(-size // mesh.size) if searches else None
                 options = {"beam_size": beams, "batch_size": rows, "fast": fast or None}
                 decoding.append(
-                    sweep.timer.decoding(summarizer, work.sources, size, **options | work.options)
+                    sweep.timer.decoding(summarizer, work.sources, size, **options | length | work.options)
                 )
         del summarizer
     del params

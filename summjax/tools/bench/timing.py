@@ -21,6 +21,7 @@ from summjax.training.step import add_up, initial_state
 from summjax.training.updater import Updater, training_batches
 
 _SHORTEST_MEASUREMENT = 2.0  # Seconds. The batches are repeated until it is over.
+_FEWEST_CALLS = {50: 1, 90: 50, 99: 500}  # So that five calls lie beyond a high percentile.
 
 
 class Timer(NamedTuple):
@@ -76,7 +77,8 @@ class Timer(NamedTuple):
             "beam_size": beams,
             "summaries_per_second": size / latencies.mean(),
             "tokens_per_second": tokens.sum() / latencies.sum(),
-            "latency_ms": {f"p{rank}": 1000 * np.percentile(latencies, rank) for rank in (50, 90, 99)},
+            "mean_length": tokens.mean() / size,
+            "latency_ms": _percentiles(1000 * latencies),
             "calls": len(latencies),
             "compile_seconds": max(first - latencies.sum() / len(passes), 0.0),
             "peak_memory_bytes": _peak_memory(),
@@ -88,6 +90,14 @@ class Timer(NamedTuple):
             options.python_tracer_level = 0  # Its millions of events would crowd out the device's.
             with jax.profiler.trace(self.traces / name, create_perfetto_trace=True, profiler_options=options):
                 work()
+
+
+def _percentiles(values: np.ndarray) -> dict[str, float | None]:
+    """None for those that too few values would decide."""
+    return {
+        f"p{rank}": np.percentile(values, rank) if len(values) >= fewest else None
+        for rank, fewest in _FEWEST_CALLS.items()
+    }
 
 
 @contextlib.contextmanager

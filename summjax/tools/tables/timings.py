@@ -4,7 +4,12 @@ from typing import Any
 
 from summjax.tools.tables.style import new_table, plain_console
 
-_COSTS = ("of product rate", "compile s", "peak GB")
+_COSTS = ("MFU", "compile s", "peak GB")
+_SETTINGS = ("model", "data", "device", "precision", "parameters", "product_gigaflops")
+_FORCED = (
+    "Every summary is forced to {} tokens, decoding.max_length. A trained model that ends sooner is faster: "
+    "bench its run, or set that key to its usual length."
+)
 
 
 def print_timings(results: dict[str, Any]) -> None:
@@ -16,21 +21,20 @@ def print_timings(results: dict[str, Any]) -> None:
             table.add_row(str(row["batch_size"]), *_cells(*rates), *_costs(row))
         console.print(table, "")
     if results["decoding"]:
-        headers = ("beam", "summaries/s", "tokens/s", "p50 ms", "p90 ms", "p99 ms", *_COSTS)
+        headers = ("beam", "summaries/s", "tokens/s", "length", "p50 ms", "p90 ms", "p99 ms", *_COSTS)
         table = new_table("decoding batch", *headers)
         for row in results["decoding"]:
-            figures = _cells(
-                row["summaries_per_second"], row["tokens_per_second"], *row["latency_ms"].values()
-            )
+            rates = row["summaries_per_second"], row["tokens_per_second"]
+            figures = _cells(*rates, row["mean_length"], *row["latency_ms"].values())
             table.add_row(str(row["batch_size"]), str(row["beam_size"] or ""), *figures, *_costs(row))
         console.print(table, "")
-    console.print(
-        ", ".join(f"{key}: {value}" for key, value in results.items() if not isinstance(value, list))
-    )
+        if results["forced_length"]:
+            console.print(_FORCED.format(results["forced_length"]), "", sep="\n")
+    console.print(", ".join(f"{key}: {results[key]}" for key in _SETTINGS if key in results))
 
 
-def _cells(*values: float) -> list[str]:
-    return [f"{value:,.1f}" for value in values]
+def _cells(*values: float | None) -> list[str]:
+    return ["" if value is None else f"{value:,.1f}" for value in values]
 
 
 def _costs(row: dict[str, Any]) -> tuple[str, str, str]:

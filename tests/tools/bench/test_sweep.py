@@ -3,6 +3,7 @@ import json
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pytest
 
 import summjax
@@ -17,10 +18,7 @@ def _one_pass(monkeypatch):
 
 
 def test_counts_the_work_that_was_done():
-    forced = {"decoding.min_length": 12}
-    results = json.loads(
-        json.dumps(summjax.bench("demo", batch_sizes=[8], beam_sizes=[1, 2], batches=2, overrides=forced))
-    )
+    results = json.loads(json.dumps(summjax.bench("demo", batch_sizes=[8], beam_sizes=[1, 2], batches=2)))
     (training,) = results["training"]
     assert training["source_tokens_per_second"] == pytest.approx(32 * training["examples_per_second"])
     assert training["target_tokens_per_second"] == pytest.approx(12 * training["examples_per_second"])
@@ -28,7 +26,9 @@ def test_counts_the_work_that_was_done():
         (8, 1, 2),
         (8, 2, 2),
     ]
+    assert results["forced_length"] == 12
     for row in results["decoding"]:
+        assert (row["mean_length"], row["latency_ms"]["p90"], row["latency_ms"]["p99"]) == (12, None, None)
         assert row["tokens_per_second"] == pytest.approx(12 * row["summaries_per_second"])
         assert row["latency_ms"]["p50"] == pytest.approx(8000 / row["summaries_per_second"])
 
@@ -39,14 +39,21 @@ def test_the_command_takes_every_kind_of_model(summjax_command, toy_run, toy_cor
     options = ("--batch-sizes", 8, "--beam-sizes", 4, "--batches", 1)
     status, output, _ = summjax_command("bench", model, "--data", toy_corpus, *options)
     assert status == 0
-    assert "summaries/s" in output
+    assert "summaries/s" in output and "length" in output and "forced" not in output
     assert ("examples/s" in output) == (kind == "run")
 
 
-def test_warns_once_of_cut_sources_however_often_it_reads_them(tmp_path, caplog):
+def test_a_percentile_needs_five_calls_beyond_it():
+    assert timing._percentiles(np.arange(101)) == {"p50": 50, "p90": 90, "p99": None}
+    assert timing._percentiles(np.arange(501)) == {"p50": 250, "p90": 450, "p99": 495}
+
+
+def test_says_once_that_sources_are_cut_and_lengths_forced(tmp_path, summjax_command):
     (tmp_path / "test.jsonl").write_text(json.dumps({"source": "word " * 99, "summary": "word"}))
-    summjax.bench("demo", tmp_path, batch_sizes=[1], beam_sizes=[1], batches=2, only="decoding")
-    assert caplog.text.count("were cut") == 1
+    options = ("--batch-sizes", 1, "--beam-sizes", 1, "--batches", 2, "--only", "decoding")
+    _, output, log = summjax_command("bench", "demo", "--data", tmp_path, *options)
+    assert log.count("were cut") == 1
+    assert "forced to 12 tokens" in output
 
 
 def test_gives_the_share_of_the_product_rate_and_a_trace(monkeypatch, tmp_path):
