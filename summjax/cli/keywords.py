@@ -1,6 +1,6 @@
 """`summjax keywords`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,7 +24,7 @@ def keywords(
     from summjax.api.writing import write_results
 
     output, as_json = choose_output(output, as_json)
-    reading = {"lines": lines, "source_column": source_column, "encoding": encoding}
+    reading: dict[str, Any] = {"lines": lines, "source_column": source_column, "encoding": encoding}
     write_results(
         read_inputs(inputs, output, as_json, keep=keep, together=together, **reading),
         lambda texts: ({"keywords": summjax.keywords(text, count)} for text in texts),

@@ -46,7 +46,7 @@ def triples(
         return "".join("\t".join((number, *triple)) + "\n" for triple in result["triples"])
 
     output, as_json = choose_output(output, as_json)
-    reading = {"lines": lines, "source_column": source_column, "encoding": encoding}
+    reading: dict[str, Any] = {"lines": lines, "source_column": source_column, "encoding": encoding}
     texts = read_inputs(inputs, output, as_json, keep=keep, triples=supplied, **reading)
     with _without_torch():
         write_results(texts, find, output, None if as_json else as_lines)

@@ -72,7 +72,7 @@ def read_documents(
     """
     files: list[str] = []
     in_folders: set[str] = set()
-    for path in map(os.fspath, path_list(paths)):
+    for path in map(str, path_list(paths)):
         if path == STANDARD_INPUT:
             files.append(path)
         elif as_path(path).is_dir():

@@ -4,6 +4,8 @@ import json
 import random
 from pathlib import Path
 
+from summjax.data.files import whole_file
+
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 _JOBS = ("mayor", "coach", "chef", "pilot", "judge", "poet", "farmer", "doctor")
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
@@ -41,5 +43,6 @@ def write_generated_corpus(folder: Path, train: int = 4000, held_out: int = 100)
     folder.mkdir(parents=True, exist_ok=True)
     for seed, (split, count) in enumerate((("train", train), ("validation", held_out), ("test", held_out))):
         lines = (json.dumps(pair) + "\n" for pair in generated_pairs(count, seed))
-        (folder / f"{split}.jsonl").write_text("".join(lines), encoding="utf-8")
+        with whole_file(folder / f"{split}.jsonl") as file:
+            file.writelines(lines)
     return folder
