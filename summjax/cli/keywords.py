@@ -19,6 +19,7 @@ def keywords(
     keep: options.Keep = None,
     source_column: options.SourceColumn = None,
     encoding: options.Encoding = None,
+    language: options.Language = None,
 ) -> None:
     """Find the key words and phrases of texts: one line of output for each, in order."""
     from summjax.api.writing import write_results
@@ -27,7 +28,7 @@ def keywords(
     reading: dict[str, Any] = {"lines": lines, "source_column": source_column, "encoding": encoding}
     write_results(
         read_inputs(inputs, output, as_json, keep=keep, together=together, **reading),
-        lambda texts: ({"keywords": summjax.keywords(text, count)} for text in texts),
+        lambda texts: ({"keywords": summjax.keywords(text, count, language=language)} for text in texts),
         output,
         None if as_json else lambda result: ", ".join(result["keywords"]) + "\n",
     )

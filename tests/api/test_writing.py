@@ -207,3 +207,11 @@ def test_quick_input_fills_whole_windows_and_its_errors_arrive(monkeypatch):
     assert model.windows == [1000] * 5 + [500]
     with pytest.raises(ZeroDivisionError):
         list(bursts.in_bursts((str(1 / n) for n in (1, 0)), model.summarize, int))
+
+
+def test_the_language_reaches_summaries_and_keywords(summjax_command, tmp_path):
+    (path := tmp_path / "a.txt").write_text("Das Bad schließt am 3. Mai und die Stadt spart. Es ist alt.")
+    first = summjax_command("summarize", "lead", path, "--sentences", 1, "--language", "de")[1]
+    assert first == "Das Bad schließt am 3. Mai und die Stadt spart.\n"
+    found = summjax_command("keywords", path, "--language", "de")[1].replace(",", "").split()
+    assert "Stadt" in found and not {"die", "und"} & {*found}

@@ -206,8 +206,8 @@ def test_no_part_of_a_message_is_taken_for_its_end(read, text):
 PAGES = [
     [
         "Pool to close",
-        "The council voted on Tuesday to close the well-known Eastville pool, whose temperature",
-        "had been falling for years. Repairs would cost four million pounds, said Mayor",
+        "The council voted on Tuesday to close the well-known Eastville pool, whose tempera-",
+        "ture had been falling for years. Repairs would cost four million pounds, said Mayor",
         "Lima on Monday.",
         "A charity has offered to run the café and the pool, which it would like to keep as well-",
     ],

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from summjax.base.extras import require_extra
 from summjax.data.files import PathLike, display_name
 from summjax.text import chinese
+from summjax.text.lines import dehyphenated
 
 logger = logging.getLogger(__name__)
 logging.getLogger("pypdf").addHandler(logging.NullHandler())  # It reports each flaw that it mends.
@@ -32,7 +33,7 @@ def read_pdf(data: bytes, path: PathLike, _: str | None) -> str:
         logger.warning(f"{display_name(path)}: {pages.count([]):,} of {len(pages):,} pages have no text")
     paragraphs = list(_paragraphs(_without_margins(pages) or [line for page in pages for line in page]))
     join = chinese.join if chinese.is_chinese("".join(paragraphs)) else " ".join
-    return "\n\n".join(join(paragraph.replace("-\n", "-").split("\n")) for paragraph in paragraphs)
+    return "\n\n".join(join(paragraph.split("\n")) for paragraph in dehyphenated(paragraphs))
 
 
 def _page_texts(data: bytes) -> Iterator[str]:
