@@ -17,35 +17,30 @@ _NOTE = r"\[[^\[\]]{1,40}\](?::\s?\d[\d–-]*+)?|[⁰¹²³⁴-⁹†‡][⁰¹�
 _SPACED_NOTE = r"\s\[(?:\d[\d,–\s-]{0,20}|citation needed)\](?!\s?[a-z.,;])"
 _BARE_NOTE = r"(?:\^?\d{1,3}(?:[,–-]\d{1,3}){0,9}|\(\d[\d,–-]{0,20}\))(?=\s)"
 _NEXT_WORD = re.compile(rf"[{re.escape(_OPENERS)}\s—–-]{{0,4}}(\w{{0,{_LONGEST_WORD}}})(\.?)")
+_UP_TO = f"{{1,{_LONGEST_QUOTATION}}}"
 _QUOTATION = re.compile(
-    "|".join(
-        rf"{opener}[^{inside}]{{1,{_LONGEST_QUOTATION}}}{closer}"
-        for opener, inside, closer in [
-            (r'"(?<![^\s(\[:—]")(?!\s)', '"', r'(?<!\s)"(?!\w\w\w\w)'),
-            (r"'(?<![^\s(\[:—]')(?=[A-Z])", "\n", r"?(?<=[.,!?])'"),
-            *((a, a + b, b) for a, b in ("“”", "„“", "«»", (r"\(", r"\)"))),
-            (r"»(?=\w)", "«»", "«"),
-            ("‘", "‘", r"?(?<=[.,!?])’"),
-        ]
-    )
+    rf"""(?x) "(?<![^\s(\[:—]")(?!\s) (?:[^"] | (?<=\s)"\w[^"]{{0,40}}"){_UP_TO}+ (?<!\s)"
+    | '(?<![^\s(\[:—]')(?=[A-Z]) (?:[^'] | '(?=[a-z])){_UP_TO}+ (?<=[.,!?])'
+    | ‘ (?:[^‘’] | ’(?=[a-z])){_UP_TO}+ ’
+    | “[^“”]{_UP_TO}+” | „[^„“]{_UP_TO}+“ | «[^«»]{_UP_TO}+» | »(?=\w)[^«»]{_UP_TO}+« | \([^()]{_UP_TO}+\)"""
 )
 
 _TITLE = re.compile(r"Mrs?|Ms|Messrs|Dr|Prof|[Ee]\.g|[Ii]\.e|[Cc]f|vs?|viz|Mme|Mlle|Sra|Dra")
 """Never the last word."""
 _LABEL = re.compile(
     r"(?i:eqn?s?|figs?|refs|vols?|paras?|chap|sect|thm|lem|cor|def|alg|approx|tel|est|eds?|suppl?|ex|abs)"
-    r"|Tab|Prop|App|Arts|Ch|Stat|Pub|Civ|Crim|Evid|Cir|Proc|[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{1,3}"
+    r"|Tab|Secs|Exh|Prop|App|Arts|Ch|Stat|Pub|Civ|Crim|Evid|Cir|Proc|[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{1,3}"
 )
 """Abbreviations that sentencex lacks. A number follows most of them."""
 _ORDINARY = frozenset(["May", "may", "ill", "arc", "ark", "ore", "fed", "miss", "Miss", "men", "sun"])
 _BEFORE_NAME = re.compile(
     r"St|Mt|Ft|Jr|Sr|Inc|Corp|Co|Ltd|Bros|Dept|Univ|Assn|Ave|Rd|Blvd|Civ|Crim|Supp|Evid|Cir|Ct|Gen|Gov|Sens?|Reps?"
-    r"|Rev|Hon|Pres|Lt|Col|Maj|Capt|Cmdr|Adm|Brig|Sgt|Cpl|Pvt|Pfc|Det|Insp|Supt|Msgr|Fr|Drs|Asst|Atty|Calif|Fla|Sec"
+    r"|Rev|Hon|Pres|Lt|Col|Maj|Capt|Cmdr|Adm|Brig|Sgt|Cpl|Pvt|Pfc|Det|Insp|Supt|Msgr|Fr|Drs|Asst|Dir|Atty|Calif|Fla|Sec"
 )
 """The English abbreviations that a capital often follows within a sentence."""
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.-?)*[^\W\d_]")
 _LETTERED = re.compile(
-    r"(?i:vitamin|hepatitis|plan|type|grade|group|class|appendix|annex|exhibit|part|section|table|figure|war"
+    r"(?i:an?|vitamin|hepatitis|plan|type|grade|group|class|appendix|annex|exhibit|part|section|table|figure|war"
     r"|option|phase|series|serie|model|generation|than|am|do|did|was|gate|point)"
 )
 _NUMERAL = re.compile(r"\d.*|[A-Z]\d.*|[A-Z]|[IVX]+|")
@@ -118,9 +113,13 @@ def _ends_sentence(mark: re.Match[str], start: int, language: str) -> bool:
         return False
     if _is_ordinal(word, language):
         return opens
-    if not _is_abbreviation(word, language):
-        return True
-    if _TITLE.fullmatch(word) or not following[:1].isalpha():
+    if not _is_abbreviation(word, language):  # Few sentences start with a digit: "Lem. 3", "Abb. 2".
+        like_a_label = word.isalpha() and len(word) <= 4 and (word.istitle() or language != "en")
+        return (
+            not (like_a_label and len(following) == 1 and following.isdigit() and not dot)
+            or word in _ORDINARY
+        )
+    if _TITLE.fullmatch(word) or not following[:1].isalpha() or (dot and len(word) == len(following) == 1):
         return False
     return opens or (
         not _NUMERAL.fullmatch(following) and not _before_name(earlier, word, following, language)
