@@ -86,6 +86,8 @@ class SentenceExamples:
         self._heights = bucket_edges(counts, shapes)
         self.buckets = np.searchsorted(self._heights, counts).astype(np.uint8)
         self.lines = labelled.lines[rows]
+        self.ids: np.ndarray | None = None
+        """The model's id for each stored one, where they differ. The last stands for all later ones."""
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -96,4 +98,7 @@ class SentenceExamples:
         index, real = self._padder.places(rows, height)
         picks = np.where(real[:, :1], self._labelled.picks[rows], NO_PICK)
         gains = self._labelled.gains[index] * real[..., None, None]
-        return self._padder(rows, height), Oracle(picks, gains)
+        sentences = self._padder(rows, height)
+        if self.ids is not None:
+            sentences = sentences._replace(words=self.ids.take(sentences.words, mode="clip"))
+        return sentences, Oracle(picks, gains)

@@ -4,13 +4,17 @@ A key that is merely new needs nothing here, as long as its default means what i
 """
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from summjax.base.errors import InputError
 from summjax.data.buckets import is_bucket
 from summjax.pretrained.generation import SHORTLIST
 from summjax.pretrained.hub import located
 from summjax.runs.config_files import Recipe
+
+if TYPE_CHECKING:
+    from summjax.runs.folder import Manifest
+    from summjax.runs.run import Run
 
 FORMAT = 1
 
@@ -29,6 +33,20 @@ def upgraded_config(values: dict[str, Any]) -> dict[str, Any]:
             # It could lack a shortlist, and the default for whole words is too short.
             values = values | {"decoding": {"shortlist": SHORTLIST} | decoding}
     return values
+
+
+def is_resplit(earlier: "Run", run: "Run", manifest: "Manifest") -> bool:
+    """Whether a selector's data differs only as far as the splitter of 0.1.0 explains.
+
+    Its digest is of sentences, which can't be made again, and that release kept no hashes of sources.
+    """
+    shared = earlier.vocabulary.ids.keys() & run.vocabulary.ids.keys()
+    return (
+        manifest.sources_digest is None
+        and not earlier.conventions.tokenized
+        and abs(earlier.data.pairs - run.data.pairs) <= earlier.data.pairs / 1000
+        and len(shared) >= 0.95 * len(earlier.vocabulary.words)
+    )
 
 
 def presumed_values(recipe: Recipe, stored_config: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """From a config, a corpus and a folder to a finished run."""
 
+import dataclasses
 import errno
 import logging
 import time
@@ -17,14 +18,17 @@ from summjax.devices.mesh import device_mesh
 from summjax.runs.checkpoints import Checkpoints
 from summjax.runs.config import Config
 from summjax.runs.folder import DataIdentity, Files
+from summjax.runs.migrations import is_resplit
 from summjax.runs.run import Run
 from summjax.runs.sources import sources_file
 from summjax.runs.stored import Stored
+from summjax.runs.tasks import SELECT
 from summjax.training.budget import Budget
 from summjax.training.changes import differences, earlier_run, refuse_changes, same_pretrained
 from summjax.training.interrupts import Interrupts
 from summjax.training.lock import exclusive
 from summjax.training.loop import Trainer
+from summjax.training.selection import in_vocabulary
 from summjax.training.task import TrainingData
 from summjax.training.tasks import TASKS
 from summjax.training.validation import Validator
@@ -60,7 +64,10 @@ def train_run(
         with hosts.quiet_collectives(), Interrupts() as interrupts, exclusive(folder) as check_lock:
             saved_steps = hosts.on_first(Checkpoints(folder).steps, "listing the checkpoints")
             if saved_steps:
-                check_continues(Stored.at(folder), run)
+                check_continues(earlier := Stored.at(folder), run)
+                if config.task is SELECT:
+                    data = in_vocabulary(data, earlier.run().vocabulary)
+                    run = dataclasses.replace(run, vocabulary=data.vocabulary)
             conventions = ", ".join(data.conventions.names).replace("_", " ")
             logger.info("Conventions of the text: %s", conventions or "raw, cased")
             trainer = Trainer(run, data, _validator(run, data, corpus, mesh), saved_steps, mesh, budget)
@@ -78,7 +85,9 @@ def check_continues(earlier: Stored, run: Run) -> None:
     fixed = _FIXED_KEYS | {f"model.{key}" for key, _ in model if key not in model.adjustable}
     if not same_pretrained(before.pretrained, run.config.pretrained):
         fixed.add("pretrained")
-    refuse_changes(earlier, [changed[key] for key in changed if key in fixed], run.data)
+    resplit = before.task is SELECT and is_resplit(earlier.run(), run, earlier.manifest)
+    data = earlier.manifest.data if resplit else run.data
+    refuse_changes(earlier, [changed[key] for key in changed if key in fixed], data)
     if changed:
         logger.info("Changed since the run last trained: %s", "; ".join(changed.values()))
 

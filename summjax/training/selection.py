@@ -1,5 +1,6 @@
 """The task of the models that pick sentences."""
 
+import dataclasses
 import logging
 
 import numpy as np
@@ -9,6 +10,7 @@ from summjax.data.corpus import Corpus
 from summjax.data.sentence_examples import SentenceExamples
 from summjax.models.selector import SelectorConfig
 from summjax.runs.config import Config
+from summjax.text.vocabulary import CONTROL_TOKENS, UNKNOWN, Vocabulary
 from summjax.training.sentence_store import SentenceStore
 from summjax.training.task import TrainingData, TrainingTask
 
@@ -32,6 +34,15 @@ def _prepare(corpus: Corpus, config: Config) -> TrainingData:
         sample = evenly_spaced(len(held_out.lines), config.training.validation_examples)
         validation = SentenceExamples(held_out, sample, model.max_words, shapes=1)
     return TrainingData(store.vocabulary(config.data), store.conventions, store.digest, train, validation)
+
+
+def in_vocabulary(data: TrainingData, vocabulary: Vocabulary) -> TrainingData:
+    """A run keeps its words' ids, although another sentence splitter may rank the words differently."""
+    ids = [*range(CONTROL_TOKENS), *(vocabulary.ids.get(word, UNKNOWN) for word in data.vocabulary.words)]
+    for examples in (data.train, data.validation):
+        if isinstance(examples, SentenceExamples):
+            examples.ids = np.array([*ids, UNKNOWN], np.int32)
+    return dataclasses.replace(data, vocabulary=vocabulary)
 
 
 SELECTION = TrainingTask(_prepare)

@@ -25,7 +25,7 @@ from summjax.text.vocabulary import Numbering, Vocabulary
 
 logger = logging.getLogger(__name__)
 
-_LAYOUT = 1  # Raise when sentences, words, features or labels change, so that old stores are not reused.
+_LAYOUT = 2  # Raise when sentences, words, features or labels change, so that old stores are not reused.
 _LOG_EVERY = 10_000
 _DETECTION_POOL = 1000
 # The type of each file, and the shape of its rows: those of FlatDocuments, then those of LabelledDocuments.

@@ -13,6 +13,8 @@ import numpy as np
 import pytest
 
 import summjax
+from summjax.text.vocabulary import Numbering
+from summjax.training import sentence_store
 from tests.training.runs import logged
 
 FORMAT_1 = Path(__file__).with_name("format_1")
@@ -61,6 +63,31 @@ def test_a_stored_run_resumes_as_it_did_then(stored):
     summjax.train(expected["config"], expected["data"], run, steps=steps, devices=1)  # Without its --set.
     assert summjax.resolve_config(run) | {"pretrained": None} == settings
     assert logged(run, "train")[-1] == (steps, pytest.approx(expected["loss_of_three_more_steps"], rel=1e-3))
+
+
+@pytest.mark.parametrize("kind", ["selector"])
+def test_a_stored_selector_resumes_with_its_own_ids_where_sentences_are_now_split_otherwise(
+    stored, monkeypatch
+):
+    run, expected = stored
+    words = (run / "vocabulary.txt").read_text()
+    monkeypatch.setenv("SUMMJAX_CACHE", str(run.parent / "cache"))
+    monkeypatch.setattr(sentence_store, "Numbering", numbering_backwards(words.splitlines()))
+    for steps in (expected["steps"] + 3, expected["steps"] + 4):
+        summjax.train(expected["config"], expected["data"], run, steps=steps, devices=1)
+    assert (run / "vocabulary.txt").read_text() == words
+    assert logged(run, "train")[-2][1] == pytest.approx(expected["loss_of_three_more_steps"], rel=1e-3)
+
+
+def numbering_backwards(words):
+    """Ranks equally frequent words the other way round, as other sentences might."""
+
+    def numbering():
+        numbers = Numbering()
+        assert [numbers[word] for word in reversed(words)]
+        return numbers
+
+    return numbering
 
 
 @pytest.mark.parametrize("kind", LEARNERS)
