@@ -13,6 +13,7 @@ import json
 import logging
 import random
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import summjax
+from benchmarks import sumy_peer
 from benchmarks.corpora import data_root
 from benchmarks.processes import run_summjax
 from summjax.api.evaluation import read_split
@@ -91,19 +93,17 @@ class Benchmark:
         return self._summarize(run) | {"training_minutes": float(finished.read_text())}
 
     def sumy(self) -> Row:
-        """With its stop words and a cached stemmer. It gets our sentence splitter in place of NLTK's."""
-        from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
-        from sumy.nlp.stemmers import Stemmer
-        from sumy.summarizers.lex_rank import LexRankSummarizer
-        from sumy.utils import get_stop_words
+        summarize = sumy_peer.lexrank()
+        return self._timed(lambda: list(map(summarize, self.sources)))
 
-        summarizer = LexRankSummarizer(functools.cache(Stemmer("english")))
-        summarizer.stop_words = get_stop_words("english")
-        documents = (
-            ObjectDocumentModel([Paragraph([Sentence(text, _Tokenized) for text in document.sentences])])
-            for document in (Document.read(source, tokenized=True) for source in self.sources)
-        )
-        return self._timed(lambda: ["\n".join(map(str, summarizer(document, 3))) for document in documents])
+    def processes(self) -> Row:
+        """From a file of the articles to their summaries, imports included. The two take turns."""
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "articles.txt")
+            path.write_text("".join(f"{' '.join(text.split())}\n" for text in self.sources), encoding="utf-8")
+            ours = ["-m", "summjax", "summarize", "lexrank", "--lines", path]
+            turns = [(_seconds(*ours), _seconds("-m", "benchmarks.sumy_peer", path)) for _ in range(3)]
+        return dict(zip(("lexrank", "sumy"), map(statistics.median, zip(*turns, strict=True)), strict=True))
 
     def labels(self) -> Row:
         start, count = time.perf_counter(), 0
@@ -133,12 +133,10 @@ class Benchmark:
         return [" ".join(itertools.islice(itertools.cycle(real), self.long_sentences)), " ".join(alike)]
 
 
-class _Tokenized:
-    """Spares sumy NLTK's slow tokenizer, which this corpus doesn't need."""
-
-    @staticmethod
-    def to_words(sentence: str) -> list[str]:
-        return [word for word in sentence.split() if word[0].isalpha()]
+def _seconds(*arguments: str | Path) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
 
 
 def _whole_process(command: str, text: str) -> tuple[float, float]:
@@ -151,7 +149,7 @@ def _whole_process(command: str, text: str) -> tuple[float, float]:
 
 
 def _print(rows: dict[str, Row]) -> None:
-    labels = rows.pop("labels", None)
+    labels, processes = rows.pop("labels", None), rows.pop("processes", None)
     print("| method |", " | ".join(title for title, _ in _COLUMNS.values()), "|")
     print("|---" * (len(_COLUMNS) + 1) + "|")
     for name, row in rows.items():
@@ -161,6 +159,9 @@ def _print(rows: dict[str, Row]) -> None:
     for name in ("lexrank", "lexrank --plain"):
         if {name, "sumy"} <= rows.keys():
             print(f"`{name}` is {rows[name]['speed'] / rows['sumy']['speed']:.1f} times as fast as sumy.")
+    if processes:
+        ours, theirs = processes["lexrank"], processes["sumy"]
+        print(f"As a whole process it takes {ours:.2f} s, and sumy {theirs / ours:.1f} times as long.")
     if labels:
         print(f"Oracle labels for {labels['articles']:,} articles take {labels['seconds']:.1f} s.")
 
@@ -178,7 +179,7 @@ def main() -> None:
 
     untrained: dict[str, Callable[[], Row]] = {"sumy": benchmark.sumy}
     untrained |= {command: functools.partial(benchmark.untrained, command) for command in _COMMANDS}
-    untrained |= {"oracle": benchmark.oracle, "labels": benchmark.labels}
+    untrained |= {"oracle": benchmark.oracle, "labels": benchmark.labels, "processes": benchmark.processes}
     parts = untrained | {config: functools.partial(benchmark.trained, config) for config in _TRAINED}
     groups = {"untrained": list(untrained), "trained": list(_TRAINED)}
     named = [name for part in arguments.parts for name in groups.get(part, [part])]
