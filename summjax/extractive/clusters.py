@@ -71,7 +71,7 @@ def dbscan(vectors: Vectors, epsilon: float, min_points: int) -> Ints:
     return labels
 
 
-def _spread_out(vectors: Vectors, count: int, rng: np.random.Generator) -> Ints:
+def _spread_out(vectors: Vectors, count: int, rng: "np.random.Generator") -> Ints:
     """Each vector's nearest k-means++ centre. There are fewer than `count` if the rest would coincide."""
     labels, distances = np.zeros(len(vectors), np.int64), np.full(len(vectors), 5.0)
     for label in range(count):

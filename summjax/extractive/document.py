@@ -172,10 +172,11 @@ def _contents(sentences: list[str]) -> list[int]:
 
 def _passages(sentence: str) -> list[str]:
     """A long run of words with hardly any punctuation, as in a transcript, is divided evenly."""
-    if len(sentence) <= _LONGEST_CLAUSE * (2 if sentence.isascii() else 1):
+    # A Chinese character takes two bytes more than a letter, and counts as a word.
+    if sentence.count(" ") + (len(sentence.encode()) - len(sentence)) // 2 < _LONGEST_CLAUSE // 2:
         return [sentence]
     words = Size.of(sentence).words
-    if words <= _LONGEST_CLAUSE or words <= _LONGEST_CLAUSE * (len(_CLAUSE_MARK.findall(sentence)) + 1):
+    if words <= _LONGEST_CLAUSE * (len(_CLAUSE_MARK.findall(sentence)) + 1):
         return [sentence]
     step = math.ceil(words / math.ceil(words / _PASSAGE))
     starts = [

@@ -28,22 +28,22 @@ def candidates(
         order = iter(allowed[(-relevance).argsort(kind="stable")].tolist())
     seen: set[object] = set()
     for index in order:
-        marks = _marks(document, index, redundancy)
-        if seen.isdisjoint(marks):
+        keys = _overlap_keys(document, index, redundancy)
+        if seen.isdisjoint(keys):
             yield index
             if picks[-1:] == [index]:
-                seen |= marks
+                seen |= keys
 
 
-def _marks(document: Document, index: int, redundancy: Redundancy) -> set[object]:
+def _overlap_keys(document: Document, index: int, redundancy: Redundancy) -> set[object]:
     """What no two sentences of a summary may share."""
     if redundancy == "none":
         return set()
-    marks: set[object] = {"".join(document.sentences[index].casefold().split())}
+    keys: set[object] = {"".join(document.sentences[index].casefold().split())}
     if redundancy == "trigrams":
         words = words_of(document.sentences[index])
-        marks.update(zip(words, words[1:], words[2:], strict=False))
-    return marks
+        keys.update(zip(words, words[1:], words[2:], strict=False))
+    return keys
 
 
 def _by_marginal_relevance(

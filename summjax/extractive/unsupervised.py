@@ -22,7 +22,7 @@ _thread_pools = functools.cache(ThreadpoolController)
 
 class Unsupervised(Extractor):
     own_options = Extractor.own_options | {"position_bias"}
-    window = 16
+    window = 64
     redundancy = "mmr"
     position_bias = 0.5
 
@@ -35,8 +35,12 @@ class Unsupervised(Extractor):
     ) -> Iterable[Floats]:
         default = 0.0 if config.plain else self.position_bias
         bias = default if config.position_bias is None else config.position_bias
+        # One step for all documents at a time keeps its code and tables in the processor's cache.
+        priors = [_places(each) ** -bias for each in documents]
+        for each in documents:
+            each.term_counts  # noqa: B018
         with _thread_pools().limit(limits=1, user_api="blas"):  # Waking threads costs more than they save.
-            return [self.score(each, _places(each) ** -bias, config, budget) for each in documents]
+            return [self.score(*pair, config, budget) for pair in zip(documents, priors, strict=True)]
 
     def max_sentences(self, config: SelectionConfig) -> float:
         return MAX_SENTENCES
@@ -46,4 +50,6 @@ def _places(document: Document) -> Floats:
     """From 1, within each text. Headings and fragments don't move the next sentence back."""
     counted = document.pickable & ~document.headings
     earlier: Floats = np.cumsum(counted, dtype=float) - counted
+    if len(document.texts) == 1:
+        return earlier + 1
     return earlier - earlier[np.arange(len(document)) - document.positions] + 1
