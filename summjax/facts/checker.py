@@ -8,6 +8,7 @@ import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
+from summjax.base.counted_warnings import warn_count
 from summjax.base.errors import InputError
 from summjax.base.summarizer import Summarizer, checked_texts
 from summjax.facts.calibration import ENGLISH_MODELS, Calibration
@@ -97,8 +98,7 @@ class Checker:
             probabilities = self._probabilities([found for claims in window for _, found in claims])
             for claims in window:
                 yield Verdict.of([_verdict(claim, found, probabilities[found]) for claim, found in claims])
-        if blank:
-            logger.warning(f"{blank:,} of {count:,} pairs have an empty source or summary, and so get 0")
+        warn_count(blank, count, "pairs have an empty source or summary, and so get 0")
 
     def choosing_for(self, summarizer: Summarizer) -> Summarizer:
         return MostConsistent(summarizer, self)

@@ -11,7 +11,7 @@ from summjax.facts.corruptions import CORRUPTIONS
 from summjax.facts.drafts import Draft
 from summjax.facts.evidence import Article
 from summjax.facts.parsing import parse
-from summjax.facts.sampling import Sampled, sample_records
+from summjax.facts.sampling import SampledSource, sample_records
 from summjax.facts.shortening import shortened
 from summjax.facts.translation import back_translations, content_stems, is_faithful
 from summjax.metrics.tokenizers import unicode_words
@@ -37,7 +37,7 @@ class Claim(NamedTuple):
 def make_claims(records: Iterable[Record], config: ClaimsConfig) -> Iterator[Claim]:
     """In pairs: a consistent claim, then the same with one error."""
     chosen = sample_records(records, config.sources, config.seed)
-    sources = [Sampled.of(record, config.source_sentences) for record in chosen]
+    sources = [SampledSource.of(record, config.source_sentences) for record in chosen]
     originals = list(
         itertools.islice(filter(None, (each.to_translate for each in sources)), config.translation.sentences)
     )
@@ -46,7 +46,7 @@ def make_claims(records: Iterable[Record], config: ClaimsConfig) -> Iterator[Cla
         yield from _pairs(source, paraphrases.get(source.to_translate or ""), config)
 
 
-def _pairs(source: Sampled, paraphrase: str | None, config: ClaimsConfig) -> Iterator[Claim]:
+def _pairs(source: SampledSource, paraphrase: str | None, config: ClaimsConfig) -> Iterator[Claim]:
     if not source.sentences:
         return
     chance = random.Random(f"{config.seed} {source.source}".encode(errors="replace"))

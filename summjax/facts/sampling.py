@@ -17,14 +17,14 @@ _TRANSLATED_WORDS = range(7, 26)
 _DATELINE = regex.compile(r"^.{0,50}\) ?(?:--|—) ?")
 
 
-class Sampled(NamedTuple):
+class SampledSource(NamedTuple):
     source: str
     sentences: list[str]
     references: list[str]
     """The sentences of its summaries."""
 
     @classmethod
-    def of(cls, record: Record, most_sentences: int) -> "Sampled":
+    def of(cls, record: Record, most_sentences: int) -> "SampledSource":
         sentences = map(_prose, Article(record.source).passages if is_english(record.source) else [])
         usable = [sentence for sentence in sentences if _stands_alone(sentence)]
         references = [_prose(claim) for summary in record.summaries for claim in claims_of(summary)]
@@ -40,10 +40,10 @@ class Sampled(NamedTuple):
 def sample_records(records: Iterable[Record], count: int, seed: int) -> list[Record]:
     """A random sample, whatever the records' order. A smaller one is the start of a larger one."""
 
-    def lot(record: Record) -> bytes:
+    def random_key(record: Record) -> bytes:
         return hashlib.sha256(f"{seed} {record.source}".encode(errors="replace")).digest()
 
-    return heapq.nsmallest(count, (record for record in records if record.source.strip()), key=lot)
+    return heapq.nsmallest(count, (record for record in records if record.source.strip()), key=random_key)
 
 
 def _stands_alone(sentence: str) -> bool:

@@ -2,38 +2,26 @@
 
 import contextlib
 import functools
-import importlib.resources
 import logging
 import math
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from summjax.base.cache import cache_folder
 from summjax.base.counted_warnings import warn_count
 from summjax.base.errors import InputError
 from summjax.data.files import PathLike
 from summjax.knowledge.english import require_spacy
-from summjax.knowledge.outlines import Sentence, fill_in, outline
+from summjax.knowledge.key_value import KeyValueStore, digest
 from summjax.knowledge.sentences import is_english, sentence_ranges
+from summjax.knowledge.spans import Sentence, mentions_in, triple_spans
 from summjax.knowledge.supplied import open_supplied, stamped_files
-from summjax.knowledge.table import Table, digest
 from summjax.knowledge.triple import Mention, Triple
 from summjax.text.lines import dehyphenated
 from summjax.text.tokens import tokenized_by_bulk
 
 logger = logging.getLogger(__name__)
 
-_RULE_FILES = (
-    *(
-        "text/tokens",
-        "text/lines",
-        "text/boundaries",
-        "knowledge/sentences",
-        "knowledge/parsing",
-        "knowledge/tree",
-        "knowledge/phrases",
-    ),
-    *("knowledge/stance", "knowledge/clauses", "knowledge/rules", "knowledge/outlines"),
-)
 _WINDOW_CHARACTERS = 4_000_000
 _WINDOW_TEXTS = 50_000
 _SENTENCES_PER_TASK = 500
@@ -87,8 +75,9 @@ def fingerprint(supplied: PathLike | None = None) -> str:
 
 @functools.cache
 def _rules_digest() -> str:
-    package = importlib.resources.files("summjax")
-    return digest("".join((package / f"{name}.py").read_text("utf-8") for name in _RULE_FILES))
+    package = Path(__file__).parents[1]
+    files = sorted([*package.glob("knowledge/*.py"), *package.glob("text/*.py")])
+    return digest("".join(file.read_text("utf-8") for file in files))
 
 
 def _windows(texts: Iterable[str]) -> Iterator[list[str]]:
@@ -111,28 +100,28 @@ def _extract(texts: list[str], max_words: int | None, processes: int | None) -> 
         ranges = sentence_ranges(text, tokenized, max_words)
         (whole,) = dehyphenated([text], keep_offsets=True)
         divided.append([(start, Sentence(whole[start:end], tokenized)) for start, end in ranges])
-    outlines = _outlines(
+    spans = _cached_spans(
         {sentence: digest(repr(sentence)) for each in divided for _, sentence in each}, processes
     )
     for each in divided:
         yield [
             mention
             for start, sentence in each
-            for mention in fill_in(outlines[sentence], sentence.text, start)
+            for mention in mentions_in(spans[sentence], sentence.text, start)
         ]
 
 
-def _outlines(keys: dict[Sentence, str], processes: int | None) -> dict[Sentence, str]:
+def _cached_spans(keys: dict[Sentence, str], processes: int | None) -> dict[Sentence, str]:
     if not keys:
         return {}
-    with contextlib.closing(Table(cache_folder("triples") / f"{_rules_digest()}.sqlite")) as cache:
+    with contextlib.closing(KeyValueStore(cache_folder("triples") / f"{_rules_digest()}.sqlite")) as cache:
         known = dict(cache.find(keys.values()))
         new = [sentence for sentence, key in keys.items() if key not in known]
         tasks = [
             new[start : start + _SENTENCES_PER_TASK] for start in range(0, len(new), _SENTENCES_PER_TASK)
         ]
-        for task, outlined in zip(tasks, _run(tasks, processes), strict=True):
-            cache.add(entries := list(zip(map(keys.__getitem__, task), outlined, strict=True)))
+        for task, encoded in zip(tasks, _run(tasks, processes), strict=True):
+            cache.add(entries := list(zip(map(keys.__getitem__, task), encoded, strict=True)))
             known.update(entries)
     return {sentence: known[key] for sentence, key in keys.items()}
 
@@ -143,10 +132,10 @@ def _run(tasks: list[list[Sentence]], processes: int | None) -> Iterable[list[st
     require_spacy()
     worthwhile = math.ceil(sum(map(len, tasks)) / _SENTENCES_PER_PROCESS)
     if 1 in (worthwhile, processes):
-        return map(outline, tasks)
+        return map(triple_spans, tasks)
     import joblib
 
     workers = min(processes or min(joblib.cpu_count(), _MOST_PROCESSES), worthwhile)
     # loky starts fresh interpreters, which JAX's threads survive, and does not run the user's script again.
     parallel = joblib.Parallel(workers, backend="loky", return_as="generator", batch_size=1)
-    return parallel(map(joblib.delayed(outline), tasks))
+    return parallel(map(joblib.delayed(triple_spans), tasks))

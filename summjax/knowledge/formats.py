@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from summjax.base.errors import InputError
 from summjax.data.fields import SOURCE_NAMES
 from summjax.data.files import display_name, read_lines
-from summjax.knowledge.table import digest
+from summjax.knowledge.key_value import digest
 from summjax.knowledge.triple import Mention, Spans, Triple
 
 _CONFIDENCE = r"\d(?:[.,]\d+)?(?:[Ee][-+]?\d+)?"
@@ -28,14 +28,14 @@ _STANFORD_LINES = [
 _Strings = Annotated[list[str], pydantic.Field(min_length=3, max_length=3)]
 
 
-class OfText(NamedTuple):
+class TextTriples(NamedTuple):
     """All triples of one text. They stay JSON until the text is asked for."""
 
     digest: str
     record: str
 
 
-class OfSentence(NamedTuple):
+class SentenceTriple(NamedTuple):
     sentence: str  # Empty where the format does not give it.
     triple: Triple
 
@@ -76,7 +76,7 @@ def as_record(text: str, mentions: list[Mention]) -> dict[str, Any]:
     }
 
 
-def read_triples(path: str) -> Iterator[OfText | OfSentence]:
+def read_triples(path: str) -> Iterator[TextTriples | SentenceTriple]:
     lines = ((number, line) for number, line in enumerate(read_lines(path), start=1) if line.strip())
     for number, line in lines:
         try:
@@ -93,14 +93,14 @@ def read_triples(path: str) -> Iterator[OfText | OfSentence]:
             raise InputError(f"{display_name(path)}, line {number}: {error}") from error
 
 
-def _from_object(line: str) -> Iterable[OfText | OfSentence]:
+def _from_object(line: str) -> Iterable[TextTriples | SentenceTriple]:
     fields = from_json(line)
     if "triples" not in fields and "spans" not in fields:
         if not isinstance(fields.get("sentences"), list):
             raise ValueError(f"no field triples; found {', '.join(fields) or 'none'}")
         sentences = map(_CoreNlpSentence.model_validate, fields["sentences"])
         return [
-            OfSentence(" ".join(token.word for token in sentence.tokens), _triple(named))
+            SentenceTriple(" ".join(token.word for token in sentence.tokens), _triple(named))
             for sentence in sentences
             for named in sentence.openie
         ]
@@ -113,19 +113,19 @@ def _from_object(line: str) -> Iterable[OfText | OfSentence]:
     if isinstance(source, str):
         if not record.fits(source):
             raise ValueError("spans must be [start, end] in characters, and some lie outside the text")
-        return [OfText(digest(source), record.model_dump_json())]
+        return [TextTriples(digest(source), record.model_dump_json())]
     if isinstance(fields.get("digest"), str):
-        return [OfText(fields["digest"], record.model_dump_json())]
+        return [TextTriples(fields["digest"], record.model_dump_json())]
     if record.triples is None:
         raise ValueError("spans need the text that they point into, in a field source")
-    return [OfSentence("", triple) for triple in record.strings()]
+    return [SentenceTriple("", triple) for triple in record.strings()]
 
 
-def _from_stanford(line: str) -> OfSentence:
+def _from_stanford(line: str) -> SentenceTriple:
     for pattern in _STANFORD_LINES:
         if match := pattern.fullmatch(line.strip(" ")):
             subject, relation, object_, *sentence = match.groups()
-            return OfSentence("".join(sentence), Triple(subject, relation, object_))
+            return SentenceTriple("".join(sentence), Triple(subject, relation, object_))
     raise ValueError(
         "expected a JSON object, or a line in Stanford OpenIE's default, ollie, reverb or qa_srl format"
     )

@@ -35,7 +35,7 @@ def _plain(word: str) -> str:
     return unicodedata.normalize("NFC", word.lower())
 
 
-class Places:
+class WordIndex:
     """A text's plain words. A place is the number of one."""
 
     def __init__(self, text: str) -> None:

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 
 from summjax.base.errors import InputError
 from summjax.data.files import PathLike, as_path, content_stamps, list_folder
-from summjax.knowledge.formats import OfText, Record, read_triples
-from summjax.knowledge.locating import Places, plain_words
+from summjax.knowledge.formats import Record, TextTriples, read_triples
+from summjax.knowledge.key_value import KeyValueStore, digest
+from summjax.knowledge.locating import WordIndex, plain_words
 from summjax.knowledge.sentences import MAX_SENTENCE_TOKENS
-from summjax.knowledge.table import Table, digest
 from summjax.knowledge.triple import Mention, Triple
 
 logger = logging.getLogger(__name__)
@@ -20,13 +20,13 @@ logger = logging.getLogger(__name__)
 _OPENING_WORDS = 6  # A sentence is filed under these.
 
 
-class Supplied:
+class SuppliedTriples:
     def __init__(self, paths: Sequence[str]) -> None:
-        self._table, self._has_sentences, self._has_loose = Table(), False, False
+        self._store, self._has_sentences, self._has_loose = KeyValueStore(), False, False
         entries = (entry for path in paths for entry in self._entries(path))
         if (first := next(entries, None)) is None:
             raise InputError(f"{paths[0]}: has no triples")
-        self._table.add(itertools.chain([first], entries))
+        self._store.add(itertools.chain([first], entries))
         if self._has_loose:
             logger.warning(
                 "some supplied triples name no text or sentence, so each goes to every sentence that has its "
@@ -35,20 +35,20 @@ class Supplied:
 
     def mentions(self, text: str) -> list[Mention] | None:
         """None if the files go text by text, and lack this one."""
-        if records := self._table.find([digest(text)]):
+        if records := self._store.find([digest(text)]):
             return _of_record(Record.model_validate_json(records[0][1]), text)
         if not (self._has_sentences or self._has_loose):
             return None
-        places = Places(text)
+        index = WordIndex(text)
         found = itertools.chain(
-            self._by_sentence(places) if self._has_sentences else (),
-            self._by_words(places) if self._has_loose else (),
+            self._by_sentence(index) if self._has_sentences else (),
+            self._by_words(index) if self._has_loose else (),
         )
         return list(dict.fromkeys(found))
 
     def _entries(self, path: str) -> Iterator[tuple[str, str]]:
         for entry in read_triples(path):
-            if isinstance(entry, OfText):
+            if isinstance(entry, TextTriples):
                 yield entry
             elif words := plain_words(entry.sentence):
                 self._has_sentences = True
@@ -58,31 +58,31 @@ class Supplied:
                 subject, _, object_ = (max(plain_words(part), key=len, default="") for part in entry.triple)
                 yield f"{subject}|{object_}", json.dumps(entry.triple)
 
-    def _by_sentence(self, places: Places) -> Iterator[Mention]:
+    def _by_sentence(self, index: WordIndex) -> Iterator[Mention]:
         """Tries every start, because the other program may have divided the text differently."""
-        words, starts = places.words, dict[str, list[int]]()
+        words, starts = index.words, dict[str, list[int]]()
         for start in range(len(words)):
             for end in range(start + 1, min(start + _OPENING_WORDS, len(words)) + 1):
                 starts.setdefault(" ".join(words[start:end]), []).append(start)
         stated: dict[range, list[Triple]] = {}
-        for opening, value in self._table.find(starts):
+        for opening, value in self._store.find(starts):
             sentence, *parts = json.loads(value)
             wanted = sentence.split()
             for start in starts[opening]:
                 if words[start : start + len(wanted)] == wanted:
                     stated.setdefault(range(start, start + len(wanted)), []).append(Triple(*parts))
-        for sentence in sorted(filter(places.may_be_sentence, stated), key=lambda each: each.start):
-            yield from (places.in_sentence(triple, sentence) for triple in stated[sentence])
+        for sentence in sorted(filter(index.may_be_sentence, stated), key=lambda each: each.start):
+            yield from (index.in_sentence(triple, sentence) for triple in stated[sentence])
 
-    def _by_words(self, places: Places) -> Iterator[Mention]:
-        for sentence in places.sentences:
-            words = dict.fromkeys(places.words[sentence.start : sentence.stop][:MAX_SENTENCE_TOKENS])
-            for _, value in self._table.find(map("|".join, itertools.product(words, repeat=2))):
-                if places.is_stated(triple := Triple(*json.loads(value)), sentence):
-                    yield places.in_sentence(triple, sentence)
+    def _by_words(self, index: WordIndex) -> Iterator[Mention]:
+        for sentence in index.sentences:
+            words = dict.fromkeys(index.words[sentence.start : sentence.stop][:MAX_SENTENCE_TOKENS])
+            for _, value in self._store.find(map("|".join, itertools.product(words, repeat=2))):
+                if index.is_stated(triple := Triple(*json.loads(value)), sentence):
+                    yield index.in_sentence(triple, sentence)
 
 
-def open_supplied(path: PathLike) -> Supplied:
+def open_supplied(path: PathLike) -> SuppliedTriples:
     """Of a file, or of all files in a folder. Unchanged files are read only once."""
     return _read(*stamped_files(path))
 
@@ -103,13 +103,13 @@ def stamped_files(path: PathLike) -> tuple[tuple[str, ...], str]:
 
 
 @functools.lru_cache(maxsize=2)
-def _read(files: tuple[str, ...], _stamp: str) -> Supplied:
-    return Supplied(files)
+def _read(files: tuple[str, ...], _stamp: str) -> SuppliedTriples:
+    return SuppliedTriples(files)
 
 
 def _of_record(record: Record, text: str) -> list[Mention]:
     if record.spans is None:
-        return list(map(Places(text).anywhere, record.strings()))
+        return list(map(WordIndex(text).anywhere, record.strings()))
     if not record.fits(text):
         raise InputError(f"the supplied spans lie outside their text, which starts {text[:40]!r}")
     triples = record.strings() or [

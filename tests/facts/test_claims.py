@@ -15,7 +15,7 @@ from summjax.facts.corruptions import CORRUPTIONS
 from summjax.facts.drafts import Draft
 from summjax.facts.evidence import Article
 from summjax.facts.parsing import parse
-from summjax.facts.sampling import Sampled, sample_records
+from summjax.facts.sampling import SampledSource, sample_records
 from summjax.facts.shortening import shortened
 from summjax.text.tokens import tokenize
 from tests.pretrained.tiny import write_bert
@@ -72,7 +72,7 @@ def test_a_person_is_not_swapped_for_their_own_surname():
 
 
 def test_lower_cased_tokens_have_entities_too():
-    sentences = Sampled.of(Record(as_tokens(ARTICLE), (), 1), 10).sentences
+    sentences = SampledSource.of(Record(as_tokens(ARTICLE), (), 1), 10).sentences
     found = {(each.text.lower(), each.label_) for doc in parse(sentences, cased=False) for each in doc.ents}
     assert {("laura bennett", "PERSON"), ("david miller", "PERSON"), ("brazil", "GPE")} <= found
 

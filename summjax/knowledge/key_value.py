@@ -25,7 +25,7 @@ def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).hexdigest()
 
 
-class Table:
+class KeyValueStore:
     """A key may have several values. With a path it is a cache, which forgets what is damaged."""
 
     def __init__(self, path: Path | None = None) -> None:

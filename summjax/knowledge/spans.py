@@ -1,4 +1,4 @@
-"""A sentence's triples as places in it: the work of one process, and what the cache keeps."""
+"""A sentence's triples as character spans: the work of one process, and what the cache keeps."""
 
 import itertools
 import json
@@ -15,7 +15,7 @@ from summjax.knowledge.sentences import MAX_SENTENCE_TOKENS
 from summjax.knowledge.triple import Mention, Triple
 from summjax.text.tokens import token_spans
 
-_Piece = tuple[int, int] | str
+_Span = tuple[int, int] | str
 """The start and end of a run of words, or a word that is only implied."""
 
 
@@ -24,23 +24,23 @@ class Sentence(NamedTuple):
     tokenized: bool
 
 
-def outline(sentences: Sequence[Sentence]) -> list[str]:
+def triple_spans(sentences: Sequence[Sentence]) -> list[str]:
     """JSON for each: its triples, as three lists of pieces."""
     tokens = [
         token_spans(text, tokenized=tokenized, most=MAX_SENTENCE_TOKENS) for text, tokenized in sentences
     ]
-    outlines = []
+    encoded = []
     with threadpool_limits(1, "blas"):  # The products are too small to share.
         trees = parse([[token for token, _, _ in each] for each in tokens])
         for places, tree in zip(tokens, trees, strict=True):
-            found = (tuple(_pieces(part, places) for part in triple) for triple in read_tree(tree))
-            outlines.append(json.dumps(list(dict.fromkeys(found)), separators=(",", ":")))
-    return outlines
+            found = (tuple(_spans(part, places) for part in triple) for triple in read_tree(tree))
+            encoded.append(json.dumps(list(dict.fromkeys(found)), separators=(",", ":")))
+    return encoded
 
 
-def fill_in(outlined: str, sentence: str, offset: int) -> Iterator[Mention]:
+def mentions_in(encoded: str, sentence: str, offset: int) -> Iterator[Mention]:
     """The mentions of a sentence that starts at `offset` in its text."""
-    for parts in from_json(outlined):
+    for parts in from_json(encoded):
         words, spans = [], []
         for pieces in parts:
             texts = (each if isinstance(each, str) else sentence[each[0] : each[1]] for each in pieces)
@@ -51,8 +51,8 @@ def fill_in(outlined: str, sentence: str, offset: int) -> Iterator[Mention]:
         yield Mention(Triple(*words), (spans[0], spans[1], spans[2]))
 
 
-def _pieces(words: Phrase, places: list[tuple[str, int, int]]) -> tuple[_Piece, ...]:
-    pieces: list[_Piece] = []
+def _spans(words: Phrase, places: list[tuple[str, int, int]]) -> tuple[_Span, ...]:
+    pieces: list[_Span] = []
     for previous, word in itertools.pairwise([words[0], *words]):
         if word.index < 0:
             pieces.append(word.text)
