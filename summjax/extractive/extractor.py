@@ -87,13 +87,14 @@ class Extractor(Summarizer):
             count += len(window)
             filled = [document for document in window if document.pickable.any()]
             scored = iter(self.scores(filled, config, budget) if filled else ())
-            for document in window:
-                if document.pickable.any():
-                    summary = self._summary(document, next(scored), config, budget, inspect)
-                    truncated += bool(summary.source_truncated)
-                    yield summary
-                else:
-                    yield Summary("", "empty_source")
+            summaries = [
+                self._summary(document, next(scored), config, budget, inspect)
+                if document.pickable.any()
+                else Summary("", "empty_source")
+                for document in window
+            ]
+            truncated += sum(bool(summary.source_truncated) for summary in summaries)
+            yield from summaries
         warn_count(truncated, count, "sources were cut to the model's limit of sentences")
 
     def _summary(
@@ -102,11 +103,7 @@ class Extractor(Summarizer):
         unread = len(document) - len(scores)
         scores = np.concatenate([scores, np.full(unread, -np.inf)])
         scores[~document.pickable] = -np.inf
-        if (
-            self.skips_headings
-            and not config.plain
-            and scores[~document.headings].max(initial=-np.inf) > -np.inf
-        ):
+        if self.skips_headings and not config.plain and np.isfinite(scores[~document.headings]).any():
             scores[document.headings] = -np.inf
         picks: list[int] = []
         offered = candidates(document, scores, picks, self._redundancy(document, config), config.mmr_lambda)

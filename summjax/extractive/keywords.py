@@ -22,12 +22,9 @@ _KEPT_SHARE = 1 / 3
 _CHANCE_SHARE = 1 / 10
 _SHORT_FORM = re.compile(r"(?:\w|[ap]\.m|e\.g|i\.e|mrs?|ms|dr|prof)\.")
 _NUMBERS = frozenset(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"])
-_NAME = re.compile(
-    r"(?<![\w.])(?:[A-Za-z]{1,8}(?:\+\+|#)(?:\d\d)?|[A-Z]\+|\.NET"  # C++, C#
-    r"|(?i:vitamin|hepatitis|influenza|type|plan|series|serie|formula|group|class|grade|stage|phase|tier"
-    r"|category|generation|gen) (?:[A-Z]\d{0,2}|\d|[IVX]{2,4})"  # vitamin D, Type 2
-    r")(?![\w+#]|[.,-]\d)"
-)
+_NAME = re.compile(r"(?<![\w.])(?:[A-Za-z]{1,8}(?:\+\+|#)(?:\d\d)?|[A-Z]\+|\.NET)(?![\w+#])")
+_DESIGNATOR = re.compile(r"(?:[A-Z]\d{0,2}|[b-z]|\d{1,3}|[IVX]{2,4})\.?")
+_DESIGNATED = re.compile(r"vitamin|hepatitis|influenza|type|plan|series|formula|group|class|stage|phase")
 _TERM = re.compile(r"[^\W\d_]..*|\.NET|\d+[A-Z]\w*|[B-HJ-Z]", re.DOTALL)
 _ELISION = re.compile(r"(?i)(?:[a-z]|qu|\w+ll)['’](?=\w)")
 _NO_ACRONYMS = frozenset(
@@ -48,6 +45,7 @@ def keywords(
     sentences = [
         _tokens(sentence, document) for sentence in itertools.compress(document.sentences, document.pickable)
     ]
+    sentences = list(_with_designators(sentences, code))
     term_of = {token: _term(token, code) for token in set(itertools.chain.from_iterable(sentences))}
     ranks = word_ranks([list(filter(None, map(term_of.get, tokens))) for tokens in sentences])
     kept = _kept_terms([[term_of[token] for token in tokens] for tokens in sentences], ranks, count)
@@ -105,7 +103,7 @@ def _kept_terms(sentences: list[list[str]], ranks: dict[str, float], count: int)
 
 
 def _tokens(sentence: str, document: Document) -> list[str]:
-    """A name such as "C++" or "vitamin D" is one. Where all is in capitals, they mark no acronym."""
+    """A name such as "C++" is one. Where all is in capitals, they mark no acronym."""
     if chinese.is_chinese(sentence):
         return chinese.words(sentence)
     if document.language in _ELIDING:
@@ -119,6 +117,26 @@ def _tokens(sentence: str, document: Document) -> list[str]:
             token.lower() if token.lower() in stop_words_of(document.language) else token for token in tokens
         ]
     return tokens
+
+
+def _with_designators(sentences: list[list[str]], language: str) -> Iterator[list[str]]:
+    """Makes one token of "vitamin D", and of any word with such a letter or number if they recur together."""
+    pairs = collections.Counter(
+        (word.lower(), designator.rstrip("."))
+        for tokens in sentences
+        for word, designator in itertools.pairwise(tokens)
+        if _DESIGNATOR.fullmatch(designator) and designator != "I" and _term(word, language)
+    )
+    for tokens in sentences:
+        joined = tokens[:1]
+        for word, token in itertools.pairwise(tokens):
+            times = pairs[word.lower(), token.rstrip(".")]
+            recurs = times > 1 and (word[0].isupper() or token[0].isalpha())
+            if recurs or (times and _DESIGNATED.fullmatch(word.lower())):
+                joined[-1] += f" {token.rstrip('.')}"
+            else:
+                joined.append(token)
+        yield joined
 
 
 def _term(token: str, language: str) -> str:
@@ -141,4 +159,6 @@ def _phrases(tokens: list[str], term_of: dict[str, str], kept: set[str]) -> Iter
 
 
 def _join(words: list[str]) -> str:
-    return words[0] + "".join(chinese.space_between(a, b) + b for a, b in itertools.pairwise(words))
+    """Only beside Chinese is there no space."""
+    gaps = ("" if chinese.WIDE_CHARACTER.search(a[-1] + b[0]) else " " for a, b in itertools.pairwise(words))
+    return words[0] + "".join(map(str.__add__, gaps, words[1:]))

@@ -228,12 +228,31 @@ def test_the_language_chooses_stop_words_and_stems():
 
 
 @pytest.mark.parametrize(
-    "name", ["WHO", "US", "U.S.", "IT", "C++", "C#", ".NET", "R", "vitamin D", "Type 2", "COVID-19", "5G"]
+    "name",
+    [
+        "WHO",
+        "US",
+        "U.S.",
+        "IT",
+        "C++",
+        "C#",
+        ".NET",
+        "R",
+        "vitamin D",
+        "Type 2",
+        "COVID-19",
+        "5G",
+        "Apollo 11",
+    ],
 )
 def test_keywords_keep_acronyms_and_names_with_symbols(name):
     text = f"A talk on {name} is what it was. Who needs {name} now? Tell us about {name}, and about rain."
     assert name in summjax.keywords(text, 2)
     assert not {"who", "us", "it"} & set(summjax.keywords(text))
+
+
+def test_a_phrase_has_spaces_after_symbols():
+    assert summjax.keywords("The C++ course is full. A C++ course is hard.", 1) == ["C++ course"]
 
 
 def test_words_in_capitals_are_not_all_acronyms():
