@@ -26,6 +26,7 @@ from benchmarks.processes import KEEP_MEMORY
 from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
 from summjax.devices.runtime import compute_type
+from summjax.pretrained.checkpoint import open_checkpoint
 from summjax.summarizers import load_pretrained
 from summjax.summarizers.pretrained import summary_lines
 
@@ -97,7 +98,7 @@ class Comparison:
 
     def ours(self, model: str, beams: int, count: int, precision: Any) -> list[str]:
         def run(batches: Batches) -> Iterable[list[str]]:
-            summarizer = load_pretrained(model, precision=precision)
+            summarizer = load_pretrained(model, precision=precision).as_published()
             return (summarizer.summarize(texts, beam_size=beams, in_parts=False) for texts in batches)
 
         return self.stored(f"{Path(model).name}-{beams}-summjax-{precision}", count, 16, run)
@@ -113,11 +114,13 @@ class Comparison:
         file, summary = self.work / f"{Path(model).name}-logits.npy", " ".join(self.references[0][0].split())
         if not file.exists():
             list(self.peer("logits", model, [{"texts": self.sources[:1]}], summary=summary, file=str(file)))
-        ours = load_pretrained(model, precision="float32")
-        source = np.array(ours.codec.sources(self.sources[:1], WINDOWS[model]))
-        target = np.array([[*ours.codec.targets([summary])[0], 0]])  # The last token is never read.
+        ours, codec = load_pretrained(model, precision="float32"), open_checkpoint(model).codec
+        source = np.array(
+            [codec.framed(codec.source_pieces(self.sources[:1])[0][: codec.room(WINDOWS[model])])]
+        )
+        target = np.array([[*codec.targets([summary])[0], 0]])  # The last token is never read.
         logits = ours.model.apply({"params": ours.params}, source, target, method="logits")
-        return float(np.abs(np.asarray(logits)[0] - np.load(file)[:, ours.codec.order]).max())
+        return float(np.abs(np.asarray(logits)[0] - np.load(file)[:, codec.order]).max())
 
 
 def parity(comparison: Comparison, models: list[str], articles: int) -> None:
@@ -174,7 +177,7 @@ def _medians(rounds: Iterable[list[Timing]]) -> list[Timing]:
 
 
 def _our_timings(comparison: Comparison, model: str, precision: Any) -> Iterator[Timing]:
-    summarizer, texts = load_pretrained(model, precision=precision), comparison.sources
+    summarizer, texts = load_pretrained(model, precision=precision).as_published(), comparison.sources
     for fast in (False, True):
         summarizer.summarize(texts, in_parts=False, fast=fast)  # Compiles.
         start = time.perf_counter()

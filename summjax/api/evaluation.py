@@ -50,7 +50,13 @@ def evaluate(
     options |= {} if triples is None else {"triples": triples}
     sources, references = read_split(data, split, limit, columns)
     streams = summarize_with_each(
-        models, sources, references, precision, options, triples_only_for_models=not scores_triples
+        models,
+        sources,
+        references,
+        precision,
+        options,
+        triples_only_for_models=not scores_triples,
+        as_published=protocol is not None,
     )
     judges = load_judges(protocol, metrics, checker, triples)  # A mistake above must not cost a download.
     systems = [
@@ -78,6 +84,7 @@ def summarize_with_each(
     options: dict[str, Any],
     *,
     triples_only_for_models: bool = False,
+    as_published: bool = False,
 ) -> list[tuple[str, Iterator[Summary]]]:
     """Each model's name, and its results for this host's share of the sources."""
     options = dict(options)
@@ -90,6 +97,7 @@ def summarize_with_each(
     own_sources, own_references = list(hosts.own_share(sources)), list(hosts.own_share(references))
     kernels = options.pop("kernels", None)
     summarizers = [load(name, precision=precision, kernels=kernels) for name in names]
+    summarizers = [each.as_published() if as_published else each for each in summarizers]
     if hosts.count() > 1:  # An identity may take reading all weights.
         hosts.require_same({"models or options": repr([*(each.identity for each in summarizers), options])})
     owned = frozenset[str]().union(*(summarizer.own_options for summarizer in summarizers))

@@ -1,9 +1,11 @@
 """The options of the search."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
+from summjax.base.errors import InputError
 from summjax.base.settings import MAX_TOKENS, Settings, TokenCount
 
 FEATURES = ("unigram", "bigram", "trigram", "reordering")
@@ -68,10 +70,19 @@ class SearchConfig(Settings):
         weights = [getattr(self, key) for key in WEIGHT_KEYS]
         return tuple(weight or 0.0 for weight in weights) if set(weights) != {None} else None
 
-    def min_length_for(self, source_length: int) -> int:
-        if self.fixed_length:
-            return self.max_length
-        return min(self.min_length, source_length) if self.cap_min_length else self.min_length
+    def refuse_unused(self, given: Collection[str]) -> None:
+        """Of the `given` keys, any that the other options leave without effect."""
+        needs = {
+            "alpha": (self.length_penalty in ("gnmt", "power"), "length_penalty=gnmt or power"),
+            "beta": (self.coverage_penalty != "none", "a coverage_penalty"),
+            "block_exempt": (self.block_ngrams > 0 or not self.block_exempt, "block_ngrams"),
+            "early_stopping": (self.beam_rules == "transformers", "beam_rules=transformers"),
+            "min_length": (not self.fixed_length or self.min_length == self.max_length, "fixed_length=false"),
+            "shortlist": (self.fast, "fast"),
+        }
+        for key, (used, remedy) in needs.items():
+            if key in given and not used:
+                raise InputError(f"decoding: {key} has no effect without {remedy}")
 
     def within_bytes(self, text: str) -> str:
         return text if self.max_bytes is None else first_bytes(text, self.max_bytes)

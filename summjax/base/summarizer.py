@@ -103,6 +103,10 @@ class Summarizer(abc.ABC):
         """What `evaluate` runs on the texts that have these references. Only an oracle looks at them."""
         return self
 
+    def as_published(self) -> "Summarizer":
+        """What `evaluate` runs under a protocol: it writes the text that the papers scored."""
+        return self
+
     def with_chooser(self, chooser: Chooser) -> "Summarizer":
         """What runs under the option `most_consistent`."""
         return chooser.choosing_for(self)
@@ -127,7 +131,7 @@ class Summarizer(abc.ABC):
         if most_consistent and not isinstance(most_consistent, Chooser):
             raise InputError(f"most_consistent takes a summjax.load_checker(), not {most_consistent!r}")
         if options.get("triples") is not None and "triples" not in self.own_options:
-            raise InputError("this model reads no triples; FASum does")
+            raise InputError("this model reads no triples")
         summarizer = self.with_chooser(most_consistent) if most_consistent else self
         given = {name: value for name, value in options.items() if value is not None}
         return summarizer._stream(checked_texts(texts), sentences, tokenized, given)

@@ -9,7 +9,6 @@ from typing import Any
 from summjax.base.search_config import SearchConfig
 from summjax.base.summarizer import Chooser, Summarizer, Summary
 from summjax.extractive.config import split_options
-from summjax.extractive.extractor import Extractor
 from summjax.text.chinese import is_chinese
 
 _OPEN_END = re.compile(r"[\w%](?=\n)")
@@ -18,13 +17,15 @@ _OPEN_END = re.compile(r"[\w%](?=\n)")
 class ExtractThenCompress(Summarizer):
     """The options of the search hold for each sentence, except `max_bytes`, which limits the whole."""
 
-    own_options = Extractor.own_options
-
     def __init__(self, extractor: Summarizer, compressor: Summarizer) -> None:
         self.extractor, self.compressor = extractor, compressor
+        self.own_options = extractor.own_options | compressor.own_options
 
     def with_references(self, references: Sequence[Sequence[str]]) -> Summarizer:
         return ExtractThenCompress(self.extractor.with_references(references), self.compressor)
+
+    def as_published(self) -> Summarizer:
+        return ExtractThenCompress(self.extractor, self.compressor.as_published())
 
     def with_chooser(self, chooser: Chooser) -> Summarizer:
         return ExtractThenCompress(self.extractor, self.compressor.with_chooser(chooser))
@@ -36,7 +37,9 @@ class ExtractThenCompress(Summarizer):
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
-        selection, search = split_options(options)
+        own = {key: options[key] for key in self.compressor.own_options & options.keys()}
+        for_extractor = options.keys() - (own.keys() - self.extractor.own_options)
+        selection, search = split_options({key: options[key] for key in for_extractor})
         config = SearchConfig.check(search)
         chosen: dict[str, Any] = selection.model_dump(exclude_unset=True) | {"inspect": config.inspect}
         extracts, ahead = itertools.tee(
@@ -44,7 +47,7 @@ class ExtractThenCompress(Summarizer):
         )
         # One stream of all documents' sentences, so that the compressor fills its batches.
         lines = (line for extract in ahead for line in extract.summary.splitlines())
-        shortened = self.compressor.stream(lines, sentences=1, tokenized=tokenized, **search)
+        shortened = self.compressor.stream(lines, sentences=1, tokenized=tokenized, **search, **own)
         return _regrouped(extracts, shortened, config)
 
 
@@ -58,10 +61,12 @@ def _regrouped(
         whole = "\n".join(lengths)
         text = config.within_bytes(whole)
         limited = text != whole or any(part.finish_reason == "max_length" for part in parts)
+        unreadable = parts and all(part.finish_reason == "unreadable_script" for part in parts)
+        reason = parts[0].finish_reason if unreadable else extract.finish_reason
         yield dataclasses.replace(
             extract,
             summary=text,
-            finish_reason="max_length" if limited else extract.finish_reason,
+            finish_reason="max_length" if limited else reason,
             length=sum(lengths.values()),
             source_truncated=any(each.source_truncated for each in (extract, *parts)),
             compressed=parts if config.inspect or config.n_best > 1 else None,

@@ -18,6 +18,7 @@ class MostConsistent(Summarizer):
 
     def __init__(self, summarizer: Summarizer, checker: "Checker") -> None:
         self.summarizer, self.checker = summarizer, checker
+        self.own_options = summarizer.own_options
 
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]

@@ -18,7 +18,14 @@ from summjax.text.stop_words import STOP_WORDS
 logger = logging.getLogger(__name__)
 
 # In place of the settings that a model has for summaries.
-_GREEDY = {"beam_size": 1, "min_length": 0, "max_length": 64, "block_ngrams": 0, "tokenized": False}
+_GREEDY = {
+    "beam_size": 1,
+    "min_length": 0,
+    "max_length": 64,
+    "block_ngrams": 0,
+    "tokenized": False,
+    "safeguards": False,
+}
 _NEGATION = regex.compile(r"(?i)n['’]t\b|\b(?:not|cannot|no|never|none|nobody|nothing|neither|nor|without)\b")
 _NUMBER = regex.compile(
     r"(?i)\d+(?:[.,]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"

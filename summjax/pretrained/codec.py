@@ -1,7 +1,9 @@
 """Between text and our ids, with a pretrained model's tokenizer."""
 
+import copy
 import re
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
@@ -59,6 +61,12 @@ class Codec(PlainCodec):
         self._opening, self._closing = self.ours(opening), [STOP] * (config.end in frame)
         self._prefix = self.pieces([config.prefix.rstrip()])[0]
 
+    def with_prefix(self, prefix: str) -> Self:
+        other = copy.copy(self)
+        other.config = self.config.model_copy(update={"prefix": f"{prefix.strip()} ".lstrip()})
+        other._prefix = self.pieces([prefix.strip()])[0]
+        return other
+
     def ours(self, theirs: Sequence[int]) -> list[int]:
         return self._ours[list(theirs)].tolist()
 
@@ -85,19 +93,17 @@ class Codec(PlainCodec):
     def framed(self, pieces: list[int]) -> list[int]:
         return self._opening + self._prefix + pieces + self._closing
 
-    def sources(self, texts: Sequence[str], limit: int) -> list[list[int]]:
-        """What the encoder reads, cut to `limit` tokens with the end token kept. An empty text has no ids."""
-        room = self.room(limit)
-        return [self.framed(ids[:room]) if ids else [] for ids in self.source_pieces(texts)]
-
     def targets(self, texts: Sequence[str]) -> list[list[int]]:
         """What the decoder is to write, without the STOP that batches add. An empty text has no ids."""
         one_line = [" ".join(text.split()) for text in texts]
         return [self._opening + ids if ids else [] for ids in self.pieces(one_line)]
 
-    def text(self, ids: Sequence[int], tokenized: bool | None = None) -> str:
-        """A `tokenized` text keeps the spaces before its punctuation."""
-        text = self._tokenizer.decode(self.order[list(ids)].tolist())
+    def text(self, ids: Sequence[int], tokenized: bool | None = None, unknown: str = "") -> str:
+        """A `tokenized` text keeps the spaces before its punctuation. `unknown` spells the unknown token."""
+        text = self._tokenizer.decode(
+            self.order[list(ids)].tolist(), self.order[UNKNOWN] if unknown else None
+        )
+        text = text.replace("<unk>", unknown) if unknown else text
         if self.config.clean_spaces and not self._tokenizer.merges_bytes and not tokenized:
             for pattern in _LOOSE_SPACES:
                 text = re.sub(pattern, r"\1", text)

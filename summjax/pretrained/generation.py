@@ -1,6 +1,7 @@
 """A model's own generation settings, as options of our search."""
 
 import logging
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,28 +13,29 @@ logger = logging.getLogger(__name__)
 SHORTLIST = 16384
 
 _BATCH_SIZE = 16
-_UNSUPPORTED = {  # With the values that do nothing.
-    "do_sample": False,
-    "repetition_penalty": 1.0,
-    "encoder_repetition_penalty": 1.0,
-    "encoder_no_repeat_ngram_size": 0,
-    "num_beam_groups": 1,
-    "bad_words_ids": [],
-    "suppress_tokens": [],
-    "begin_suppress_tokens": [],
-    "exponential_decay_length_penalty": [],
-    "renormalize_logits": False,
-}
+_USED = re.compile(
+    r"(min|max)_(length|new_tokens)|num_beams|length_penalty|early_stopping|no_repeat_ngram_size|prefix"
+    r"|(bos|eos|pad|forced_bos|forced_eos|decoder_start)_token_id"
+    r"|_.*|transformers_version|use_cache|output_.*|return_dict_in_generate"  # These change no text.
+)
+_NEUTRAL = {"top_k": 50, "num_beam_groups": 1, "num_return_sequences": 1} | dict.fromkeys(
+    ("temperature", "top_p", "typical_p", "repetition_penalty", "encoder_repetition_penalty"), 1
+)
+_IN_OLD_CONFIGS = re.compile(r"do_sample|.*_penalty|.*_ngram_size|bad_words_ids|.*suppress_tokens")
 
 
 def generation_settings(files: ModelFiles) -> dict[str, Any]:
-    """Those for summarization overrule the general ones, which older models keep in their config."""
+    """The model's own overrule the task's, which every model inherits from the one that it started from."""
     task = (files.config.get("task_specific_params") or {}).get("summarization") or {}
+    own = {key: value for key, value in files.json("generation_config.json").items() if value is not None}
+    if own.keys() & {"max_length", "max_new_tokens"}:  # The task's minimum belongs to another maximum.
+        task = {key: value for key, value in task.items() if not key.startswith(("min_", "max_"))}
     prefix = files.config.get("prefix") or ""  # BART's is a lone space, which names no task.
-    general = files.json("generation_config.json") | {"prefix": prefix if prefix.strip() else ""}
-    layers = (files.config, general, task)
+    layers = (files.config, {"prefix": prefix if prefix.strip() else ""}, task, own)
     settings = {key: value for layer in layers for key, value in layer.items() if value is not None}
-    if ignored := [key for key, idle in _UNSUPPORTED.items() if settings.get(key, idle) != idle]:
+    named = {*task, *own, *_NEUTRAL, *filter(_IN_OLD_CONFIGS.fullmatch, files.config)}
+    changed = (key for key in sorted(named) if settings.get(key) and settings[key] != _NEUTRAL.get(key))
+    if ignored := [key for key in changed if not _USED.fullmatch(key)]:
         logger.warning("%s: decoding without %s, which the search lacks", files.name, ", ".join(ignored))
     return settings
 

@@ -48,24 +48,22 @@ class Task:
 class Generation(Task):
     def summarizer(self, run: Run, model: Model, params: PyTree, mesh: Mesh) -> Summarizer:
         from summjax.summarizers.neural import NeuralSummarizer
+        from summjax.summarizers.words import WordTokenizer
 
-        limit = run.config.data.max_source_length
-        arguments = model, params, run.vocabulary, run.conventions, limit, run.config.decoding, mesh
-        if run.config.model.side_inputs:
-            from summjax.summarizers.graphs import GraphSummarizer
-
-            return GraphSummarizer(run.config.data, *arguments)
-        return NeuralSummarizer(*arguments)
+        tokenizer = WordTokenizer(run.vocabulary, run.conventions, run.config.data, model.config.side_inputs)
+        return NeuralSummarizer(model, params, tokenizer, run.config.decoding, mesh)
 
 
 class FineTuning(Task):
     def summarizer(self, run: Run, model: Model, params: PyTree, mesh: Mesh) -> Summarizer:
         from summjax.pretrained.codec import Codec
-        from summjax.summarizers.pretrained import PretrainedSummarizer
+        from summjax.summarizers.neural import NeuralSummarizer
+        from summjax.summarizers.pretrained import PretrainedTokenizer
 
         assert isinstance(run.codec, Codec)
-        limit, in_parts = run.config.data.max_source_length, run.conventions.several_sentences
-        return PretrainedSummarizer(model, params, run.codec, limit, run.config.decoding, mesh, in_parts)
+        limit, corpus = run.config.data.max_source_length, run.conventions
+        tokenizer = PretrainedTokenizer(run.codec, model.config, limit, corpus.scripts)
+        return NeuralSummarizer(model, params, tokenizer, run.config.decoding, mesh, corpus.several_sentences)
 
 
 class Selection(Task):

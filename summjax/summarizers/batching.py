@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -25,8 +24,6 @@ from summjax.devices.process import keep_freed_memory
 from summjax.devices.runtime import calls_in_flight
 from summjax.models import Model
 from summjax.text.vocabulary import PAD
-
-logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -65,12 +62,12 @@ class BatchedSearch:
         max_source_length: int,
         mesh: Mesh,
         *,
-        tight: bool = False,
+        large_model: bool = False,
         word_order: np.ndarray | None = None,
     ) -> None:
-        """`tight` is for large models, where padding costs more than compiling further shapes."""
+        """For a `large_model`, padding costs more than compiling further shapes."""
         self.model, self.params, self.max_source_length = model, params, max_source_length
-        self.mesh, self.tight = mesh, tight
+        self.mesh, self.large_model = mesh, large_model
         make_fast = functools.partial(fast_weights, model, params, order=word_order)
         self._fast_weights = functools.lru_cache(1)(make_fast)
 
@@ -80,20 +77,16 @@ class BatchedSearch:
         """Each source, in order, with the hypotheses of each of its rows, without the batch axis."""
         params, shortlist = self._fast_weights(config.shortlist) if config.fast else (self.params, None)
         keep_freed_memory()
-        count, truncated, abandoned = 0, 0, threading.Event()
+        abandoned = threading.Event()
         windows = self._started(sources, params, config, rules._replace(shortlist=shortlist), abandoned)
         if calls_in_flight():  # The devices search one window while the host reads and writes others.
             windows = (window for window, _ in itertools.pairwise(itertools.chain(windows, [None])) if window)
         try:
             for window, found in windows:
                 for source, parts in window:
-                    count, truncated = count + 1, truncated + sum(row.truncated for row in parts)
                     yield source, list(itertools.islice(found, len(parts)))
         finally:
             abandoned.set()  # Or the threads make all calls that wait, and the process can't exit till then.
-        if truncated:
-            message = "%s of %s sources were cut to the model's limit of %d tokens"
-            logger.warning(message, f"{truncated:,}", f"{count:,}", self.max_source_length)
 
     def _started(
         self,
@@ -110,24 +103,22 @@ class BatchedSearch:
             sharded_search, self.model, self._shape_of(config), self.mesh, rules.copying
         )
         rules = rules._replace(feature_weights=weights, limits=limits)
-        largest = config.batch_size or usual_batch_size(self.max_source_length, self.tight, config.beam_size)
+        largest = config.batch_size or usual_batch_size(
+            self.max_source_length, self.large_model, config.beam_size
+        )
         batches = min(max(_SOURCES_SORTED_TOGETHER // largest, _FEWEST_BATCHES), _MOST_BATCHES)
         # Each half reads the whole projection, which only many beams make up for.
-        fewest_to_halve = _LARGE_JOB if self.tight or rules.shortlist else 2 * _LARGE_JOB
+        fewest_to_halve = _LARGE_JOB if self.large_model or rules.shortlist else 2 * _LARGE_JOB
         size, refills = 1, False
         while window := list(itertools.islice(sources, batches * largest * self.mesh.size)):
-            rows = [
-                row._replace(min_length=config.min_length_for(len(row.ids)))
-                for _, parts in window
-                for row in parts
-            ]
+            rows = [row for _, parts in window for row in parts]
             # Few shapes: a power of two or four for a small job, and one shape for all of a larger one.
             while size * self.mesh.size < len(rows) and size < largest:
-                size = min((2 if self.tight else 4) * size, largest)
+                size = min((2 if self.large_model else 4) * size, largest)
             refills |= size > 1 and size * self.mesh.size < len(rows) and limits.least < limits.most
             # An interrupt waits for the end of a call, which takes long with a large model.
             plan = self._plan(
-                size, (_FEWEST_BATCHES if self.tight else batches) if refills else 1, fewest_to_halve
+                size, (_FEWEST_BATCHES if self.large_model else batches) if refills else 1, fewest_to_halve
             )
             # Barring words for no row is not free. Small jobs do it anyway, and so need only one program.
             needless = size >= _LARGE_JOB and not any(row.restricted for row in rows)
@@ -138,7 +129,7 @@ class BatchedSearch:
     def _shape_of(self, config: SearchConfig) -> SearchConfig:
         """Without what the program gets as arguments or doesn't read, and with room for similar lengths."""
         room = max(_LEAST_ROOM, _power_of_two(config.max_length))
-        if self.tight and room > _LEAST_ROOM and config.max_length <= room * 3 // 4:
+        if self.large_model and room > _LEAST_ROOM and config.max_length <= room * 3 // 4:
             room = room * 3 // 4
         room = max(min(room, self.model.config.longest_summary or room), config.max_length)
         unread = dict.fromkeys(("max_bytes", "batch_size", "fast", "shortlist", *WEIGHT_KEYS))

@@ -1,28 +1,32 @@
-"""Text in, summaries out, for the models that read words: the way to ids and back."""
+"""Text in, summaries out, for every model that writes token by token."""
 
+import bisect
+import copy
 import dataclasses
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PyTree
 
+from summjax.base.counted_warnings import warn_count
 from summjax.base.errors import InputError
 from summjax.base.search_config import FEATURES, SearchConfig
 from summjax.base.summarizer import Summarizer, Summary
-from summjax.decoding.beam import WordRules
 from summjax.decoding.hypotheses import Hypotheses
 from summjax.devices.mesh import replicate
 from summjax.models import Model
 from summjax.summarizers.batching import BatchedSearch, Row
-from summjax.text.conventions import RARE_WORD, Conventions
-from summjax.text.sentences import sentence_spans
-from summjax.text.subwords import continues
-from summjax.text.surface import Source, Word
-from summjax.text.vocabulary import UNKNOWN, Vocabulary
+from summjax.summarizers.long_documents import select
+from summjax.summarizers.tokenizer import Output, Part, Request, Tokenizer
+from summjax.text.numbers import without_last_number
+from summjax.text.scripts import is_mostly_in
+from summjax.text.sentences import split_sentences
+from summjax.text.stop_words import language_code
+from summjax.text.vocabulary import UNKNOWN, warn_of_unknown
+
+_TOKENS_FOR_A_STOP = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,92 +35,203 @@ class NeuralSummary(Summary):
     """With feature weights: what one unit of each weight adds to `score`."""
 
 
+class _Written(NamedTuple):
+    """The summary of one part."""
+
+    text: str
+    length: int
+    ended: bool
+    output: Output | None
+
+
 class NeuralSummarizer(Summarizer):
     def __init__(
         self,
         model: Model,
         params: PyTree,
-        vocabulary: Vocabulary,
-        conventions: Conventions,
-        max_source_length: int,
+        tokenizer: Tokenizer,
         defaults: SearchConfig,
         mesh: Mesh,
+        in_parts: bool = True,
     ) -> None:
-        self.model, self.vocabulary, self.conventions = model, vocabulary, conventions
-        self.max_source_length, self.defaults, self.mesh = max_source_length, defaults, mesh
+        """`in_parts` is the default of the option that reads a long source whole, and doesn't cut it."""
+        self.model, self.tokenizer, self.defaults, self.mesh = model, tokenizer, defaults, mesh
         self.params = replicate(model.for_decoding(params), mesh)
-        masked = [word for word in vocabulary.words if "#" in word] if conventions.masked_digits else []
-        placeholders = [vocabulary.ids[word] for word in (RARE_WORD, *masked) if word in vocabulary.ids]
-        self._placeholders = replicate(np.array(placeholders, np.int32), mesh)
-        self._search = BatchedSearch(model, self.params, max_source_length, mesh)
+        self.own_options = tokenizer.options | {"language", "safeguards"}
+        self._switches = {"safeguards": True, "in_parts": in_parts}
+        self._search = BatchedSearch(
+            model,
+            self.params,
+            tokenizer.max_source_length,
+            mesh,
+            large_model=tokenizer.pretrained,
+            word_order=tokenizer.frequency_ranks,
+        )
+
+    def with_references(self, references: Sequence[Sequence[str]]) -> Self:
+        """Published scores are those of cut sources."""
+        return self._without("in_parts")
+
+    def as_published(self) -> Self:
+        return self._without("safeguards")
+
+    def _without(self, switch: str) -> Self:
+        other = copy.copy(self)
+        other._switches = self._switches | {switch: False}
+        return other
 
     def _stream(
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
-        own = {key: options.pop(key) for key in self.own_options & options.keys()}
-        config = self.defaults.with_options(**options)
-        rules = WordRules(self._placeholders, self._exempt(config))
-        return (
-            self._summary(source, found[0], config, sentences) if found else Summary("", "empty_source")
-            for source, found in self._search(self._read(texts, tokenized, **own), config, rules)
-        )
+        request = self._request(sentences, tokenized, options)
+        config, rules = request.search, self.tokenizer.rules(request)
+        if self.tokenizer.pretrained and config.unknown == "replace":  # Its source has unknown tokens too.
+            config = config.model_copy(update={"unknown": "keep"})
+        sources = (self._readable(parts, request) for parts in self.tokenizer.encode(texts, request))
+        return self._summaries(self._search(sources, config, rules), request)
 
-    def _read(self, texts: Iterator[str], tokenized: bool | None) -> Iterator[tuple[Source, list[Row]]]:
-        """Also takes a subclass's `own_options`."""
-        for text in texts:
-            source = Source.read(text, self.conventions, self.max_source_length, tokenized)
-            ids = tuple(self.vocabulary.encode(source.words))
-            yield source, [Row(ids, source.truncated, source.shows_everything)] if ids else []
+    def _request(self, sentences: int | None, tokenized: bool | None, options: dict[str, Any]) -> Request:
+        own: dict[str, Any] = {key: options.pop(key) for key in self.own_options & options.keys()}
+        switches = {key: own.pop(key, default) for key, default in self._switches.items()}
+        for key, value in switches.items():
+            if not isinstance(value, bool):
+                raise InputError(f"decoding: {key} should be true or false, not {value!r}")
+        config = self.defaults.with_options(**options)
+        config.refuse_unused(options)
+        minimum = config.max_length if config.fixed_length else config.min_length
+        firm = (
+            "min_length" in options or options.get("cap_min_length") is False or minimum == config.max_length
+        )
+        language = language_code(own.pop("language", "en"))
+        return Request(config, minimum * firm, sentences, tokenized, language, own=own, **switches)
+
+    def _readable(self, parts: list[Part], request: Request) -> tuple[tuple[list[Part], bool], list[Row]]:
+        """The parts that the model can read and whether there were others; and their rows for the search."""
+        scripts = self.tokenizer.scripts
+        kept = [part for part in parts if is_mostly_in(part.text, scripts)] if request.safeguards else parts
+        rows = [part.row._replace(min_length=_min_length(part, len(kept), request)) for part in kept]
+        return (kept, len(kept) < len(parts)), rows
+
+    def _summaries(
+        self, results: Iterator[tuple[tuple[list[Part], bool], list[Hypotheses]]], request: Request
+    ) -> Iterator[Summary]:
+        count = cut = unreadable = divided = tokens = unknown = 0
+        n_best = request.search.n_best
+        for (parts, skipped), found in results:
+            count, unreadable, divided = (
+                count + 1,
+                unreadable + (skipped and not parts),
+                divided + (len(parts) > 1),
+            )
+            if not parts:
+                yield Summary("", "unreadable_script" if skipped else "empty_source")
+                continue
+            tokens += sum(len(part.row.ids) for part in parts)
+            unknown += sum(part.row.ids.count(UNKNOWN) for part in parts)
+            ranks = [rank for rank in range(1, n_best) if all(each.scores[rank] > -np.inf for each in found)]
+            others = [self._summary(parts, found, rank, request) for rank in ranks] if n_best > 1 else None
+            truncated = skipped or parts[0].row.truncated
+            cut += truncated
+            yield self._summary(parts, found, 0, request, source_truncated=truncated, alternatives=others)
+        warn_of_unknown(unknown, tokens)
+        warn_count(unreadable, count, "sources are in a script that the model can't read, and got no summary")
+        window = self.tokenizer.max_source_length
+        warn_count(cut, count, f"sources were cut to the model's limit of {window} tokens")
+        warn_count(divided, count, f"sources exceed the model's {window} tokens and were summarized in parts")
 
     def _summary(
-        self, source: Source, found: Hypotheses, config: SearchConfig, sentences: int | None
+        self, parts: list[Part], found: list[Hypotheses], rank: int, request: Request, **fields: Any
     ) -> Summary:
-        def hypothesis(rank: int, **extra: Any) -> Summary:
-            length, trail = int(found.lengths[rank]), found.trail
-            words = self._words(
-                trail.tokens[rank, :length].tolist(), trail.positions[rank].tolist(), source, config
-            )
-            if sentences:
-                _, length = list(sentence_spans([word.text for word in words]))[:sentences][-1]
-                words = words[:length]
-            whole = source.write(words)
-            text = config.within_bytes(whole)
-            while text != whole and words and len(source.write(words[:-1])) >= len(text):
-                words, length = words[:-1], length - 1
-            if trail.attention is not None and trail.p_gen is not None:
-                extra["tokens"], extra["source_tokens"] = [word.text for word in words], source.words
-                extra["attention"] = trail.attention[rank, :length, : len(source.words)].tolist()
-                extra["p_gen"] = trail.p_gen[rank, :length].tolist()
-                extra["copy_share"] = np.asarray(trail.copy_share)[rank, :length].tolist()
-                if self.conventions.subwords:
-                    extra["continues_word"] = list(map(continues, extra["tokens"]))
-                    extra["source_continues_word"] = list(map(continues, source.words))
-            if found.features is not None:
-                extra["features"] = dict(zip(FEATURES, found.features[rank].tolist(), strict=True))
-            reason: Any = "end" if found.ended[rank] and text == whole else "max_length"
-            return NeuralSummary(text, reason, length, score=float(found.scores[rank]), **extra)
+        config = request.search
+        written = [self._write(part, each, rank, request) for part, each in zip(parts, found, strict=True)]
+        whole, length, ended, output = written[0]
+        if len(parts) > 1:
+            texts = [each.text for each in written if each.text]
+            whole, length = "\n".join(texts), sum(each.length for each in written)
+            ended, output = all(each.ended for each in written), None
+            if request.safeguards:
+                whole, length = select(texts, self.tokenizer, request)
+        if (text := config.within_bytes(whole)) != whole:
+            text, ended = without_last_number(text) if request.safeguards else text, False
+            if output:
+                output = output.first(length := self._length_of(text, output, request))
+        if output:
+            fields |= self._details(output, found[0], rank, request)
+        score = sum(float(each.scores[rank]) for each in found) / len(found)
+        return NeuralSummary(text, "end" if ended else "max_length", length, score=score, **fields)
 
-        others = [hypothesis(rank) for rank in range(1, config.n_best) if np.isfinite(found.scores[rank])]
-        return hypothesis(
-            0, source_truncated=source.truncated, alternatives=others if config.n_best > 1 else None
+    def _write(self, part: Part, found: Hypotheses, rank: int, request: Request) -> _Written:
+        config, tokenizer, trail = request.search, self.tokenizer, found.trail
+        steps = slice(int(config.first_token is not None), found.lengths[rank])
+        output = Output(part, trail.tokens[rank, steps].tolist(), trail.positions[rank, steps].tolist())
+        ended = bool(found.ended[rank]) and not (config.force_end and len(output.ids) == config.max_length)
+        if request.sentences:
+            output = output.first(tokenizer.sentences_length(output, request.sentences, request))
+        written = _Written(tokenizer.decode(output, request), len(output.ids), ended, output)
+        return (
+            self._whole_sentences(written, output, request)
+            if request.safeguards and tokenizer.pretrained
+            else written
         )
 
-    def _words(
-        self, tokens: list[int], positions: list[int], source: Source, config: SearchConfig
-    ) -> list[Word]:
-        size, spell, words = len(self.vocabulary), self.vocabulary.word, []
-        for token, position in zip(tokens, positions, strict=False):
-            attended = source.words[position]
-            text = attended if token == UNKNOWN or token >= size else spell(token)
-            if token == UNKNOWN and config.unknown == "keep":
-                words.append(Word(RARE_WORD))
-            else:
-                words.append(Word(text, position if text == attended else None))
-        return words
+    def _whole_sentences(self, written: _Written, output: Output, request: Request) -> _Written:
+        """Without a sentence that was cut, or one that makes the summary of a short text longer than that."""
+        source, room = output.part, written.length - (not written.ended and not _ends_sentence(written.text))
+        short = (
+            source.length < request.search.min_length
+            and not request.firm_minimum
+            and "prefix" not in request.own
+        )
+        if outgrows := short and written.length > source.length + _TOKENS_FOR_A_STOP:
+            room = source.length + _TOKENS_FOR_A_STOP
+        if room == written.length:
+            return written
+        for sentences in range(written.text.count("\n"), 0, -1):
+            length = self.tokenizer.sentences_length(output, sentences, request)
+            if request.firm_minimum <= length <= room:
+                output = output.first(length)
+                return _Written(self.tokenizer.decode(output, request), length, written.ended, output)
+        if outgrows:  # The text is its own summary.
+            lines = split_sentences(source.text, request.tokenized, request.language)[: request.sentences]
+            return _Written("\n".join(lines), sum(self.tokenizer.lengths(lines)), True, None)
+        return written._replace(text=without_last_number(written.text))
 
-    def _exempt(self, config: SearchConfig) -> jax.Array | None:
-        ids = self.vocabulary.encode([self.conventions.normalize(word) for word in config.block_exempt])
-        for word, index in zip(config.block_exempt, ids, strict=True):
-            if index >= len(self.vocabulary):
-                raise InputError(f"decoding: block_exempt names {word!r}, which the vocabulary lacks")
-        return jnp.asarray(np.isin(np.arange(len(self.vocabulary)), ids)) if ids else None
+    def _length_of(self, text: str, output: Output, request: Request) -> int:
+        """How many of the ids it takes to spell `text`, the start of their summary."""
+
+        def spelt(length: int) -> int:
+            return len(self.tokenizer.decode(output.first(length), request))
+
+        return bisect.bisect_left(range(len(output.ids)), len(text), key=spelt)
+
+    def _details(self, output: Output, found: Hypotheses, rank: int, request: Request) -> dict[str, Any]:
+        fields, trail = dict[str, Any](), found.trail
+        if found.features is not None:
+            fields["features"] = dict(zip(FEATURES, found.features[rank].tolist(), strict=True))
+        if trail.attention is not None and trail.p_gen is not None and trail.copy_share is not None:
+            start = int(request.search.first_token is not None)
+            steps = rank, slice(start, start + len(output.ids))
+            fields |= self.tokenizer.inspect(output, request)
+            fields["attention"] = trail.attention[steps][:, : len(output.part.row.ids)].tolist()
+            if not self.tokenizer.pretrained:
+                fields |= {
+                    "p_gen": trail.p_gen[steps].tolist(),
+                    "copy_share": trail.copy_share[steps].tolist(),
+                }
+        return fields
+
+
+def _min_length(part: Part, parts: int, request: Request) -> int:
+    """A model that has to go on once it has said all that a short source holds makes things up."""
+    config = request.search
+    if request.firm_minimum:
+        return -(-request.firm_minimum // parts) if request.safeguards else request.firm_minimum
+    if request.safeguards:
+        return min(config.min_length, part.length // 2)
+    return min(config.min_length, len(part.row.ids)) if config.cap_min_length else config.min_length
+
+
+def _ends_sentence(text: str) -> bool:
+    """A full stop at the end may be an abbreviation's, and only what follows it can tell."""
+    continued = " ".join([*text.split(), "It goes on."])
+    return text.endswith(" .") or split_sentences(continued, tokenized=False)[-1] == "It goes on."

@@ -1,156 +1,117 @@
-"""Text in, summaries out, for the models that bring their own tokenizer."""
+"""The tokenizer of a model that brings its own."""
 
-import copy
-import functools
+import bisect
+import itertools
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self
-
-import numpy as np
-from jax.sharding import Mesh
-from jaxtyping import PyTree
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from summjax.base.errors import InputError
 from summjax.base.search_config import SearchConfig
-from summjax.base.summarizer import Summarizer, Summary
 from summjax.decoding.beam import WordRules
-from summjax.decoding.hypotheses import Hypotheses
-from summjax.devices.mesh import replicate
-from summjax.models import Model, TransformerConfig
+from summjax.models import TransformerConfig
 from summjax.pretrained.codec import Codec
-from summjax.pretrained.tokenizer import warn_of_unknown
-from summjax.summarizers import OWN_OPTIONS
-from summjax.summarizers.batching import BatchedSearch, Row
-from summjax.summarizers.parts import even_parts
+from summjax.summarizers.batching import Row
+from summjax.summarizers.long_documents import even_parts
+from summjax.summarizers.tokenizer import Output, Part, Request, Tokenizer
+from summjax.text.alignment import LOST, restore
+from summjax.text.memo import WordMemo
+from summjax.text.scripts import common_scripts
 from summjax.text.sentences import split_sentences
-from summjax.text.vocabulary import UNKNOWN
 
 logger = logging.getLogger(__name__)
 
+_TEXTS_AT_A_TIME = 16
+_SAMPLED_TOKENS = 4096
+_TOKENS_OF_A_KNOWN_SCRIPT = 300  # English vocabularies have under 100 in any other.
+_INSIDE_A_WORD = re.compile(r"[^\WĠĊ]{2}")  # Those two letters are byte-level BPE's space and newline.
+_AFTER_SPACED_STOP = re.compile(r"(?<=\w [.!?]) (?=\w)")
 
-class PretrainedSummarizer(Summarizer):
-    own_options = OWN_OPTIONS
-    _warn_of_no_prefix: Callable[[], None] | None = None
+
+class PretrainedTokenizer(Tokenizer):
+    options, pretrained = frozenset({"in_parts", "prefix"}), True
 
     def __init__(
         self,
-        model: Model,
-        params: PyTree,
         codec: Codec,
+        model: TransformerConfig,
         max_source_length: int,
-        defaults: SearchConfig,
-        mesh: Mesh,
-        in_parts: bool = True,
+        trained_on: Sequence[str] = (),
+        needs_prefix: str | None = None,
     ) -> None:
-        """`in_parts` is the default of the option that summarizes a long source whole, and doesn't cut it."""
-        self.model, self.codec, self.max_source_length = model, codec, max_source_length
-        self.defaults, self.mesh, self.in_parts = defaults, mesh, in_parts
-        self.params = replicate(model.for_decoding(params), mesh)
-        # Tokenizers number their tokens from the commonest.
-        self._search = BatchedSearch(
-            model, self.params, max_source_length, mesh, tight=True, word_order=codec.order
-        )
+        """`trained_on` names the scripts of a fine-tuning corpus; `needs_prefix`, a model that has none."""
+        self.codec, self.max_source_length, self._model = codec, max_source_length, model
+        self.frequency_ranks = codec.order  # Tokenizers number their tokens from the commonest.
+        self._needs_prefix, self._round_trips = needs_prefix, WordMemo(self._round_trip)
+        step = -(-codec.vocabulary_size // _SAMPLED_TOKENS)
+        sample = (codec.text([index]) for index in range(0, codec.vocabulary_size, step))
+        self.scripts = common_scripts(sample, _TOKENS_OF_A_KNOWN_SCRIPT / step).union(trained_on)
 
-    def expect_prefix(self, name: str) -> None:
-        """The first call that gives none is warned, whichever copy of this summarizer gets it."""
-        message = f"""{name} names no task; T5 needs --set prefix='"summarize:"' or the like"""
-        self._warn_of_no_prefix = functools.cache(lambda: logger.warning(message))
-
-    def with_references(self, references: Sequence[Sequence[str]]) -> Self:
-        """Published scores are those of cut sources."""
-        cutting = copy.copy(self)
-        cutting.in_parts = False
-        return cutting
-
-    def _stream(
-        self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
-    ) -> Iterator[Summary]:
-        in_parts = options.pop("in_parts", self.in_parts)
-        if not isinstance(in_parts, bool):
-            raise InputError(f"decoding: in_parts should be true or false, not {in_parts!r}")
-        if self._warn_of_no_prefix and "prefix" not in options:
-            self._warn_of_no_prefix()
-        codec = self._codec_with(options.pop("prefix")) if "prefix" in options else self.codec
-        config = self.defaults.with_options(**options)
-        check_search(config, self.model.config, codec)
-        if config.unknown == "replace":  # There is no word to copy: the tokenizer has dropped it.
-            config = config.model_copy(update={"unknown": "keep"})
-        rules = WordRules(copying=self.model.config.copying)
-        sources = (self._rows(codec, text, in_parts, tokenized) for text in texts)
-        found = self._search(((rows, rows) for rows in sources), config, rules)
-        return self._summaries(found, config, sentences, tokenized)
-
-    def _codec_with(self, prefix: object) -> Codec:
-        if not isinstance(prefix, str):
+    def rules(self, request: Request) -> WordRules:
+        check_search(request.search, self._model, self.codec)
+        if not isinstance(prefix := request.own.get("prefix", ""), str):
             raise InputError(
                 f"""decoding: prefix should be text, as in prefix='"summarize:"', not {prefix!r}"""
             )
-        spaced = f"{prefix.strip()} ".lstrip()
-        return Codec(self.codec.saved_tokenizer, self.codec.config.model_copy(update={"prefix": spaced}))
-
-    def _rows(self, codec: Codec, text: str, in_parts: bool, tokenized: bool | None) -> list[Row]:
-        room, (ids,) = codec.room(self.max_source_length), codec.source_pieces([text])
-        if len(ids) <= room or not in_parts:
-            return [Row(codec.framed(ids[:room]), len(ids) > room)] if ids else []
-        sentences = codec.pieces([f" {sentence}" for sentence in split_sentences(text, tokenized)])
-        return [Row(codec.framed(part)) for part in even_parts(sentences, room)]
-
-    def _summaries(
-        self,
-        results: Iterator[tuple[list[Row], list[Hypotheses]]],
-        config: SearchConfig,
-        sentences: int | None,
-        tokenized: bool | None,
-    ) -> Iterator[Summary]:
-        def summary(rows: list[Row], found: list[Hypotheses], rank: int, **extra: Any) -> Summary:
-            start = int(config.first_token is not None)
-            written = [part.trail.tokens[rank, start : part.lengths[rank]].tolist() for part in found]
-            lines = (summary_lines(self.codec.text(ids, tokenized))[:sentences] for ids in written)
-            whole = "\n".join(line for part in lines for line in part)
-            text = config.within_bytes(whole)
-            if len(rows) == 1 and (sentences or text != whole):
-                written = [self._enough_for(text, written[0], tokenized)]
-            if config.inspect and len(rows) == 1:
-                extra["tokens"], extra["source_tokens"] = map(self.codec.tokens, (written[0], rows[0].ids))
-                attention = np.asarray(found[0].trail.attention)[rank, start:]
-                extra["attention"] = attention[: len(written[0]), : len(rows[0].ids)].tolist()
-            forced = start + config.max_length if config.force_end else -1
-            ended = text == whole and all(part.ended[rank] and part.lengths[rank] != forced for part in found)
-            score = float(np.mean([part.scores[rank] for part in found]))
-            return Summary(
-                text, "end" if ended else "max_length", sum(map(len, written)), score=score, **extra
-            )
-
-        count = divided = tokens = unknown = 0
-        for rows, found in results:
-            count, divided = count + 1, divided + (len(rows) > 1)
-            tokens += sum(len(row.ids) for row in rows)
-            unknown += sum(row.ids.count(UNKNOWN) for row in rows)
-            if not rows:
-                yield Summary("", "empty_source")
-                continue
-            ranks = [
-                rank for rank in range(1, config.n_best) if all(part.scores[rank] > -np.inf for part in found)
-            ]
-            others = [summary(rows, found, rank) for rank in ranks] if config.n_best > 1 else None
-            yield summary(rows, found, 0, source_truncated=rows[0].truncated, alternatives=others)
-        warn_of_unknown(unknown, tokens)
-        if divided:
+        if self._needs_prefix and "prefix" not in request.own:
             logger.warning(
-                f"{divided:,} of {count:,} sources exceed the model's {self.max_source_length} tokens "
-                "and were summarized in parts; limits on length hold for each part"
+                f"""{self._needs_prefix} names no task; T5 needs --set prefix='"summarize:"' or the like"""
             )
+            self._needs_prefix = None
+        return WordRules(copying=self._model.copying)
 
-    def _enough_for(self, text: str, ids: list[int], tokenized: bool | None) -> list[int]:
-        """The start of `ids` that spells `text`."""
+    def encode(self, texts: Iterator[str], request: Request) -> Iterator[list[Part]]:
+        codec = self.codec.with_prefix(request.own["prefix"]) if "prefix" in request.own else self.codec
+        room = codec.room(self.max_source_length)
+        while batch := list(itertools.islice(texts, _TEXTS_AT_A_TIME)):
+            for text, ids in zip(batch, codec.source_pieces(batch), strict=True):
+                divides = len(ids) > room and request.in_parts
+                yield [
+                    Part(
+                        text[: 12 * room], Row(codec.framed(ids[:room]), len(ids) > room), min(len(ids), room)
+                    )
+                    for text, ids in (self._parts(text, room, request) if divides else [(text, ids)])
+                    if ids
+                ]
 
-        def letters(text: str) -> int:
-            return len("".join(text.split()))
+    def decode(self, output: Output, request: Request) -> str:
+        if not request.safeguards:
+            return "\n".join(summary_lines(self.codec.text(output.ids, request.tokenized), request.language))
+        lines = summary_lines(self.codec.text(output.ids, request.tokenized, LOST), request.language)
+        return "\n".join(filter(None, restore(lines, output.part.text, self._round_trips.__getitem__)))
 
-        starts = (ids[:length] for length in range(len(ids)))
-        return next(
-            (start for start in starts if letters(self.codec.text(start, tokenized)) >= letters(text)), ids
+    def sentences_length(self, output: Output, sentences: int, request: Request) -> int:
+        def text(length: int) -> str:
+            return self.codec.text(output.ids[:length], request.tokenized, LOST * request.safeguards)
+
+        lines = summary_lines(text(len(output.ids)), request.language)
+        letters = len("".join(lines[:sentences]).replace(" ", ""))
+        return bisect.bisect_left(
+            range(len(output.ids)), letters, key=lambda n: len("".join(text(n).split()))
         )
+
+    def inspect(self, output: Output, request: Request) -> dict[str, Any]:
+        written, read = map(self.codec.tokens, (output.ids, output.part.row.ids))
+        fields = {"tokens": written, "source_tokens": read}
+        return fields | {"continues_word": _continuing(written), "source_continues_word": _continuing(read)}
+
+    def lengths(self, texts: list[str]) -> list[int]:
+        return [len(ids) for ids in self.codec.pieces([f" {text}" for text in texts])]
+
+    def _parts(self, text: str, room: int, request: Request) -> Iterator[tuple[str, list[int]]]:
+        """They end where sentences do, unless a sentence alone exceeds the `room`."""
+        sentences, most = split_sentences(text, request.tokenized, request.language), max(room // 4, 1)
+        phrases = re.compile(rf"\S.{{0,{most - 1}}}(?!\S)|\S{{{most}}}").findall
+        sizes = zip(sentences, self.lengths(sentences), strict=True)
+        units = [unit for each, size in sizes for unit in ([each] if size <= room else phrases(each))]
+        ids = self.codec.pieces([f" {unit}" for unit in units])
+        for part in even_parts(list(map(len, ids)), room):
+            yield " ".join(units[part]), list(itertools.chain(*ids[part]))
+
+    def _round_trip(self, character: str) -> str:
+        plain = character.isspace() or (character.isascii() and character.isalnum())
+        return character if plain else self.codec.text(self.codec.pieces([character])[0], unknown=LOST)
 
 
 def check_search(config: SearchConfig, model: TransformerConfig, codec: Codec) -> None:
@@ -162,13 +123,20 @@ def check_search(config: SearchConfig, model: TransformerConfig, codec: Codec) -
         raise InputError(f"decoding: this model writes at most {most} tokens, not {config.max_length}")
 
 
-def summary_lines(text: str) -> list[str]:
+def summary_lines(text: str, language: str | None = None) -> list[str]:
     """A summary's sentences. They are parted only at spaces, so that joining them gives the text again."""
     rest, lines = " ".join(text.split()), [""]
-    for sentence in split_sentences(rest, tokenized=False):
+    for sentence in (
+        each for run in _AFTER_SPACED_STOP.split(rest) for each in split_sentences(run, False, language)
+    ):
         lines[-1] += rest[: len(sentence)]
         rest = rest[len(sentence) :]
         if rest.startswith(" "):
             lines, rest = [*lines, ""], rest[1:]
     lines[-1] += rest
     return list(filter(None, lines))
+
+
+def _continuing(tokens: list[str]) -> list[bool]:
+    pairs = itertools.pairwise(["", *(token.replace("<unk>", "x") for token in tokens)])
+    return [bool(_INSIDE_A_WORD.fullmatch(last[-1:] + token[:1])) for last, token in pairs]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, Self
 
 from summjax.text import chinese, subwords
+from summjax.text.scripts import common_scripts
 from summjax.text.tokens import mostly_raw, spread, tokenize, tokenized_evidence
 
 TokenKind = Literal["auto", "characters", "words", "subwords"]
@@ -33,6 +34,7 @@ class Conventions:
     chinese_words: bool = False  # Raw Chinese is divided into words, not characters.
     chinese_script: chinese.Script | None = None  # None if the corpus has both, or neither.
     subwords: str | None = dataclasses.field(default=None, repr=False)  # The SentencePiece model.
+    scripts: Sequence[str] = dataclasses.field(default=(), compare=False)  # Of the sources, if recorded.
 
     def __post_init__(self) -> None:
         if self.subwords is not None:
@@ -57,6 +59,7 @@ class Conventions:
             named_brackets=share("(?i)-lrb-") > share(r"\("),
             several_sentences=sum("\n" in text.strip() for text in summaries) > len(summaries) // 10,
             chinese_script=next(one_script, None),
+            scripts=sorted(common_scripts(text[:100] for text in sources)),
         )
 
     @property

@@ -1,5 +1,6 @@
 """A user's text as a model sees it, and a model's words as the user would write them."""
 
+import bisect
 import dataclasses
 import functools
 import itertools
@@ -11,9 +12,10 @@ import regex
 from summjax.text import chinese, subwords
 from summjax.text.conventions import BRACKET_OF_NAME, DIGIT, RARE_WORD, Conventions, has_capitals
 from summjax.text.memo import WordMemo
+from summjax.text.numbers import NUMBER
 from summjax.text.scripts import IDEOGRAPH
 from summjax.text.sentences import FUNCTION_WORD, SENTENCE_ENDS, sentence_spans
-from summjax.text.tokens import token_spans, tokenized_evidence
+from summjax.text.tokens import token_spans, tokenized_by_bulk
 
 _STRAIGHT_QUOTES = {"``": '"', "''": '"', "`": "'"}
 _CURLY_QUOTES = {"``": "“", "''": "”", "`": "‘", "'": "’"}
@@ -22,6 +24,10 @@ _NO_SPACE_AFTER = regex.compile(r"[(\[{\p{Sc}]|``?|-l[rsc]b-")
 _ACRONYM = regex.compile(
     r"(?![ap]\.m\.|e\.g\.|i\.e\.)(?:\p{L}\.){2,}|us|uk|un|eu|nato|opec|fbi|cia|imf|ceo|gdp"
 )
+_FIGURES = regex.compile(r"[\d#](?:[-\d#.,:/]*[\d#])?")
+_NUMERAL = regex.compile(r"\p{N}")
+_WITHIN_A_NUMBER = regex.compile(r"[%°]?[CF]?(?:to|and|x)?[^\w.]*")
+_SYMBOL = regex.compile(r"[µ\p{Greek}](?!\p{Greek})")  # Its capital would mean something else.
 _STEM_LETTERS = 4
 _LONGEST_TOKEN = 100
 
@@ -31,6 +37,10 @@ class Word(NamedTuple):
 
     text: str
     position: int | None = None
+    space: str | None = None
+    """What stands before it, if the model writes its own spaces."""
+    spelling: str | None = None
+    """Set where that is settled already."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,11 +91,39 @@ class Source:
         """True if the reader can't be expected to know a corpus's placeholders for digits and rare words."""
         return not self.tokenized or (self.conventions.masked_digits and bool(DIGIT.search(self.text)))
 
-    def write(self, words: Sequence[Word]) -> str:
+    def write(self, words: Sequence[Word], whole_numbers: bool = True) -> str:
         """A summary in this source's own style, one sentence a line."""
+        words = self._with_whole_numbers(words) if whole_numbers and DIGIT.search(self.text) else words
         several = self.conventions.several_sentences
         spans = sentence_spans([word.text for word in words]) if several else [(0, len(words))]
         return "\n".join(self._sentence(words[start:end]) for start, end in spans if end)
+
+    def number_at(self, position: int) -> str | None:
+        found = NUMBER.search(self._spelling(self._split_numbers.get(position) or Word("", position)))
+        return found[0] if found else None
+
+    def _with_whole_numbers(self, words: Sequence[Word]) -> list[Word]:
+        """Copied digits bring their whole number, once, and two numbers never run together."""
+        kept: list[Word] = []
+        latest, end = None, 0
+        for word in words:
+            if word.position is None or not _NUMERAL.search(self.written[word.position]):
+                kept.append(word)
+            elif (whole := self._split_numbers.get(word.position)) is None:
+                kept.append(self._apart(kept, word))
+            elif whole == latest and _WITHIN_A_NUMBER.fullmatch("".join(map(self._spelling, kept[end:]))):
+                del kept[end:]  # The model is still writing the same number.
+            else:
+                while kept and self._spelling(kept[-1]) in DIGIT.split(self._spelling(whole))[0]:
+                    word = kept.pop()  # Its sign.
+                kept.append(self._apart(kept, whole._replace(space=word.space or None)))
+                latest, end = whole, len(kept)
+        return kept
+
+    def _apart(self, earlier: list[Word], number: Word) -> Word:
+        last = self._spelling(earlier[-1]) if earlier and number.space is None else ""
+        found = NUMBER.finditer(f"{last} {self._spelling(number)}")
+        return number._replace(space=", ") if any(n.start() < len(last) < n.end() for n in found) else number
 
     def _sentence(self, words: Sequence[Word]) -> str:
         recase = self.conventions.lowercase and self._cased
@@ -94,7 +132,7 @@ class Source:
             converted = zip(words, pieces, chinese.in_script(pieces, script), strict=True)
             pieces = [new if word.position is None else copied for word, copied, new in converted]
         first = next((index for index, piece in enumerate(pieces) if piece[0].isalnum()), 0)
-        if recase and pieces[first].islower() and not self._chinese:
+        if recase and pieces[first].islower() and not (self._chinese or _SYMBOL.match(pieces[first])):
             pieces[first] = pieces[first][0].upper() + pieces[first][1:]
         if self._chinese and self.conventions.several_sentences and words[-1] == Word("."):
             pieces[-1] = "。"  # For the stop that `split_summary` adds.
@@ -104,12 +142,16 @@ class Source:
         return "".join(gap + piece for gap, piece in zip(gaps, pieces, strict=True))
 
     def _spelling(self, word: Word) -> str:
-        if not self.tokenized and word.text in self._punctuation:
+        if word.spelling:
+            return word.spelling
+        if not self.tokenized and word.space is None and word.text in self._punctuation:
             return self._punctuation[word.text]
         return word.text if word.position is None or word.text == RARE_WORD else self.written[word.position]
 
     def _recased(self, word: Word) -> str:
         spelling = self._spelling(word)
+        if word.spelling:
+            return spelling
         if word.position is None:
             if _ACRONYM.fullmatch(spelling) or (len(spelling) > 2 and spelling in self._initials):
                 return spelling.upper()
@@ -122,6 +164,8 @@ class Source:
         return spelling
 
     def _gap(self, left: Word, right: Word) -> str:
+        if right.space is not None:
+            return right.space
         beside_chinese = chinese.WIDE_CHARACTER.search(left.text[-1] + right.text[0])
         if self._chinese and (beside_chinese or self._segmented):
             return chinese.space_between(left.text, right.text)
@@ -131,6 +175,17 @@ class Source:
             return chinese.space_between(left.text, right.text)
         attached = _NO_SPACE_AFTER.fullmatch(left.text) or _NO_SPACE_BEFORE.fullmatch(right.text)
         return "" if attached or beside_chinese else " "
+
+    @functools.cached_property
+    def _split_numbers(self) -> dict[int, Word]:
+        """The numbers that take several words, or go on past the last one read, by those words' positions."""
+        (starts, ends), numbers = zip(*self.spans, strict=True), dict[int, Word]()
+        for found in NUMBER.finditer(self.text, 0, ends[-1] + _LONGEST_TOKEN):
+            places = range(bisect.bisect(ends, found.start()), bisect.bisect_left(starts, found.end()))
+            if len(places) > 1 or (places and found.end() > ends[-1]):
+                spelling = self.text[starts[places[0]] : max(ends[places[-1]], found.end())]
+                numbers |= dict.fromkeys(places, Word("0", places[-1], spelling=spelling.replace("\n", " ")))
+        return numbers
 
     @functools.cached_property
     def _punctuation(self) -> dict[str, str]:
@@ -193,29 +248,23 @@ class _SubwordSource(Source):
     def spans(self) -> list[tuple[int, int]]:
         return [self.whole.spans[owner] for owner in self.owners]
 
-    def write(self, words: Sequence[Word]) -> str:
+    def write(self, words: Sequence[Word], whole_numbers: bool = True) -> str:
         starts = [index for index, word in enumerate(words) if not (index and subwords.continues(word.text))]
         edges = itertools.pairwise([*starts, len(words)])
-        return self.whole.write([self._assemble(words[start:end]) for start, end in edges])
+        copies_numbers = whole_numbers or self.conventions.masked_digits
+        return self.whole.write([self._assemble(words[a:b], copies_numbers) for a, b in edges], whole_numbers)
 
-    def _assemble(self, pieces: Sequence[Word]) -> Word:
+    def _assemble(self, pieces: Sequence[Word], copies_numbers: bool) -> Word:
         text = "".join(subwords.spelling(piece.text) for piece in pieces)
-        for piece in pieces:
-            if piece.position is not None and self.whole.words[self.owners[piece.position]] == text:
-                return Word(text, self.owners[piece.position])
-        if self.conventions.masked_digits and "#" in text:
-            return Word("".join(map(self._unmasked, pieces)))
-        return Word(text, self.whole.words.index(text) if text in self.whole.words else None)
-
-    def _unmasked(self, piece: Word) -> str:
-        """A piece of a word that the source lacks, with the digits that it was copied from."""
-        spelling = subwords.spelling(piece.text)
-        if piece.position is None or "#" not in spelling:
-            return spelling
-        first = self.owners.index(self.owners[piece.position])
-        earlier = "".join(self.words[first : piece.position]).count("#")
-        digits = iter(regex.findall(r"[\d#]", self.written[piece.position])[earlier:])
-        return "".join(next(digits, "#") if letter == "#" else letter for letter in spelling)
+        copied = [(piece, self.owners[piece.position]) for piece in pieces if piece.position is not None]
+        for _, owner in copied:
+            if self.whole.words[owner] == text:
+                return Word(text, owner)
+        if "#" not in text and text in self.whole.words:
+            return Word(text, self.whole.words.index(text))
+        owners = (owner for piece, owner in copied if copies_numbers and _FIGURES.search(piece.text))
+        number = next(filter(None, map(self.whole.number_at, owners)), None)
+        return Word(_FIGURES.sub(lambda _: number, text) if number else text)
 
 
 @functools.lru_cache(maxsize=8)
@@ -230,5 +279,5 @@ def _other_script(text: str, conventions: Conventions) -> chinese.Script | None:
 
 
 def _is_tokenized(text: str, conventions: Conventions) -> bool:
-    evidence = tokenized_evidence(text)
+    evidence = tokenized_by_bulk(text)
     return evidence > 0 or (evidence == 0 and conventions.tokenized and not has_capitals(text))

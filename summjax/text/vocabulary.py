@@ -1,6 +1,9 @@
 """Words to ids and back."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
+
+logger = logging.getLogger(__name__)
 
 PAD, UNKNOWN, START, STOP = range(4)
 CONTROL_TOKENS = 4
@@ -35,3 +38,11 @@ class Numbering(dict[str, int]):
     def __missing__(self, token: str) -> int:
         number = self[token] = self.forms.setdefault(self._form_of(token), len(self.forms))
         return number
+
+
+def warn_of_unknown(unknown: int, tokens: int) -> None:
+    if unknown > tokens / 10:
+        logger.warning(
+            f"{unknown / tokens:.0%} of the sources' tokens are unknown to the model's tokenizer; "
+            "it may be made for another language"
+        )

@@ -14,12 +14,12 @@ from summjax.data.labelled_examples import LabelledExamples, LabelledTexts
 from summjax.facts.claim_corpus import claim_corpus
 from summjax.models.bert import BertConfig
 from summjax.pretrained.encoder_checkpoint import open_encoder
-from summjax.pretrained.tokenizer import Tokenizer, warn_of_unknown
+from summjax.pretrained.tokenizer import Tokenizer
 from summjax.runs.config import Config
 from summjax.runs.folder import digest
 from summjax.runs.tasks import CLASSIFY
 from summjax.text.conventions import Conventions
-from summjax.text.vocabulary import Vocabulary
+from summjax.text.vocabulary import Vocabulary, warn_of_unknown
 from summjax.training.label_store import LabelStore
 from summjax.training.task import TrainingData, TrainingTask
 

@@ -16,13 +16,12 @@ from summjax.pretrained.checkpoint import open_checkpoint
 from summjax.pretrained.codec import Codec
 from summjax.pretrained.encoder_checkpoint import is_encoder, open_encoder
 from summjax.pretrained.hub import located
-from summjax.pretrained.tokenizer import warn_of_unknown
 from summjax.runs.config import Config
 from summjax.runs.config_files import ConfigValues
 from summjax.runs.run import codec_digest
 from summjax.summarizers.pretrained import check_search
 from summjax.text.conventions import RARE_WORD
-from summjax.text.vocabulary import PAD, UNKNOWN, Vocabulary
+from summjax.text.vocabulary import PAD, UNKNOWN, Vocabulary, warn_of_unknown
 from summjax.training.changes import differences
 from summjax.training.generation import pair_examples
 from summjax.training.task import TrainingData, TrainingTask

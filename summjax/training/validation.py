@@ -40,6 +40,7 @@ class Validator:
 
     def _rouge(self, model: Model, params: PyTree) -> dict[str, float]:
         summarizer = self._run.summarizer(model, *on_this_host(params, self._mesh))
+        summarizer = summarizer.with_references([each.summaries for each in self._records])  # As evaluate.
         summarize = functools.partial(summarizer.summarize, tokenized=self._run.conventions.tokenized)
         summaries = list(hosts.share_out((record.source for record in self._records), summarize))
         return hosts.on_first(lambda: self._score(summaries), "validating")

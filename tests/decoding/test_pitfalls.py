@@ -7,10 +7,12 @@ import jax
 import numpy as np
 import pytest
 
+from summjax.data.config import DataConfig
 from summjax.decoding import SearchConfig, search
 from summjax.devices.mesh import device_mesh
 from summjax.models import PointerGenerator, PointerGeneratorConfig
 from summjax.summarizers.neural import NeuralSummarizer
+from summjax.summarizers.words import WordTokenizer
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import STOP, Vocabulary
 from tests.helpers import SIZES, tiny_model
@@ -24,9 +26,8 @@ def summarizer(limit, gate=None, **options):
         params["gate"]["bias"][:] = gate
     params["words"]["bias"][STOP] = -20
     config = SearchConfig(max_length=12, beam_size=2, batch_size=4, **options)
-    return NeuralSummarizer(
-        model, params, VOCABULARY, Conventions(tokenized=True), limit, config, device_mesh(1)
-    )
+    tokenizer = WordTokenizer(VOCABULARY, Conventions(tokenized=True), DataConfig(max_source_length=limit))
+    return NeuralSummarizer(model, params, tokenizer, config, device_mesh(1))
 
 
 def trigrams(text):

@@ -14,7 +14,8 @@ from summjax.models import FASum, FASumConfig
 from summjax.models.graph_attention import Edges, GraphAttention
 from summjax.models.positions import sinusoids
 from summjax.runs.config import load_config
-from summjax.summarizers.graphs import GraphSummarizer
+from summjax.summarizers.neural import NeuralSummarizer
+from summjax.summarizers.words import WordTokenizer
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import START, STOP, UNKNOWN, Vocabulary
 from summjax.tools.bench.workload import Texts, Workload
@@ -175,8 +176,11 @@ def test_a_search_that_refills_its_batch_gives_each_text_its_own_graph(tmp_path)
     data = DataConfig(triples=str(first), max_source_length=5, edges_per_token=1)
     options = {"min_length": 2, "max_length": 3, "length_penalty": "none", "unknown": "forbid"}
     search = SearchConfig(beam_size=2, batch_size=2, **options)
-    arguments = vocabulary, Conventions(tokenized=True), 5, search, host_mesh(1)
-    summarizer, forced = GraphSummarizer(data, model, params, *arguments), jax.jit(model.apply)
+    tokenizer = WordTokenizer(vocabulary, Conventions(tokenized=True), data, model.config.side_inputs)
+    summarizer, forced = (
+        NeuralSummarizer(model, params, tokenizer, search, host_mesh(1)),
+        jax.jit(model.apply),
+    )
 
     def log_probability(text, result, relation):
         ids, edges = np.zeros((1, 5), np.int32), np.zeros((1, 5, 1, 2), np.int32)

@@ -6,7 +6,7 @@ from summjax import pretrained
 from summjax.base.errors import InputError
 from summjax.summarizers import load_pretrained
 from summjax.text.vocabulary import PAD, STOP
-from tests.pretrained.tiny import random_texts, write_t5_tokenizer, write_tokenizer
+from tests.pretrained.tiny import framed, random_texts, write_t5_tokenizer, write_tokenizer
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -57,17 +57,17 @@ def padded(rows):
 
 
 def their_inputs(summarizer, texts):
-    ids = padded(summarizer.codec.sources(texts, summarizer.max_source_length))
+    ids = padded(framed(summarizer, texts))
     return {
-        "input_ids": torch.tensor(summarizer.codec.order[ids]),
+        "input_ids": torch.tensor(summarizer.tokenizer.codec.order[ids]),
         "attention_mask": torch.tensor(ids != PAD),
     }
 
 
 def assert_same_logits(summarizer, theirs, sources, summaries, tolerance):
-    codec = summarizer.codec
+    codec = summarizer.tokenizer.codec
     source, target = (
-        padded(codec.sources(sources, summarizer.max_source_length)),
+        padded(framed(summarizer, sources)),
         padded(codec.targets(summaries)),
     )
     logits = jax.jit(
@@ -121,13 +121,13 @@ def test_the_search_writes_the_same_tokens_with_the_same_scores(make, settings, 
     expected = theirs.generate(
         **their_inputs(summarizer, texts), return_dict_in_generate=True, output_scores=True
     )
-    found = list(summarizer.stream(texts, inspect=True))
+    found = list(summarizer.stream(texts, inspect=True, safeguards=False))
 
     first, end = 1 + ("forced_bos_token_id" in settings), theirs.config.eos_token_id
     rows = [row[first:] for row in expected.sequences.tolist()]
     rows = [row[: row.index(end)] if end in row else row for row in rows]
     assert [result.tokens for result in found] == [
-        summarizer.codec.tokens(summarizer.codec.ours(row)) for row in rows
+        summarizer.tokenizer.codec.tokens(summarizer.tokenizer.codec.ours(row)) for row in rows
     ]
     assert {result.finish_reason for result in found} == {"end", "max_length"}
     if beams > 1:
@@ -201,12 +201,12 @@ def test_t5_small_agrees():
     assert their_inputs(summarizer, texts)["input_ids"].tolist() == inputs.input_ids.tolist()
     assert_same_logits(summarizer, theirs, texts, ["Storm closes harbour.", "Two piers were damaged."], 1e-3)
     expected = tokenizer.batch_decode(theirs.generate(**inputs, **settings), skip_special_tokens=True)
-    summaries = summarizer.summarize(texts)
+    summaries = summarizer.summarize(texts, safeguards=False)
     assert [summary.replace("\n", " ") for summary in summaries] == expected
     assert "\n" in summaries[0]
-    assert summarizer.codec.sources(["the end </s> <pad> of it"], 99)[0].count(STOP) == 1
+    assert framed(summarizer, ["the end </s> <pad> of it"])[0].count(STOP) == 1
     loose = "he said ' no ' , and it 's ' over ' . do n't go !"
     ids = tokenizer(loose).input_ids
-    assert summarizer.codec.text(summarizer.codec.ours(ids)) == tokenizer.decode(
+    assert summarizer.tokenizer.codec.text(summarizer.tokenizer.codec.ours(ids)) == tokenizer.decode(
         ids, skip_special_tokens=True
     )

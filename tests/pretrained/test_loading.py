@@ -110,6 +110,22 @@ def test_without_a_task_the_general_prefix_holds_unless_it_is_blank(folder, gene
     assert open_checkpoint(folder).codec.config.prefix == expected
 
 
+def test_a_models_own_generation_settings_overrule_those_of_the_task_that_it_inherited(folder):
+    (folder / "generation_config.json").write_text('{"max_length": 4, "num_beams": 3}')
+    found = open_checkpoint(folder)
+    assert (found.decoding.min_length, found.decoding.max_length, found.decoding.beam_size) == (0, 3, 3)
+    assert (found.decoding.block_ngrams, found.codec.config.prefix) == (1, "j j ")
+
+
+def test_every_ignored_generation_setting_is_named(folder, caplog):
+    idle = {"top_k": 50, "do_sample": False, "use_cache": True, "_from_model_config": True, "min_p": None}
+    ignored = {"temperature": 0.5, "sequence_bias": [[[4], 1.0]], "num_return_sequences": 2, "max_time": 9}
+    (folder / "generation_config.json").write_text(json.dumps(idle | ignored))
+    change_config(folder, repetition_penalty=1.2)
+    open_checkpoint(folder)
+    assert f"without {', '.join(sorted([*ignored, 'repetition_penalty']))}, which" in caplog.text
+
+
 def test_a_t5_without_a_prefix_warns_once(folder, caplog):
     load_pretrained(folder, devices=1).summarize([])
     change_config(folder, task_specific_params="gone")
@@ -132,11 +148,11 @@ def test_the_missing_extra_is_named(folder, monkeypatch):
         open_checkpoint(folder)
 
 
-def test_task_settings_overrule_general_ones_and_unsupported_ones_are_reported(folder, caplog):
+def test_task_settings_fill_the_gaps_in_the_models_own_and_unsupported_ones_are_reported(folder, caplog):
     general = {"num_beams": 7, "length_penalty": 0.5, "repetition_penalty": 2.5, "forced_eos_token_id": 1}
     (folder / "generation_config.json").write_text(json.dumps(general))
     decoding = open_checkpoint(folder).decoding
-    assert (decoding.beam_size, decoding.alpha, decoding.min_length, decoding.max_length) == (2, 0.5, 4, 7)
+    assert (decoding.beam_size, decoding.alpha, decoding.min_length, decoding.max_length) == (7, 0.5, 4, 7)
     assert "decoding without repetition_penalty" in caplog.text
 
 

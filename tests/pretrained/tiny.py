@@ -113,3 +113,9 @@ def write_bert(folder, labels=(), family="bert", layers=1):
 def random_texts(count, longest, seed=0):
     random = np.random.default_rng(seed)
     return [" ".join(random.choice(LETTERS, random.integers(1, longest + 1))) for _ in range(count)]
+
+
+def framed(summarizer, texts):
+    """The ids that the summarizer gives its model, when it cuts long texts."""
+    request = summarizer._request(None, None, {"in_parts": False})
+    return [part.row.ids for (part,) in summarizer.tokenizer.encode(iter(texts), request)]

@@ -9,11 +9,13 @@ import numpy as np
 import pytest
 
 import summjax
+from summjax.data.config import DataConfig
 from summjax.data.generated import generated_pairs
 from summjax.decoding import SearchConfig
 from summjax.devices.mesh import device_mesh
 from summjax.summarizers import batching
 from summjax.summarizers.neural import NeuralSummarizer
+from summjax.summarizers.words import WordTokenizer
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import STOP, UNKNOWN, Vocabulary
 from tests.helpers import tiny_model
@@ -50,14 +52,15 @@ def rigged(favourites, p_gen_logit=30):
     for rank, word in enumerate(favourites):
         params["words"]["bias"][vocabulary.ids.get(word, UNKNOWN)] = 20 - 5 * rank
     conventions = Conventions(tokenized=True, lowercase=True, masked_digits=True)
+    tokenizer = WordTokenizer(vocabulary, conventions, DataConfig(max_source_length=20))
     return NeuralSummarizer(
-        model, params, vocabulary, conventions, 20, SearchConfig(min_length=1, max_length=1), device_mesh(1)
+        model, params, tokenizer, SearchConfig(min_length=1, max_length=1), device_mesh(1)
     )
 
 
 def test_copies_names_that_it_has_never_seen(summarizer):
     assert not {word for summary in SUMMARIES for word in summary.split()[:2]} & set(
-        summarizer.vocabulary.words
+        summarizer.tokenizer.vocabulary.words
     )
     assert np.mean(np.array(summarizer.summarize(SOURCES)) == SUMMARIES) > 0.9
 
@@ -209,11 +212,13 @@ def test_replacing_the_unknown_token_repeats_no_ngram():
     assert rigged([None, "rise"]).summarize("zzz", max_length=2, block_ngrams=1, beam_size=1) == "zzz rise"
 
 
-def test_a_capped_minimum_yields_to_a_short_source_unless_it_is_given():
+def test_a_default_minimum_yields_to_a_short_source_and_a_given_one_does_not():
     model = rigged(["rise"])
     model.params["words"]["bias"] = model.params["words"]["bias"].at[STOP].set(40)
     model.defaults = SearchConfig(min_length=3, cap_min_length=True, max_length=5, length_penalty="none")
-    assert model.summarize(["a", "a b c d"]) == ["rise", "rise rise rise"]
+    assert model.summarize(["a b", "a b c d", "a b c d e f g h"]) == ["rise", "rise rise", "rise rise rise"]
+    assert model.as_published().summarize(["a", "a b c d"]) == ["rise", "rise rise rise"]
+    assert model.summarize("a", safeguards=False, cap_min_length=False) == "rise rise rise"
     assert model.summarize("a", min_length=3) == "rise rise rise"
 
 
@@ -226,6 +231,20 @@ def test_placeholders_reach_only_readers_of_the_corpus_conventions():
         "prices went up by 12 percent .",
     ]
     assert model.summarize(texts) == ["UNK", "Rise", "12", "12"]
+
+
+def test_a_copied_number_is_whole_but_in_the_papers_text():
+    model, text = rigged(["##"]), "It fell to -15 degrees."
+    assert [model.summarize(text), model.as_published().summarize(text)] == ["-15", "15"]
+    assert model.summarize(text, max_bytes=2) == ""
+
+
+def test_a_text_in_another_script_gets_no_summary_and_is_counted(caplog):
+    texts = ["物价上涨了。", "Prices rose in Beijing (北京).", "Цены выросли.", ""]
+    results = list(rigged(["rise"]).stream(texts))
+    assert [result.summary for result in results] == ["", "Rise", "", ""]
+    assert [result.finish_reason == "unreadable_script" for result in results] == [True, False, True, False]
+    assert caplog.text.count("2 of 4 sources are in a script that the model can't read") == 1
 
 
 def test_a_source_of_nothing_but_distinct_unknown_words_is_copied():
@@ -255,7 +274,10 @@ def test_a_given_limit_overrules_a_default_but_not_another_given_limit():
         ([b"bytes"], {}, "text 1 is bytes"),
         (["a"], {"beams": 3}, "did you mean 'beam_size'"),
         (["a"], {"beam_size": 0}, "beam_size: should be greater than or equal to 1"),
-        (["a"], {"block_exempt": ["nowhere"]}, "'nowhere', which the vocabulary lacks"),
+        (["a"], {"block_exempt": ["nowhere"], "block_ngrams": 2}, "'nowhere', which the vocabulary lacks"),
+        (["a"], {"beta": 1}, "beta has no effect without a coverage_penalty"),
+        (["a"], {"shortlist": 9}, "shortlist has no effect without fast"),
+        (["a"], {"in_parts": True}, "unknown key 'in_parts'"),
     ],
 )
 def test_mistakes_are_named(summarizer, texts, options, message):

@@ -46,10 +46,10 @@ def test_generated_pieces_are_joined_and_spelt_as_the_source_spells_their_word()
     assert Source.read(TEXT, GIGAWORD, 200).write(pieces) == "Talking iPhones, Zürich"
 
 
-def test_a_new_word_keeps_the_digits_that_it_copied():
+def test_a_new_word_keeps_the_whole_number_that_it_copied_from():
     source = Source.read("Some 12-34x rose.", GIGAWORD, 99)
     digits = [word for word in copied(source) if "#" in word.text]
-    assert source.write([Word("top"), *digits[-2:], Word("‿s")]) == "Top34s"
+    assert source.write([Word("top"), *digits[-2:], Word("‿s")]) == "Top12-34s"
 
 
 def test_the_limit_counts_pieces():

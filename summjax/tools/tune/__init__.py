@@ -66,7 +66,7 @@ def tune(
         raise InputError(f"{model}: selects sentences, so it has no search to tune")
     tokenized = Conventions.detect(sources).tokenized if tokenized is None else tokenized
     scorer = _scorer(name, settings, references)
-    tried = tuning_rounds(summarizer, sources, references, scorer, rounds, options, tokenized)
+    tried = tuning_rounds(summarizer.as_published(), sources, references, scorer, rounds, options, tokenized)
     best = max(tried, key=lambda each: each.score)
     defaults = summarizer.defaults.with_options(**options | best.weights)
     export(model, output, overrides={f"decoding.{key}": value for key, value in defaults})
