@@ -11,6 +11,7 @@ from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.proto.summary_pb2 import Summary
 
+from summjax.base.errors import writing_to
 from summjax.data.files import is_bucket
 from summjax.devices import hosts
 from summjax.runs.folder import write_files
@@ -30,6 +31,7 @@ class MetricsLog(contextlib.ExitStack):
             return self
         remote = is_bucket(self._folder)
         self._local = Path(self.enter_context(tempfile.TemporaryDirectory()) if remote else self._folder)
+        self.enter_context(writing_to(self._local))
         write_files(self._local, {_RECORDS: self._earlier_records()})
         self._records = self.enter_context((self._local / _RECORDS).open("ab", buffering=0))
         (self._local / _EVENTS).mkdir(exist_ok=True)

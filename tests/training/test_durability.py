@@ -17,6 +17,7 @@ from summjax.data.files import as_path
 from summjax.runs.checkpoints import Checkpoints
 from summjax.training import lock
 from summjax.training.checkpointer import Checkpointer
+from summjax.training.metrics_log import MetricsLog
 from tests.helpers import assert_trees_close
 from tests.training.runs import logged, weights
 
@@ -64,6 +65,13 @@ def test_a_full_disk_stops_the_run_and_keeps_its_checkpoints(train, tmp_path):
     assert [path.name for path in (tmp_path / "checkpoints").iterdir()] == ["2"]
     assert_trees_close(weights(tmp_path, 2), before, 0)
     assert train(tmp_path, 4)["steps"] == 4
+
+
+def test_a_full_disk_under_the_metrics_names_the_run(tmp_path):
+    with pytest.raises(OSError) as error, files_limited_to(1000), MetricsLog(tmp_path, 0) as log:
+        for step in range(100):
+            log.record(step, "train", {"loss": 1.0})
+    assert (error.value.filename, error.value.strerror) == (str(tmp_path), "File too large")
 
 
 def test_arrays_that_read_well_but_are_not_those_saved_count_as_damage(train, tmp_path, caplog):
