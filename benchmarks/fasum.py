@@ -154,7 +154,6 @@ def _timed_step(arguments: argparse.Namespace, name: str) -> Any:
     from summjax.training.tasks import TASKS
     from summjax.training.updater import Updater, training_batches
 
-    summjax.configure_process()
     config, mesh = load_config(CONFIG, _overrides(arguments, name)), device_mesh(1)
     data = TASKS[config.task].prepare(Corpus.open(arguments.data), config)
     model = build_model(config.model, len(data.vocabulary), compute_type(config.precision))
@@ -191,4 +190,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    summjax.configure_process()
     main()

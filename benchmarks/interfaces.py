@@ -72,4 +72,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    summjax.configure_process()
     main()

@@ -24,7 +24,7 @@ def main() -> None:
         summjax.train(CONFIG, data, runs[0], steps=shared_steps, overrides=plain)
         shutil.copytree(*runs)
         steps = summjax.train(CONFIG, data, runs[0], overrides=plain)["steps"]
-        summjax.train(CONFIG, data, runs[1])
+        summjax.train(CONFIG, data, runs[1], overrides={"model.coverage": True})
         last = [run / "checkpoints" / str(steps) for run in runs]
         results = summjax.evaluate(
             last, data, limit=TEST_ARTICLES, protocol="cnndm", metrics="rouge1,rouge2,rougeL,repeated3"
@@ -33,4 +33,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    summjax.configure_process()
     main()

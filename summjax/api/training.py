@@ -42,9 +42,8 @@ def train(
     hosts.exchange(None, "reading the run")  # None may write to it before all have.
     if learner := LearnerConfig.find(values):
         return fit_run(learner, corpus, folder, files)
-
+    prepare_jax()
     from summjax.training.finetuning import complete_config
     from summjax.training.prepare import train_run
 
-    prepare_jax()
     return train_run(complete_config(values), corpus, folder, files, steps, minutes, devices)

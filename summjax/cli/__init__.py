@@ -1,12 +1,11 @@
 """The `summjax` command: a thin layer over the Python API."""
 
 import contextlib
-import importlib.metadata
 import io
 import logging
 import sys
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -29,37 +28,51 @@ from summjax.cli import (
     tune,
 )
 from summjax.devices.process import claim_process
+from summjax.devices.programs import keeping_programs
 
-app = typer.Typer(
-    help="Train, decode and evaluate text summarizers.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-)
-for panel, commands in {
+_PANELS: dict[str, tuple[Any, ...]] = {
     "Training": (demo.demo, train.train, tune.tune, export.export, claims.claims),
     "Reading texts": (summarize.summarize, keywords.keywords, triples.triples),
     "Judging": (score.score, evaluate.evaluate, check.check, report.report, bench.bench),
     "Looking around": (discover.config, discover.describe, discover.info),
-}.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
-app.add_typer(rate.rate, name="rate", rich_help_panel="Judging")
-app.command("list", rich_help_panel="Looking around")(discover.list_names)
+}
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        import importlib.metadata
+
         print(importlib.metadata.version("summjax"))
         raise typer.Exit
 
 
-@app.callback()
 def _global_options(
     _: Annotated[
         bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
     pass
+
+
+def _application(first_argument: str = "") -> typer.Typer:
+    """With only the command that `first_argument` names, if any: Typer builds every command's parser."""
+    app = typer.Typer(
+        help="Train, decode and evaluate text summarizers.",
+        callback=_global_options,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+    )
+    panels = {command: panel for panel, commands in _PANELS.items() for command in commands}
+    named = [command for command in panels if command.__name__ == first_argument]
+    for command in named or panels:
+        app.command(rich_help_panel=panels[command])(command)
+    if not named:
+        app.add_typer(rate.rate, name="rate", rich_help_panel="Judging")
+        app.command("list", rich_help_panel="Looking around")(discover.list_names)
+    return app
+
+
+app = _application()
 
 
 class _CurrentStandardError(logging.Handler):
@@ -88,8 +101,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        with _flushed_output():
-            app()
+        with _flushed_output(), keeping_programs():
+            _application(*sys.argv[1:2])()
     except Exception as error:
         if (cause := explain(error)) is None:
             raise

@@ -139,10 +139,15 @@ HostTimeout = Annotated[
 
 
 def decoding_options(overrides: list[str] | None, **flags: Any) -> dict[str, Any]:
+    given = {name: value for name, value in flags.items() if value is not None}
+    return _assigned(overrides) | given if overrides else given
+
+
+def _assigned(overrides: list[str]) -> dict[str, Any]:
     from summjax.base.yaml_text import parse_assignment
     from summjax.extractive.config import split_options
     from summjax.summarizers import OWN_OPTIONS
 
-    assigned = {key.removeprefix("decoding."): value for key, value in map(parse_assignment, overrides or ())}
+    assigned = {key.removeprefix("decoding."): value for key, value in map(parse_assignment, overrides)}
     split_options({key: value for key, value in assigned.items() if key not in {*OWN_OPTIONS, "kernels"}})
-    return assigned | {name: value for name, value in flags.items() if value is not None}
+    return assigned

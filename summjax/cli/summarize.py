@@ -65,9 +65,9 @@ def summarize(
 
     with hosts.join_hosts(coordinator, processes, process_id, timeout=host_timeout):
         from summjax.api.writing import write_summaries
-        from summjax.extractive import METHODS
+        from summjax.runs.loading import find_method
 
-        if precision and model in METHODS and not chooses:
+        if precision and find_method(model) and not chooses:
             raise InputError(f"{model} has no use for --precision, which is for neural models")
         reading = {"lines": lines, "source_column": source_column, "encoding": encoding}
         texts = read_inputs(inputs, output, as_json, keep=keep, together=together, triples=triples, **reading)

@@ -6,8 +6,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from summjax.data.buckets import is_bucket
 
 # Orbax's files.
@@ -36,8 +34,15 @@ def tpu_pod_kind() -> str | None:
     return None
 
 
-def read_orbax_arrays(folder: Path) -> dict[tuple[str, ...], np.ndarray]:
-    """Each array by its keys. Importing Orbax would take longer than all the rest of loading a model."""
+def call_exports_without_lapack() -> None:
+    """JAX readies it for any exported program. Ours use none, and it takes as long as tracing them."""
+    from jax._src.export import _export
+
+    _export._ensure_backends_initialized = lambda platforms: None
+
+
+def read_orbax_arrays(folder: Path) -> dict[tuple[str, ...], Any]:
+    """NumPy arrays by their keys. Importing Orbax would take longer than all the rest of loading."""
     import tensorstore
 
     metadata = json.loads((folder / "_METADATA").read_bytes())

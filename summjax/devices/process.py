@@ -30,24 +30,29 @@ def claim_process() -> None:
 
 def prepare_jax() -> None:
     """Call before any use of JAX."""
+    if _is_ours:
+        _configure()
     import jax
 
     if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
-    if _is_ours:
-        _configure()
 
 
 @functools.cache
 def _configure() -> None:
+    # Each full collection would walk the libraries' million objects: a third of the host's time.
+    gc.disable()
+    import flax.linen  # noqa: F401
     import jax
+
+    gc.freeze()
+    gc.enable()
 
     # A background call frees its scratch memory too late for the next call, which then takes as much again.
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     if glibc := _glibc():
         glibc.mallopt(_M_ARENA_MAX, 1)  # Only the main arena can keep large blocks, and threads choose early.
-    gc.freeze()  # Each full collection would walk the libraries' million objects: a third of the host's time.
 
 
 def keep_freed_memory() -> None:

@@ -7,7 +7,6 @@ from summjax.base.errors import InputError
 from summjax.base.settings import suggestion
 from summjax.base.summarizer import Summarizer
 from summjax.data.files import PathLike, as_path
-from summjax.extractive import METHODS, Extractor
 from summjax.pretrained import is_pretrained, load_encoder
 from summjax.pretrained.hub import ModelFiles
 from summjax.summarizers import load_pretrained
@@ -28,8 +27,8 @@ def load(
     """A method's name, a run, a checkpoint, an export, a Hugging Face id or folder, or two joined by +."""
     _check_choice("precision", precision, Precision)
     _check_choice("kernels", kernels, Kernels)
-    if _is_method(model):
-        return METHODS[str(model)]().identified_by(lambda: str(model))
+    if method := find_method(model):
+        return method().identified_by(lambda: str(model))
     if stored := find_stored(model):
         summarizer = stored.summarizer(devices, precision=precision, kernels=kernels)
         return summarizer.identified_by(lambda: f"{stored.fingerprint()} {precision} {kernels}")
@@ -39,6 +38,7 @@ def load(
         )
     if "+" in str(model):
         return _load_pair(str(model), devices=devices, precision=precision, kernels=kernels)
+    from summjax.extractive import METHODS
     from summjax.runs.config_files import built_in_configs
 
     if str(model) in built_in_configs():
@@ -73,13 +73,17 @@ def _check_choice(name: str, value: str | None, choices: Any) -> None:
         raise InputError(f"unknown {name} {value!r}; {suggestion(str(value), get_args(choices))}")
 
 
-def _is_method(model: PathLike) -> bool:
-    return isinstance(model, str) and model in METHODS
+def find_method(model: PathLike) -> type[Summarizer] | None:
+    if not isinstance(model, str) or "/" in model:  # A path need not wait for the methods' imports.
+        return None
+    from summjax.extractive import METHODS
+
+    return METHODS.get(model)
 
 
 def find_stored(model: PathLike) -> "Stored | None":
     """None if `model` is of another kind, or no path at all."""
-    if _is_method(model) or is_pretrained(model):
+    if find_method(model) or is_pretrained(model):
         return None
     if not _exists(str(model)) and ("+" in str(model) or as_path(model).parent.name != "checkpoints"):
         return None
@@ -99,10 +103,11 @@ def stored_parts(model: str) -> "dict[str, Stored]":
 def _halves(model: str) -> tuple[str, str]:
     # Either path may have a plus of its own.
     pairs = [(model[:place], model[place + 1 :]) for place, mark in enumerate(model) if mark == "+"]
-    return next((pair for pair in pairs if pair[0] in METHODS or _exists(pair[0])), pairs[0])
+    return next((pair for pair in pairs if find_method(pair[0]) or _exists(pair[0])), pairs[0])
 
 
 def _load_pair(model: str, **placement: Any) -> Summarizer:
+    from summjax.extractive import Extractor
     from summjax.extractive.compress import ExtractThenCompress
 
     first, second = _halves(model)

@@ -50,9 +50,9 @@ class Stored:
 
     def run(self, **settings: Any) -> "Run":
         """Of a neural model. `settings` that are not None replace those of its config."""
+        prepare_jax()
         from summjax.runs.run import Run
 
-        prepare_jax()
         return Run.open(self, {key: value for key, value in settings.items() if value is not None})
 
     def summarizer(self, devices: int | None, **settings: Any) -> Summarizer:
@@ -61,9 +61,9 @@ class Stored:
 
             learner = LearnerConfig.parse(*self.config).model
             return learner.summarizer(read_weights(self.folder, self.manifest))
+        run = self.run(**settings)
         from summjax.devices.mesh import host_mesh
 
-        run = self.run(**settings)
         return run.summarizer(*run.load_weights(self), host_mesh(devices))
 
     def classifier(self, **settings: Any) -> "PretrainedEncoder":

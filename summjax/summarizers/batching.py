@@ -21,6 +21,7 @@ from summjax.decoding.loops import refilling_search, search
 from summjax.decoding.shortlist import fast_weights
 from summjax.devices.mesh import BY_EXAMPLE, on_each_device, shard_examples
 from summjax.devices.process import keep_freed_memory
+from summjax.devices.programs import kept
 from summjax.devices.runtime import calls_in_flight
 from summjax.models import Model
 from summjax.text.vocabulary import PAD
@@ -222,4 +223,6 @@ def sharded_search(model: Model, config: SearchConfig, mesh: Mesh, copying: bool
         arguments = model, params, source, config, rules
         return search(*arguments) if slots is None else refilling_search(*arguments, slots)
 
-    return jax.jit(on_each_device(on_device, mesh, BY_EXAMPLE))
+    program = jax.jit(on_each_device(on_device, mesh, BY_EXAMPLE))
+    keeps = slots is None and mesh.size == 1 and type(model).__module__.startswith("summjax.")
+    return kept(program, (model, config, copying), Hypotheses) if keeps else program

@@ -75,7 +75,9 @@ def train_run(
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        raise InputError(f"{folder}: {error.strerror}; earlier checkpoints are intact") from error
+        raise InputError(
+            f"{error.filename or folder}: {error.strerror}; earlier checkpoints are intact"
+        ) from error
 
 
 def check_continues(earlier: Stored, run: Run) -> None:
