@@ -65,6 +65,8 @@ def _with_edits(earlier: Stored, recipe: Recipe) -> ConfigValues:
         before = presumed_values(recipe, earlier.folder / CONFIG)
     now, stored = recipe.by_dotted_keys(), flattened(earlier.config.values)
     removed = before.keys() - now.keys() - {"model.name"}
+    for values in (before, stored):  # The mesh suits a machine, and changes no result.
+        values.pop("mesh.model", None)
     kept = {key: value for key, value in stored.items() if key not in removed}
     edited = {key: value for key, value in now.items() if key not in before or before[key] != value}
     return ConfigValues({}, "").overridden(kept | edited)._replace(origin=recipe.origin)

@@ -71,6 +71,11 @@ def test_a_config_object_and_the_runs_own_file_count_like_the_name(call, tmp_pat
     assert call(load_config("demo", {"training.seed": 3})) == load_config(first, {"training.seed": 3})
 
 
+def test_the_mesh_of_one_machine_does_not_bind_the_next(call):
+    call("demo", SET | {"mesh.model": 2})
+    assert call("demo") == load_config("demo", SET)
+
+
 def test_another_model_inherits_nothing(call):
     call("demo", SET)
     assert call("transformer_small") == load_config("transformer_small")
