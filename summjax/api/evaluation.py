@@ -60,8 +60,7 @@ def evaluate(
     )
     judges = load_judges(protocol, metrics, checker, triples)  # A mistake above must not cost a download.
     systems = [
-        (name, list(hosts.collect(sources, (result.summary for result in stream))))
-        for name, stream in streams
+        (name, list(hosts.gather(sources, (result.summary for result in stream)))) for name, stream in streams
     ]
 
     def score() -> list[dict[str, Any]]:
@@ -73,7 +72,7 @@ def evaluate(
                 result["seen_in_training"] = seen
         return results
 
-    return hosts.on_first(score, "scoring", lengthy=True)
+    return hosts.on_primary(score, "scoring", lengthy=True)
 
 
 def summarize_with_each(
@@ -94,7 +93,7 @@ def summarize_with_each(
     names = path_list(models)
     if not names:
         raise InputError("name at least one model")
-    own_sources, own_references = list(hosts.own_share(sources)), list(hosts.own_share(references))
+    own_sources, own_references = list(hosts.shard(sources)), list(hosts.shard(references))
     kernels = options.pop("kernels", None)
     summarizers = [load(name, precision=precision, kernels=kernels) for name in names]
     summarizers = [each.as_published() if as_published else each for each in summarizers]

@@ -39,7 +39,7 @@ def train(
         raise InputError(f"minutes must be above 0, not {minutes}")
     corpus, folder = Corpus.open(data, columns), as_path(run)
     values, files = requested(config, overrides, earlier_run(folder))
-    hosts.exchange(None, "reading the run")  # None may write to it before all have.
+    hosts.all_gather(None, "reading the run")  # None may write to it before all have.
     if learner := LearnerConfig.find(values):
         return fit_run(learner, corpus, folder, files)
     prepare_jax()

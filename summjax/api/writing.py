@@ -65,17 +65,17 @@ def write_results(
         _print(texts, work, output)
     elif job is None:
         _save(output, work(_unless_all_blank(texts, output)))
-    elif hosts.is_first():
+    elif hosts.is_primary():
         with Journal(output, importlib.metadata.version("summjax") + job()) as journal:
             done, rest = journal.skip_done(_unless_all_blank(texts, output))
-            hosts.exchange(done, "looking for finished results")
+            hosts.all_gather(done, "looking for finished results")
             to_summarize, to_record = itertools.tee(rest)
-            for line in hosts.share_out(to_summarize, work):
+            for line in hosts.map_sharded(to_summarize, work):
                 journal.add(next(to_record), line)
             journal.finish(_save)
     else:
-        done = hosts.exchange(None, "looking for finished results")[0]
-        list(hosts.share_out(itertools.islice(texts, done, None), work))  # Only the first host gets lines.
+        done = hosts.all_gather(None, "looking for finished results")[0]
+        list(hosts.map_sharded(itertools.islice(texts, done, None), work))  # Only the first host gets lines.
 
 
 def _json_line(result: Result, text: str) -> str:
@@ -89,9 +89,9 @@ def _json_line(result: Result, text: str) -> str:
 
 def _print(texts: Iterable[str], work: _Work, output: PathLike | None) -> None:
     stays_open = isinstance(texts, Documents) and any(map(is_pipe, texts.files)) and hosts.count() == 1
-    opened: Any = whole_file(output) if output and hosts.is_first() else contextlib.nullcontext(sys.stdout)
+    opened: Any = whole_file(output) if output and hosts.is_primary() else contextlib.nullcontext(sys.stdout)
     with summed_warnings(), writing_to(output or "standard output"), opened as file:
-        for line in in_bursts(texts, work, file.flush) if stays_open else hosts.share_out(texts, work):
+        for line in in_bursts(texts, work, file.flush) if stays_open else hosts.map_sharded(texts, work):
             file.write(line)
 
 

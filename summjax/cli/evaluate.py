@@ -38,7 +38,7 @@ def evaluate(
     coordinator: options.Coordinator = None,
     processes: options.Processes = None,
     process_id: options.ProcessId = None,
-    host_timeout: options.HostTimeout = hosts.DEFAULT_PATIENCE,
+    host_timeout: options.HostTimeout = hosts.DEFAULT_TIMEOUT,
 ) -> None:
     """Summarize a split with each model, and score the summaries."""
     chosen = options.decoding_options(
@@ -69,7 +69,7 @@ def evaluate(
             precision=precision,
             **chosen,
         )
-        if not hosts.is_first():
+        if not hosts.is_primary():
             return
     if as_json:
         print(*map(json.dumps, results), sep="\n")

@@ -41,7 +41,7 @@ def summarize(
     coordinator: options.Coordinator = None,
     processes: options.Processes = None,
     process_id: options.ProcessId = None,
-    host_timeout: options.HostTimeout = hosts.DEFAULT_PATIENCE,
+    host_timeout: options.HostTimeout = hosts.DEFAULT_TIMEOUT,
 ) -> None:
     """Summarize texts: one line of output for each, in order."""
     output, as_json = choose_output(output, as_json)

@@ -30,7 +30,7 @@ def train(
     coordinator: options.Coordinator = None,
     processes: options.Processes = None,
     process_id: options.ProcessId = None,
-    host_timeout: options.HostTimeout = hosts.DEFAULT_PATIENCE,
+    host_timeout: options.HostTimeout = hosts.DEFAULT_TIMEOUT,
 ) -> None:
     """Train a model, or resume its training."""
     columns = summjax.Columns(source_column, summary_column, encoding)
@@ -38,7 +38,7 @@ def train(
         result = summjax.train(
             config, data, run, steps=steps, minutes=minutes, overrides=overrides or (), columns=columns
         )
-        if not hosts.is_first():
+        if not hosts.is_primary():
             return
     if as_json:
         print(json.dumps(result))

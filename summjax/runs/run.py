@@ -112,7 +112,7 @@ class Run:
         return model, jax.tree.unflatten(jax.tree.structure(layout), map(arrays.get, needed))
 
 
-def named_weights(params: PyTree) -> dict[str, jax.Array]:
+def named_weights(params: PyTree) -> dict[str, PyTree]:
     return {
         jax.tree_util.keystr(path, simple=True, separator="/"): leaf
         for path, leaf in jax.tree.leaves_with_path(params)

@@ -7,7 +7,7 @@ import time
 from summjax.devices import hosts
 from summjax.training.interrupts import Interrupts
 
-_SECONDS_BETWEEN_AGREEMENTS = 0.5
+_SECONDS_BETWEEN_SYNCS = 0.5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,10 +24,10 @@ class Budget:
         return min((self.steps - step) * seconds_per_step, by_clock)
 
 
-class Agreement:
+class StopSync:
     """Hosts that stopped by their own clocks would stop at different steps, and wait for each other for ever.
 
-    So they compare notes every few steps, and work out the next such step from the same notes.
+    So every few steps they all-gather clocks and signals, and work out the next such step from those.
     """
 
     def __init__(self, budget: Budget, interrupts: Interrupts) -> None:
@@ -36,15 +36,15 @@ class Agreement:
         self.interrupted = False
 
     @property
-    def share_of_time(self) -> float:
+    def time_fraction(self) -> float:
         return self._elapsed / self._budget.seconds if self._budget.seconds else 0.0
 
     def update(self, step: int) -> None:
         if step < self._due:
             return
-        notes = hosts.exchange([self._budget.elapsed(), self._interrupts.received], "training")
-        elapsed, received = map(max, zip(*notes, strict=True))
+        gathered = hosts.all_gather([self._budget.elapsed(), self._interrupts.received], "training")
+        elapsed, received = map(max, zip(*gathered, strict=True))
         if hosts.count() > 1:
-            fitting = self._interval * _SECONDS_BETWEEN_AGREEMENTS / max(elapsed - self._elapsed, 1e-6)
+            fitting = self._interval * _SECONDS_BETWEEN_SYNCS / max(elapsed - self._elapsed, 1e-6)
             self._interval = max(1, min(int(fitting), 2 * self._interval))
         self._elapsed, self.interrupted, self._due = elapsed, bool(received), step + self._interval

@@ -40,12 +40,12 @@ class Checkpointer(Checkpoints):
     def save(self, state: TrainState, progress: Progress, keep: int) -> None:
         """Returns once the arrays are copied. The best and the latest `keep` outlive the commit."""
         self.close()
-        latest = [*self.steps(), progress.step][-keep:] if hosts.is_first() else []
+        latest = [*self.steps(), progress.step][-keep:] if hosts.is_primary() else []
         progress.checksums = _checksums(state)
         arrays = {name: ocp.args.StandardSave(tree) for name, tree in state._asdict().items()}
         contents = ocp.args.Composite(progress=ocp.args.JsonSave(dataclasses.asdict(progress)), **arrays)
         self._orbax = self._orbax or ocp.AsyncCheckpointer(
-            ocp.CompositeCheckpointHandler(), timeout_secs=hosts.patience()
+            ocp.CompositeCheckpointHandler(), timeout_secs=hosts.timeout()
         )
         with self._explaining_failure(progress.step):
             self.folder.mkdir(exist_ok=True)
@@ -59,7 +59,7 @@ class Checkpointer(Checkpoints):
         (step, kept), self._saving = self._saving, None
         with self._explaining_failure(step):
             self._orbax.wait_until_finished()
-        if hosts.is_first():
+        if hosts.is_primary():
             for old in set(self.steps()) - kept:
                 self._withdraw(old, "deleted")
             self._delete_leftovers()
@@ -77,7 +77,7 @@ class Checkpointer(Checkpoints):
                 if not is_damage(error):
                     raise
                 failure = error
-            if any(hosts.exchange(failure is not None, "reading the checkpoint")):
+            if any(hosts.all_gather(failure is not None, "reading the checkpoint")):
                 raise failure or ValueError("another host's part is damaged")
             progress.verify(_checksums(state))
             return state, progress
@@ -116,7 +116,7 @@ class Checkpointer(Checkpoints):
             with _libraries_silenced():
                 yield
         except Exception as error:
-            if hosts.is_first():
+            if hosts.is_primary():
                 with contextlib.suppress(OSError):
                     self._delete_leftovers()
             raise InputError(

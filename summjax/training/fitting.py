@@ -27,7 +27,7 @@ from summjax.training.lock import exclusive
 
 def fit_run(config: LearnerConfig, corpus: Corpus, folder: Path, files: Files) -> dict[str, Any]:
     with exclusive(folder):
-        return hosts.on_first(lambda: _fit(config, corpus, folder, files), "fitting", lengthy=True)
+        return hosts.on_primary(lambda: _fit(config, corpus, folder, files), "fitting", lengthy=True)
 
 
 def _fit(config: LearnerConfig, corpus: Corpus, folder: Path, files: Files) -> dict[str, Any]:

@@ -32,7 +32,7 @@ class Interrupts:
 
     def __exit__(self, kind: type[BaseException] | None, *_: Any) -> None:
         try:
-            anywhere = 0 if kind else max(hosts.exchange(self.received, "ending the training"))
+            anywhere = 0 if kind else max(hosts.all_gather(self.received, "ending the training"))
         finally:
             for number, handler in self._previous.items():
                 signal.signal(number, handler)

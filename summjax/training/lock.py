@@ -32,7 +32,7 @@ def exclusive(folder: Path) -> Iterator[Check]:
         check: Check = _always_held
         if str(folder).startswith("s3:"):
             raise InputError(f"{folder}: checkpoints can't be kept in S3; name a folder or a gs:// URL")
-        if hosts.is_first():
+        if hosts.is_primary():
             check = held.enter_context(_lease(folder) if is_bucket(folder) else _file_lock(folder))
         if hosts.count() > 1:
             _check_shared(folder)
@@ -100,9 +100,11 @@ def _check_shared(folder: Path) -> None:
         (folder / f"{_PROBE}-{(mark := uuid.uuid4().hex)}").write_text(mark)
         return mark
 
-    probe = folder / f"{_PROBE}-{hosts.on_first(leave_mark, 'opening the run')}"
-    seen = hosts.exchange(_changes(probe, None, min(_SECONDS_TO_SEE_A_FILE, hosts.patience() / 2)), "looking")
-    hosts.on_first(probe.unlink, "opening the run")
+    probe = folder / f"{_PROBE}-{hosts.on_primary(leave_mark, 'opening the run')}"
+    seen = hosts.all_gather(
+        _changes(probe, None, min(_SECONDS_TO_SEE_A_FILE, hosts.timeout() / 2)), "looking"
+    )
+    hosts.on_primary(probe.unlink, "opening the run")
     if not all(seen):
         raise InputError(
             f"{folder}: host {seen.index(False)} doesn't see the same folder as host 0; "

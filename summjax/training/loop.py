@@ -20,7 +20,7 @@ from summjax.runs.checkpoints import Progress
 from summjax.runs.config import Config
 from summjax.runs.folder import Files, write_files
 from summjax.runs.run import Run, named_weights
-from summjax.training.budget import Agreement, Budget
+from summjax.training.budget import Budget, StopSync
 from summjax.training.checkpointer import Checkpointer
 from summjax.training.interrupts import Interrupts
 from summjax.training.lock import Check
@@ -76,8 +76,8 @@ class Trainer:
         else:
             devices, dtype = f"{self.mesh.size} x {jax.devices()[0].device_kind}", jnp.dtype(self.model.dtype)
             logger.info("Training %s parameters on %s in %s", f"{parameters:,}", devices, dtype)
-            hosts.on_first(lambda: self._prepare_folder(files()), "preparing the run", lengthy=True)
-            self.agreement, self._check_lock = Agreement(self.budget, interrupts), check_lock
+            hosts.on_primary(lambda: self._prepare_folder(files()), "preparing the run", lengthy=True)
+            self.stop_sync, self._check_lock = StopSync(self.budget, interrupts), check_lock
             interrupts.defer()
             reason = self._train_until_stopped()
         return {
@@ -95,7 +95,7 @@ class Trainer:
         write_files(self.run.folder, self.run.files(files))
 
     def _train_until_stopped(self) -> str:
-        progress, options, agreement, reason = self.progress, self.options, self.agreement, None
+        progress, options, stop_sync, reason = self.progress, self.options, self.stop_sync, None
         with (
             contextlib.closing(self.checkpoints),
             MetricsLog(self.run.folder, progress.step) as self.log,
@@ -104,12 +104,12 @@ class Trainer:
         ):
             self.meter = Meter(progress, self.log, monitor, self.budget, self.batches, options.log_every)
             self._compile()
-            agreement.update(progress.step)
+            stop_sync.update(progress.step)
             while reason is None:
                 self._update(next(batches))
-                agreement.update(progress.step)
-                reason = self._finished() or ("interrupt" if agreement.interrupted else None)
-                reason = reason or ("minutes" if agreement.share_of_time >= 1 else None)
+                stop_sync.update(progress.step)
+                reason = self._finished() or ("interrupt" if stop_sync.interrupted else None)
+                reason = reason or ("minutes" if stop_sync.time_fraction >= 1 else None)
                 scheduled = progress.step % options.validate_every == 0
                 validating = self.validator and (scheduled or reason in ("steps", "minutes"))
                 saving = progress.step % options.checkpoint_every == 0
@@ -138,7 +138,7 @@ class Trainer:
 
     def _enter_phase(self) -> None:
         self.model = self.run.model(self.config.model.at_step(self.progress.step))
-        self.state = grow(self.state, self.model, self.config, self.mesh)
+        self.state = with_new_weights(self.state, self.model, self.config, self.mesh)
         self.progress.model = self.model.config.model_dump()
         self.updater = Updater(self.model, self.config, self.mesh)
 
@@ -154,7 +154,7 @@ class Trainer:
             self._compile()
         schedule_step: float = progress.step
         if optimizer.decay_within_minutes and progress.step >= optimizer.warmup_steps:
-            by_clock = self.agreement.share_of_time * (optimizer.warmup_steps + optimizer.decay_steps)
+            by_clock = self.stop_sync.time_fraction * (optimizer.warmup_steps + optimizer.decay_steps)
             schedule_step = max(schedule_step, by_clock)
         factor = rate_factor(optimizer, progress.step, self.batches.per_epoch, progress.stalls)
         self.state, report = self.updater(self.state, batch, progress.step, schedule_step, factor)
@@ -211,7 +211,7 @@ class Trainer:
             raise Divergence(f"the weights are not finite after step {self.progress.step:,}")
 
 
-def grow(state: TrainState, model: Model, config: Config, mesh: Mesh) -> TrainState:
+def with_new_weights(state: TrainState, model: Model, config: Config, mesh: Mesh) -> TrainState:
     """`state`, with fresh values for any weights that `model` adds, and for their optimizer state."""
     create = initial_state(model, config.optimizer, config.training.seed, mesh)
     had, needs = set(named_weights(state.params)), set(named_weights(jax.eval_shape(create).params))

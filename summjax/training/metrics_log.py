@@ -20,11 +20,11 @@ _RECORDS, _EVENTS = "metrics.jsonl", "tensorboard"
 
 
 class MetricsLog(contextlib.ExitStack):
-    """Only the first host keeps one. A bucket can't append, so there `publish` uploads local files."""
+    """Only the primary host keeps one. A bucket can't append, so there `publish` uploads local files."""
 
     def __init__(self, folder: Path, first_step: int) -> None:
         super().__init__()
-        self._folder, self._first_step, self._writes = folder, first_step, hosts.is_first()
+        self._folder, self._first_step, self._writes = folder, first_step, hosts.is_primary()
 
     def __enter__(self) -> Self:
         if not self._writes:

@@ -18,7 +18,7 @@ class Monitor(rich.progress.Progress):
     def __init__(self) -> None:
         console = Console(stderr=True)
         columns = (rich.progress.BarColumn(), rich.progress.TextColumn("{task.description}"))
-        hidden = not (console.is_terminal and hosts.is_first())
+        hidden = not (console.is_terminal and hosts.is_primary())
         super().__init__(*columns, console=console, disable=hidden, transient=True, refresh_per_second=2)
         self._task, self._last_line = self.add_task("compiling", total=1), time.monotonic()
 

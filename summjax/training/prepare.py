@@ -62,7 +62,7 @@ def train_run(
 
     try:
         with hosts.quiet_collectives(), Interrupts() as interrupts, exclusive(folder) as check_lock:
-            saved_steps = hosts.on_first(Checkpoints(folder).steps, "listing the checkpoints")
+            saved_steps = hosts.on_primary(Checkpoints(folder).steps, "listing the checkpoints")
             if saved_steps:
                 check_continues(earlier := Stored.at(folder), run)
                 if config.task is SELECT:

@@ -42,8 +42,8 @@ class Validator:
         summarizer = self._run.summarizer(model, *on_this_host(params, self._mesh))
         summarizer = summarizer.with_references([each.summaries for each in self._records])  # As evaluate.
         summarize = functools.partial(summarizer.summarize, tokenized=self._run.conventions.tokenized)
-        summaries = list(hosts.share_out((record.source for record in self._records), summarize))
-        return hosts.on_first(lambda: self._score(summaries), "validating")
+        summaries = list(hosts.map_sharded((record.source for record in self._records), summarize))
+        return hosts.on_primary(lambda: self._score(summaries), "validating")
 
     def _score(self, summaries: list[str]) -> dict[str, float]:
         scores = score(summaries, [record.summaries for record in self._records])

@@ -42,4 +42,4 @@ def test_a_job_whose_private_state_has_moved_is_not_taken_for_one_host(monkeypat
     monkeypatch.setattr(jax.distributed, "is_initialized", lambda: True)
     monkeypatch.setitem(sys.modules, "jax._src.distributed", None)
     with pytest.raises(ImportError):
-        hosts.is_first()
+        hosts.is_primary()

@@ -28,7 +28,7 @@ from summjax.runs.checkpoints import Checkpoints
 from summjax.runs.config import Config
 from summjax.runs.stored import Stored
 from summjax.training.checkpointer import Checkpointer
-from summjax.training.loop import Trainer, grow
+from summjax.training.loop import Trainer, with_new_weights
 from summjax.training.optimizers import update_direction
 from summjax.training.step import TrainState, add_up, validation_step
 from tests.helpers import assert_trees_close, needs_eight_devices, random_batch, tiny_model, write_pairs
@@ -162,7 +162,7 @@ def test_coverage_starts_at_zero_and_keeps_the_optimizers_state():
     (plain, params), (covering, _) = tiny_model(), tiny_model(coverage=True)
     config, batch = Config(), random_batch(3, 5, 4)
     accumulated = jax.tree.map(lambda leaf: leaf + 7, update_direction(config.optimizer).init(params))
-    grown = grow(TrainState(params, accumulated), covering, config, device_mesh(1))
+    grown = with_new_weights(TrainState(params, accumulated), covering, config, device_mesh(1))
     assert not grown.params["coverage"].any()
     after = dict(jax.tree.leaves_with_path(grown.optimizer))
     assert all((after[path] == leaf).all() for path, leaf in jax.tree.leaves_with_path(accumulated))

@@ -35,7 +35,7 @@ def join_hosts(
     processes: int | None = None,
     process_id: int | None = None,
     *,
-    timeout: int = messages.DEFAULT_PATIENCE,
+    timeout: int = messages.DEFAULT_TIMEOUT,
 ) -> Iterator[None]:
     """Makes this process one host of a job. Enter it before any use of JAX.
 
@@ -45,23 +45,23 @@ def join_hosts(
     if timeout < 1:
         raise InputError(f"--host-timeout must be at least 1, not {timeout}")
     arguments = _arguments(coordinator, processes, process_id)
-    messages.set_patience(timeout)
+    messages.set_timeout(timeout)
     if arguments is None:
         yield
         return
     _connect(arguments, timeout)
-    if not messages.is_first():
+    if not messages.is_primary():
         logging.getLogger("summjax").setLevel(logging.WARNING)
     follower = threading.Thread(target=_follow_failure, args=(messages.coordinator(),), daemon=True)
     follower.start()
     previous = signal.signal(signal.SIGTERM, _raise_termination)
     try:
         yield
-        messages.exchange(None, "finishing")
+        messages.all_gather(None, "finishing")
     except BaseException as error:
         _fail_everywhere(error)
     signal.signal(signal.SIGTERM, previous)
-    if messages.is_first():
+    if messages.is_primary():
         messages.coordinator().key_value_set(_FAILURE, "null")
     follower.join()  # A thread that returns from JAX while Python exits aborts the process.
     sys.modules["jax"].distributed.shutdown()

@@ -16,12 +16,12 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-DEFAULT_PATIENCE = 600
+DEFAULT_TIMEOUT = 600
 _SECONDS_WORTH_REPORTING = 30
 _DAY = 24 * 3600
 
 _rounds = itertools.count()
-_patience = DEFAULT_PATIENCE
+_timeout = DEFAULT_TIMEOUT
 
 
 def coordinator() -> Any:
@@ -41,45 +41,45 @@ def index() -> int:
     return sys.modules["jax"].process_index() if count() > 1 else 0
 
 
-def is_first() -> bool:
+def is_primary() -> bool:
     """True on the one host that writes."""
     return index() == 0
 
 
-def patience() -> int:
+def timeout() -> int:
     """The seconds that a host waits for the others."""
-    return _patience
+    return _timeout
 
 
-def set_patience(seconds: int) -> None:
-    global _patience
-    _patience = seconds
+def set_timeout(seconds: int) -> None:
+    global _timeout
+    _timeout = seconds
 
 
-def exchange(value: Any, purpose: str, *, to_all: bool = True, lengthy: bool = False) -> list[Any]:
+def all_gather(value: Any, purpose: str, *, to_all: bool = True, lengthy: bool = False) -> list[Any]:
     """Every host's `value`, in host order, as JSON carries it. All hosts must make the same calls.
 
-    Without `to_all`, only the first host gets the list. `lengthy` work may keep the others for a day.
+    Without `to_all`, only the primary host gets the list. `lengthy` work may keep the others for a day.
     """
     if count() == 1:
         return [value]
     client, number = coordinator(), next(_rounds)
     client.key_value_set(f"summjax/round/{number}/{index():06}", json.dumps(value))
-    _meet(f"summjax/barrier/{number}", purpose, max(_patience, _DAY * lengthy))
-    if number and is_first():  # Everyone has read the round before.
+    _barrier(f"summjax/barrier/{number}", purpose, max(_timeout, _DAY * lengthy))
+    if number and is_primary():  # Everyone has read the round before.
         client.key_value_delete(f"summjax/round/{number - 1}/")
-    if not (to_all or is_first()):
+    if not (to_all or is_primary()):
         return []
     return [json.loads(text) for _, text in sorted(client.key_value_dir_get(f"summjax/round/{number}/"))]
 
 
-def on_first(action: Callable[[], T], purpose: str, *, lengthy: bool = False) -> T:
-    """Does `action` on the first host alone, while the others wait for its result."""
-    return exchange(action() if is_first() else None, purpose, lengthy=lengthy)[0]
+def on_primary(action: Callable[[], T], purpose: str, *, lengthy: bool = False) -> T:
+    """Does `action` on the primary host alone, while the others wait for its result."""
+    return all_gather(action() if is_primary() else None, purpose, lengthy=lengthy)[0]
 
 
 def require_same(values: dict[str, Any]) -> None:
-    first, *others = exchange(values, f"comparing their {' and '.join(values)}")
+    first, *others = all_gather(values, f"comparing their {' and '.join(values)}")
     for host, other in enumerate(others, start=1):
         for name in values:
             if other[name] != first[name]:
@@ -98,7 +98,7 @@ def after(seconds: float, action: Callable[..., object], *arguments: Any) -> Ite
         timer.cancel()
 
 
-def _meet(name: str, purpose: str, seconds: int) -> None:
+def _barrier(name: str, purpose: str, seconds: int) -> None:
     try:
         with after(
             _SECONDS_WORTH_REPORTING, logger.warning, "Host %d waits for the others: %s", index(), purpose

@@ -150,7 +150,7 @@ def test_a_stalled_host_makes_the_other_time_out():
     program = (
         "import sys, time; from summjax.devices import hosts\n"
         "with hosts.join_hosts(sys.argv[1], 2, int(sys.argv[2])):\n"
-        "    hosts.messages.set_patience(1); time.sleep(200 * hosts.index()); hosts.exchange(0, 'saving')"
+        "    hosts.messages.set_timeout(1); time.sleep(200 * hosts.index()); hosts.all_gather(0, 'saving')"
     )
     address = f"127.0.0.1:{free_port()}"
     for status, _, log in finish([start("-c", program, address, host) for host in range(2)]):
