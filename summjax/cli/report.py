@@ -22,10 +22,7 @@ def report(
     metrics: options.Metrics = None,
     facts: Annotated[
         bool | None,
-        typer.Option(
-            "--facts/--no-facts",
-            help="Knowledge graphs and unsupported sentences; by default, if the facts extra is there.",
-        ),
+        typer.Option("--facts/--no-facts", help="Graphs and fact checks; on if the facts extra is there."),
     ] = None,
     fact_examples: Annotated[int, typer.Option(metavar="N", help="Find the facts of the first N.")] = 20,
     checker: options.Checker = None,

@@ -2,35 +2,32 @@
 
 import base64
 import hashlib
-import importlib.resources
 import json
 import string
-from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from summjax.data.files import PathLike, whole_file
 
+_ASSETS = Path(__file__).with_name("assets")
 
-def write_page(output: PathLike, name: str, scripts: Sequence[str], data: dict[str, Any]) -> None:
-    """`name` is that of its folder of assets. Users' text travels only in `data`."""
-    style = _asset("page.css") + _asset(f"{name}/style.css")
-    script = _asset("page.js") + "".join(_asset(f"{name}/{part}.js") for part in (*scripts, "main"))
-    policy = (
-        f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
-        "base-uri 'none'; form-action 'none'"
-    )
+
+def write_page(output: PathLike, name: str, data: dict[str, Any]) -> None:
+    """`name` is that of its folder of assets, where main.js runs last. Users' text travels only in `data`."""
+    scripts = sorted(_ASSETS.glob(f"{name}/*.js"), key=lambda path: (path.stem == "main", path))
+    style, script = _read("page.css", f"{name}/style.css"), _read("page.js", *scripts)
     encoded = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     inert = encoded.replace("<", r"\u003c")  # So no text can end the element that holds the data.
-    page = string.Template(_asset("page.html")).substitute(
-        policy=policy, style=style, body=_asset(f"{name}/body.html"), data=inert, script=script
-    )
+    parts = {"style": style, "script": script, "body": _read(f"{name}/body.html"), "data": inert}
+    hashes = {"style_hash": _hash(style), "script_hash": _hash(script)}
+    page = string.Template(_read("page.html")).substitute(parts | hashes)
     with whole_file(output, binary=True) as file:
         file.write(page.encode(errors="backslashreplace"))
 
 
-def _asset(name: str) -> str:
-    return importlib.resources.files(__package__).joinpath(f"assets/{name}").read_text(encoding="utf-8")
+def _read(*assets: str | Path) -> str:
+    return "".join((_ASSETS / asset).read_text(encoding="utf-8") for asset in assets)
 
 
 def _hash(code: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
+    return base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()

@@ -16,9 +16,7 @@ from summjax.tools.rate.answers import read_answers
 from summjax.tools.rate.copies import without_copies
 from summjax.tools.rate.results import results
 from summjax.tools.rate.study import LETTERS, REFERENCE, Item, Study
-from summjax.tools.rate.table import write_table
-
-_SCRIPTS = "questions", "storage", "csv", "view", "raters", "input"
+from summjax.tools.rate.table import write_unblinded
 
 
 def make_study(
@@ -47,8 +45,7 @@ def make_study(
     sources, references = read_split(data, split, limit, columns)
     seed = secrets.randbits(48) if seed is None else seed
     rng = random.Random(seed)
-    filled = [index for index, source in enumerate(sources) if source.strip()]
-    if not filled:
+    if not (filled := [index for index, source in enumerate(sources) if source.strip()]):
         raise InputError(f"{data}: every source is empty")
     drawn = rng.sample(filled, min(examples, len(filled)))
     sources, references = [sources[index] for index in drawn], [references[index] for index in drawn]
@@ -63,7 +60,7 @@ def make_study(
     _check_new(output, key)  # Decoding may have taken long.
     with whole_file(key) as file:
         file.write(study.model_dump_json(indent=1))
-        write_page(output, "rate", _SCRIPTS, study.for_raters())
+        write_page(output, "rate", study.for_raters())
     return key
 
 
@@ -74,7 +71,7 @@ def read_ratings(
     study = Study.read(key)
     answers, copies = without_copies(*read_answers(study, path_list(files)))
     if table is not None:
-        write_table(table, study, answers)
+        write_unblinded(table, study, answers)
     return results(study, answers) | {"copies": copies}
 
 

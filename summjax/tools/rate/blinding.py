@@ -10,11 +10,8 @@ from summjax.text import chinese
 from summjax.text.conventions import BRACKET_OF_NAME
 from summjax.text.tokens import tokenized_evidence
 
-_PLAIN = (
-    {full_width: chr(full_width - 0xFEE0) for full_width in range(0xFF01, 0xFF5F)}
-    | str.maketrans("„「『」』‘’。｡", "“““””`'..")
-    | str.maketrans({"…": "..."})
-)
+_PLAIN = {full_width: chr(full_width - 0xFEE0) for full_width in range(0xFF01, 0xFF5F)}
+_PLAIN |= str.maketrans(dict(zip("„「『」』‘’。｡…", [*"“““””`'..", "..."], strict=True)))
 _FULL_WIDTH = dict(zip(",;:!?().–", [*"，；：！？（）。", "——"], strict=True))
 _UNKNOWN = r"<unk>|\[unk\]|\bunk\b"
 _ESCAPE = regex.compile(r"(?i)-[lr][rsc]b-|&#?\w+;")

@@ -9,7 +9,7 @@ from summjax.metrics.texts import Floats
 from summjax.tools.rate.agreement import krippendorff_alpha
 from summjax.tools.rate.answers import PERSON, Answers
 from summjax.tools.rate.intervals import mean, mean_on_scale, paired_test, percentage
-from summjax.tools.rate.study import CRITERIA, REFERENCE, SCALE, Candidate, Item, Study
+from summjax.tools.rate.study import CRITERIA, REFERENCE, SCALE, Item, Study
 
 _Units = dict[tuple[int, int | None], list[int]]
 """The raters' answers for each item and candidate."""
@@ -43,6 +43,7 @@ def results(study: Study, answers: Answers) -> dict[str, Any]:
         for (index, _), places in choices.items()
         if len(rated[index].candidates) > 1
     ]
+    alphas = {criterion: krippendorff_alpha(units[criterion].values(), "ordinal") for criterion in CRITERIA}
     return {
         "study": study.id,
         "examples": len(study.items),
@@ -51,34 +52,21 @@ def results(study: Study, answers: Answers) -> dict[str, Any]:
         "answers": dict(sorted(collections.Counter(question.rater for question in answers).items())),
         "systems": systems,
         "turing_test": _rate(*(1 - each for each in shares[REFERENCE])),
-        "alpha": {
-            **{criterion: krippendorff_alpha(units[criterion].values(), "ordinal") for criterion in CRITERIA},
-            PERSON: krippendorff_alpha(chosen_systems, "nominal"),
-        },
+        "alpha": alphas | {PERSON: krippendorff_alpha(chosen_systems, "nominal")},
     }
-
-
-def _place(system: str, item: Item) -> int:
-    return next(place for place, candidate in enumerate(item.candidates) if system in candidate.systems)
 
 
 def _means(system: str, items: dict[int, Item], points: _Units) -> Floats:
     """For each item; NaN where nobody answered."""
-    given = (points.get((index, _place(system, item)), [np.nan]) for index, item in items.items())
-    return np.array(list(map(np.mean, given)))
+    places = ([system in each.systems for each in item.candidates].index(True) for item in items.values())
+    return np.array([np.mean(points.get(unit, np.nan)) for unit in zip(items, places, strict=True)])
 
 
 def _shares(system: str, items: dict[int, Item], choices: _Units) -> Floats:
     """For each item, how often `system` was chosen. Systems that share a candidate divide it."""
-
-    def credit(candidate: Candidate) -> float:
-        return (system in candidate.systems) / len(candidate.systems)
-
-    credits = (
-        [credit(item.candidates[place]) for place in choices.get((index, None), [])]
-        for index, item in items.items()
-    )
-    return np.array([np.mean(each or [np.nan]) for each in credits])
+    chosen = ([items[index].candidates[place] for place in choices.get((index, None), [])] for index in items)
+    credits = ([(system in each.systems) / len(each.systems) for each in picks] for picks in chosen)
+    return np.array([np.mean(each or np.nan) for each in credits])
 
 
 def _rate(shares: Floats, by_chance: Floats) -> dict[str, Any]:

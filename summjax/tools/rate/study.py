@@ -1,7 +1,6 @@
 """A study: which examples raters see, in which order, and who wrote each summary."""
 
 import random
-import secrets
 import string
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
@@ -58,9 +57,7 @@ class Study(Settings):
 
     format: Literal[1] = 1
     # Letters only, because a spreadsheet takes 12e4 for a number.
-    id: str = Field(
-        default_factory=lambda: "".join(secrets.choice(string.ascii_lowercase) for _ in range(12))
-    )
+    id: str = Field(default_factory=lambda: "".join(random.SystemRandom().choices(LETTERS.lower(), k=12)))
     data: str
     seed: int
     systems: Sequence[str]

@@ -21,10 +21,8 @@ from summjax.scoring import load_judges
 from summjax.tools.page import write_page
 from summjax.tools.report.curves import training_curves
 from summjax.tools.report.facts import add_facts
-from summjax.tools.report.inspection import ATTENTION_LEVELS, inspection, packed
+from summjax.tools.report.inspection import ATTENTION_LEVELS, shown_summary
 from summjax.tools.tables.scores import comparison_tables, footnotes
-
-_SCRIPTS = "passage", "figures", "curves", "heatmap", "graph", "source", "summary", "example", "listing"
 
 
 def report(
@@ -77,21 +75,19 @@ def report(
             for example, value in zip(shown, values, strict=False):
                 example["summaries"][column]["scores"][names.title(metric)] = round(value, 2)
     notes = [] if facts is False else add_facts(shown, fact_examples, loaded, triples)
+    remarks = [*footnotes(results), *(note for each in results for note in each["notes"])]
     page = {
         "data": f"{data}, {split}",
         "count": len(sources),
         "models": [name for name, _ in systems],
         "tables": list(map(_rows, comparison_tables(results))),
-        "footnotes": [
-            *footnotes(results),
-            *dict.fromkeys(note for each in results for note in each["notes"]),
-        ],
+        "footnotes": list(dict.fromkeys(remarks)),
         "curves": training_curves([name for name, _ in systems]),
         "notes": notes,
         "attentionLevels": ATTENTION_LEVELS,
         "examples": shown,
     }
-    write_page(output, "report", _SCRIPTS, page)
+    write_page(output, "report", page)
     return results
 
 
@@ -99,15 +95,7 @@ def _shown_as_they_come(results: Iterator[Summary], shown: list[dict[str, Any]])
     """The summaries. No result is kept, because a long article's attention takes megabytes."""
     for result, example in itertools.zip_longest(results, shown):
         if example:
-            example["summaries"].append(
-                {
-                    "text": result.summary,
-                    "scores": {},
-                    "sourceCut": bool(result.source_truncated),
-                    "summaryCut": result.finish_reason == "max_length",
-                    "inspection": packed(inspection(example["source"], result)),
-                }
-            )
+            example["summaries"].append(shown_summary(example["source"], result))
         yield result.summary
 
 

@@ -16,7 +16,7 @@ _MOST_POINTS = 300
 
 
 def training_curves(models: Sequence[str]) -> list[dict[str, Any]]:
-    """A chart for each logged quantity, with a line for each run and split. The main ones come first."""
+    """A chart for each logged quantity, with a line for each run and split."""
     runs = {name: stored for model in models for name, stored in stored_parts(model).items()}
     charts: dict[str, dict[tuple[str, str], list[tuple[int, float]]]] = collections.defaultdict(dict)
     for run, stored in runs.items():
@@ -29,18 +29,13 @@ def training_curves(models: Sequence[str]) -> list[dict[str, Any]]:
     return [
         {
             "title": names.title(key) if names.is_rouge(key) else key,
-            "main": _is_main(key),
+            "main": key == "loss" or names.is_rouge(key),
             "lines": [
-                {"run": run, "split": split, "points": _thinned(points)}
-                for (run, split), points in charts[key].items()
+                {"run": run, "split": split, "points": _thinned(lines[run, split])} for run, split in lines
             ],
         }
-        for key in sorted(charts, key=lambda key: not _is_main(key))
+        for key, lines in charts.items()
     ]
-
-
-def _is_main(key: str) -> bool:
-    return key == "loss" or names.is_rouge(key)
 
 
 def _thinned(points: list[tuple[int, float]]) -> list[tuple[int, float]]:

@@ -4,12 +4,13 @@ import contextlib
 import importlib.util
 import logging
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from summjax.base.errors import InputError
 from summjax.base.extras import extra_advice
 from summjax.data.files import PathLike
-from summjax.facts.checker import Checker, Verdict
+from summjax.facts.checker import Checker
 from summjax.knowledge.extraction import mentions
 from summjax.knowledge.sentences import is_english
 from summjax.runs.loading import load_checker
@@ -36,9 +37,7 @@ def add_facts(
         logger.info(f"For knowledge graphs and unsupported sentences, {extra_advice('facts')}")
         return [*notes, "Knowledge graphs and unsupported sentences need the extra summjax[facts]."]
     if len(chosen) < len(english):
-        notes.append(
-            f"Knowledge graphs and fact checks: the first {len(chosen):,} of {len(english):,} examples."
-        )
+        notes.append(f"Graphs and fact checks: the first {len(chosen):,} of {len(english):,} examples.")
     logger.info(f"Checking the facts of {len(chosen):,} examples; --no-facts skips this and its download")
     summaries = [summary for example in chosen for summary in example["summaries"]]
     with _or_note("Triples are missing", notes):
@@ -61,10 +60,7 @@ def _or_note(lack: str, notes: list[str]) -> Iterator[None]:
 def _add_triples(owners: list[dict[str, Any]], field: str, supplied: PathLike | None) -> None:
     found = mentions([owner[field] for owner in owners], supplied=supplied, max_words=_GRAPH_WORDS)
     for owner, stated in zip(owners, found, strict=True):
-        owner["triples"] = [
-            {"parts": triple, "places": [place for part in spans for place in part]}
-            for triple, spans in stated
-        ]
+        owner["triples"] = [{"parts": triple, "places": list(chain(*spans))} for triple, spans in stated]
 
 
 def _add_verdicts(examples: list[Example], checker: Checker) -> None:
@@ -72,13 +68,9 @@ def _add_verdicts(examples: list[Example], checker: Checker) -> None:
     verdicts = checker.stream((source, summary["text"]) for source, summary in pairs)
     for (_, summary), verdict in zip(pairs, verdicts, strict=True):
         summary["scores"]["support"] = round(100 * verdict.score, 2)
-        summary["unsupported"] = _unsupported(summary["text"], verdict)
-
-
-def _unsupported(summary: str, verdict: Verdict) -> list[dict[str, Any]]:
-    places = align([sentence.claim for sentence in verdict.sentences], summary)
-    return [
-        {"place": place, "probability": round(sentence.probability, 2), "evidence": sentence.evidence}
-        for sentence, place in zip(verdict.sentences, places, strict=True)
-        if place and not sentence.consistent
-    ]
+        places = align([sentence.claim for sentence in verdict.sentences], summary["text"])
+        summary["unsupported"] = [
+            {"place": place, "probability": round(sentence.probability, 2), "evidence": sentence.evidence}
+            for sentence, place in zip(verdict.sentences, places, strict=True)
+            if place and not sentence.consistent
+        ]

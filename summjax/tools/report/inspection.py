@@ -16,6 +16,11 @@ ATTENTION_LEVELS = 200
 """Weights are rounded to halves of a percent, so that most of a long row is zeros, and packs into little."""
 
 
+def shown_summary(source: str, result: Summary) -> dict[str, Any]:
+    ending = {"sourceCut": bool(result.source_truncated), "finishReason": result.finish_reason}
+    return {"text": result.summary, "scores": {}, "inspection": packed(inspection(source, result)), **ending}
+
+
 def inspection(source: str, result: Summary) -> dict[str, Any]:
     """A token is its place in its text, or its own spelling if it has no place there."""
     shown: dict[str, Any] = {}

@@ -1,6 +1,7 @@
 // The study's questions. Answers are an object with their names as keys, such as "3 B coherence" or "3 person".
 
 const CRITERIA = Object.keys(DATA.criteria);
+const TITLES = CRITERIA.map((name) => name.replace("_", " "));
 
 const ratingsOf = (index, letter) => CRITERIA.map((criterion) => `${index} ${letter} ${criterion}`);
 const choiceOf = (index) => `${index} person`;

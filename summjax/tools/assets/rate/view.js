@@ -1,6 +1,5 @@
 // Draws a sheet: its example, its answers and its progress.
 
-const TITLES = CRITERIA.map((name) => name.replace("_", " "));
 const paragraph = (text) => html("p", { class: "text", lang: languageOf(text), dir: "auto" }, text);
 const nameOf = ({ name }) => (raterId(name) ? `“${name.trim()}”` : "no name");
 let shownExample = null;

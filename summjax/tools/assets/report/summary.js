@@ -1,5 +1,10 @@
 // One model's summary: its words, how each came about, and remarks on the whole.
 
+const FINISH_REMARKS = {
+  max_length: "stopped at the length limit",
+  unreadable_script: "the model can't read this script",
+};
+
 const isCopied = (share) => share >= 0.5;
 
 /** How the token of a step came about, for a model that can copy. */
@@ -66,7 +71,7 @@ function summaryNotes(summary, passage, { copyShare }) {
     ],
     !summary.text && html("span", {}, "The summary is empty"),
     summary.sourceCut && html("span", {}, "source cut"),
-    summary.summaryCut && html("span", {}, "stopped at the length limit"),
+    FINISH_REMARKS[summary.finishReason] && html("span", {}, FINISH_REMARKS[summary.finishReason]),
     summary.unsupported?.length === 0 && summary.text && html("span", {}, "✓ supported"),
   ];
   return [html("p", { class: "row faint remarks" }, remarks), (summary.unsupported ?? []).map(doubt)];
