@@ -14,7 +14,7 @@ _SUSPICIOUS_AGREEMENT = 0.9
 def without_copies(answers: Answers, files: dict[str, PathLike]) -> tuple[Answers, dict[str, str]]:
     """Also returns the original of each copy, which repeats all its answers or a long run of them."""
     sheets = {name: {key[1:]: answers[key] for key in answers if key.rater == name} for name in files}
-    raters = sorted(sorted(sheets), key=lambda name: -len(sheets[name]))
+    raters = sorted(sheets, key=lambda name: -len(sheets[name]))
     copies: dict[str, str] = {}
     for rank, rater in enumerate(raters):
         for other in (name for name in raters[:rank] if name not in copies):

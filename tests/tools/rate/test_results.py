@@ -127,8 +127,8 @@ def renamed(rows, name):
 @pytest.mark.parametrize("rows", [ANN, ANN[:4]], ids=["whole", "saved earlier"])
 def test_a_copy_under_another_name_is_no_second_rater(read, caplog, rows):
     expected = read(ANN, BOB)
-    assert read(renamed(rows, "Cy"), ANN, BOB) == expected | {"copies": {"cy": "ann"}}
-    assert re.search(r"cy \(.*0.csv\) are identical to those of ann \(.*1.csv\)", caplog.text)
+    assert read(BOB, ANN, renamed(rows, "Cy")) == expected | {"copies": {"cy": "ann"}}
+    assert re.search(r"cy \(.*2.csv\) are identical to those of ann \(.*1.csv\)", caplog.text)
     assert set(read(ANN, renamed(rows, "Cy"))["alpha"].values()) == {None}
 
 
