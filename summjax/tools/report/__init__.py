@@ -17,6 +17,7 @@ from summjax.metrics import compare, names
 from summjax.metrics.protocols import find_protocol
 from summjax.metrics.scoring import score_examples
 from summjax.runs.loading import load_checker
+from summjax.runs.sources import count_seen
 from summjax.scoring import load_judges
 from summjax.tools.page import write_page
 from summjax.tools.report.curves import training_curves
@@ -70,7 +71,9 @@ def report(
     ]
     systems = [(name, list(_shown_as_they_come(stream, shown))) for name, stream in streams]
     results = compare(systems, references, protocol=protocol, metrics=metrics, sources=sources, judges=judges)
-    for column, (_, summaries) in enumerate(systems):
+    for column, (name, summaries) in enumerate(systems):
+        if (seen := count_seen(name, sources)) is not None:
+            results[column]["seen_in_training"] = seen
         for metric, values in score_examples(summaries, references, protocol=protocol).items():
             for example, value in zip(shown, values, strict=False):
                 example["summaries"][column]["scores"][names.title(metric)] = round(value, 2)
@@ -80,6 +83,7 @@ def report(
         "data": f"{data}, {split}",
         "count": len(sources),
         "models": [name for name, _ in systems],
+        "seenInTraining": [result.get("seen_in_training") for result in results],
         "tables": list(map(_rows, comparison_tables(results))),
         "footnotes": list(dict.fromkeys(remarks)),
         "curves": training_curves([name for name, _ in systems]),

@@ -88,6 +88,17 @@ def test_scores_and_curves(made, page, toy_run):
     assert drawn == sum(record["split"] == "train" for record in logged)
 
 
+def test_examples_seen_in_training_are_counted(page, toy_run, toy_corpus, tmp_path):
+    trained_on = map(json.loads, (toy_corpus / "train.jsonl").read_text().splitlines()[:2])
+    path, results = report_on([*trained_on, CHINESE], [toy_run, "lead"], tmp_path, facts=False, beam_size=1)
+    assert [result.get("seen_in_training") for result in results] == [2, None]
+    page.open(path)
+    assert (
+        page.text("#seen")
+        == f"{toy_run} saw 2 of the 3 scored examples in training, which inflates its scores"
+    )
+
+
 @at_each_width
 def test_the_order_and_the_page_outlast_a_reload(made, page, width):
     summaries = summjax.load("lead").summarize([pair["source"] for pair in PAIRS])

@@ -21,6 +21,14 @@ function scoreTable([header, ...rows]) {
   return html("div", { class: "scrolls", tabindex: 0 }, table);
 }
 
+/** `seen` is null for a model that keeps no record of its training data. */
+function seenNote(seen, index) {
+  if (seen === null) return null;
+  const share = `${seen.toLocaleString("en")} of the ${counted(DATA.count, "scored example")}`;
+  const text = `${DATA.models[index]} saw ${share} in training${seen ? ", which inflates its scores" : ""}`;
+  return html("p", { class: seen ? "alarm" : "faint" }, text);
+}
+
 function start() {
   const { count, examples, models } = DATA;
   const part =
@@ -29,6 +37,7 @@ function start() {
   byId("subject").textContent =
     `${DATA.data} · ${counted(models.length, "model")} · ${counted(count, "example")}${part}`;
   byId("tables").append(...DATA.tables.map(scoreTable));
+  refill(byId("seen"), DATA.seenInTraining.map(seenNote));
   byId("footnotes").textContent = DATA.footnotes.join("\n");
   byId("notes").textContent = DATA.notes.join("\n");
   showCurves(DATA.curves);
