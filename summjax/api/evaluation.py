@@ -99,13 +99,13 @@ def summarize_with_each(
     summarizers = [each.as_published() if as_published else each for each in summarizers]
     if hosts.count() > 1:  # An identity may take reading all weights.
         hosts.require_same({"models or options": repr([*(each.identity for each in summarizers), options])})
-    owned = frozenset[str]().union(*(summarizer.own_options for summarizer in summarizers))
-    if triples_only_for_models and "triples" in options.keys() - owned:
+    untaken = {key for key in options if not any(each.takes(key) for each in summarizers)}
+    if triples_only_for_models and "triples" in untaken:
         raise InputError("supplied triples serve only the metric rmr and models that read facts")
-    special = owned | {"triples"}
+    for_all = untaken - {"triples"}  # Those of every `stream`, and those that each model will refuse.
     streams = [
         each.with_references(own_references).stream(
-            own_sources, **{key: options[key] for key in options.keys() - (special - each.own_options)}
+            own_sources, **{key: value for key, value in options.items() if key in for_all or each.takes(key)}
         )
         for each in summarizers
     ]

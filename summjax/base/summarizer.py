@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, Protocol, Self, overload, runtime_checkable
 
 from summjax.base.errors import InputError
+from summjax.base.search_config import SearchConfig
 
 
 @dataclasses.dataclass(frozen=True)
@@ -71,6 +72,10 @@ class Summarizer(abc.ABC):
     own_options: frozenset[str] = frozenset()
     """The options that it takes besides those of the search."""
     _identify: Callable[[], str] = str
+
+    def takes(self, option: str) -> bool:
+        """`evaluate` gives an option only to the models that take it."""
+        return option in SearchConfig.model_fields or option in self.own_options
 
     def identified_by(self, identify: Callable[[], str]) -> Self:
         self._identify = identify

@@ -54,6 +54,11 @@ class Extractor(Summarizer):
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
         config, search = split_options(options)
+        for option in itertools.filterfalse(self.takes, options):
+            raise InputError(
+                f"{option} has no effect on this extractive method, which takes "
+                f"{', '.join(sorted({'sentences', *_LIMITS, *self.own_options}))}"
+            )
         checked = SearchConfig.check(search)
         limits: dict[str, int] = checked.model_dump(include=search.keys() & _LIMITS)
         budget = Budget(

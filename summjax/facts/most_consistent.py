@@ -24,7 +24,8 @@ class MostConsistent(Summarizer):
         self, texts: Iterator[str], sentences: int | None, tokenized: bool | None, options: dict[str, Any]
     ) -> Iterator[Summary]:
         sources, ahead = itertools.tee(texts)
-        wider = {"n_best": options.get("beam_size", _CANDIDATES)} | options
+        count = options.get("beam_size", _CANDIDATES) if self.summarizer.takes("n_best") else None
+        wider = {"n_best": count} | options
         results = self.summarizer.stream(ahead, sentences=sentences, tokenized=tokenized, **wider)
         return self._chosen(sources, results, reports_others="n_best" in options)
 

@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from summjax.text import chinese, subwords
 from summjax.text.scripts import common_scripts
-from summjax.text.tokens import mostly_raw, spread, tokenize, tokenized_evidence
+from summjax.text.tokens import mostly_raw, spread, tokenize, tokenized_by_bulk
 
 TokenKind = Literal["auto", "characters", "words", "subwords"]
 
@@ -48,7 +48,7 @@ class Conventions:
             return sum(bool(re.search(pattern, text)) for text in sources) / max(len(sources), 1)
 
         cased = sum(has_capitals(text) for text in sources)
-        tokenized = sum(max(-1, min(tokenized_evidence(text), 1)) for text in sources) > 0
+        tokenized = sum(max(-1, min(tokenized_by_bulk(text), 1)) for text in sources) > 0
         scripts = list(filter(None, map(chinese.script_of, filter(chinese.is_chinese, sources))))
         one_script = (script for script in set(scripts) if scripts.count(script) > 0.9 * len(scripts))
         return cls(

@@ -8,7 +8,6 @@ import regex
 
 from summjax.text import chinese
 from summjax.text.boundaries import raw_sentences
-from summjax.text.lines import FUNCTION_WORD as FUNCTION_WORD
 from summjax.text.lines import HYPHENS, dehyphenated, paragraphs
 from summjax.text.scripts import IDEOGRAPH
 from summjax.text.stop_words import language_code

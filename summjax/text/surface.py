@@ -11,10 +11,11 @@ import regex
 
 from summjax.text import chinese, subwords
 from summjax.text.conventions import BRACKET_OF_NAME, DIGIT, RARE_WORD, Conventions, has_capitals
+from summjax.text.lines import FUNCTION_WORD
 from summjax.text.memo import WordMemo
 from summjax.text.numbers import NUMBER
 from summjax.text.scripts import IDEOGRAPH
-from summjax.text.sentences import FUNCTION_WORD, SENTENCE_ENDS, sentence_spans
+from summjax.text.sentences import SENTENCE_ENDS, sentence_spans
 from summjax.text.tokens import token_spans, tokenized_by_bulk
 
 _STRAIGHT_QUOTES = {"``": '"', "''": '"', "`": "'"}

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import summjax
+from summjax.base.search_config import SearchConfig
 from summjax.extractive import METHODS, Extractor
 from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document
@@ -212,12 +213,46 @@ def test_no_fragment_without_words_and_no_line_of_contents_is_picked(method, pla
     assert set(picked) <= set(STORM)
 
 
+OTHER_VALUES = {
+    **{"language": "de", "redundancy": "trigrams", "mmr_lambda": 0, "position_bias": 9, "continuous": False},
+    **{"threshold": 0.5, "damping": 0.1, "bandwidth": 0.1, "epsilon": 0.2, "min_points": 99, "seed": 1},
+    **{"max_length": 4, "max_bytes": 9},
+}
+
+
+@pytest.mark.parametrize("method", UNTRAINED)
+def test_every_option_changes_the_result_or_is_refused(method):
+    rng, summarizer = random.Random(0), summjax.load(method)
+    sentences = (
+        " ".join(rng.choices(["der", "die", *(f"w{n}x" for n in range(14))], k=5)) for _ in range(40)
+    )
+    text = "Am 3. Mai w1x w2x w3x. " + " ".join(f"W1x w2x w3x {words}." for words in ["a", "b"])
+    text += "".join(f" {words.capitalize()}." for words in sentences)
+    usual = details(summarizer, text)
+    for key in {*SelectionConfig.model_fields, *SearchConfig.model_fields} - {"plain", "inspect"}:
+        if summarizer.takes(key):
+            assert details(summarizer, text, **{key: OTHER_VALUES[key]}) != usual, key
+        else:
+            default = SearchConfig.model_fields[key].default if key not in OTHER_VALUES else None
+            with pytest.raises(summjax.InputError, match=f"{key} has no effect"):
+                summarizer.summarize(text, **{key: OTHER_VALUES.get(key, 1) if default is None else default})
+
+
 @pytest.mark.parametrize(
     "options", [{"mmr_lambda": 0.2, "redundancy": "none"}, {"threshold": 0.2, "continuous": True}]
 )
 def test_an_option_that_another_would_void_is_refused(options):
     with pytest.raises(summjax.InputError, match="has no effect with"):
         summjax.load("lexrank").summarize("A storm hit.", **options)
+
+
+def test_evaluate_gives_an_option_to_the_methods_that_take_it(tmp_path):
+    data = tmp_path / "pairs.jsonl"
+    data.write_text(json.dumps({"source": " ".join(STORM), "summary": STORM[0]}))
+    lead, lexrank = summjax.evaluate(["lead", "lexrank"], data, split="all", sentences=1, position_bias=10)
+    assert lead["rouge1"]["f1"] == lexrank["rouge1"]["f1"] == 100
+    with pytest.raises(summjax.InputError, match="min_length has no effect"):
+        summjax.evaluate(["lead", "lexrank"], data, split="all", min_length=5)
 
 
 def test_the_language_chooses_stop_words_and_stems():

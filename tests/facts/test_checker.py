@@ -121,6 +121,11 @@ def test_the_most_consistent_of_the_n_best_is_chosen(checker):
     assert Listed().summarize([SOURCE] * 300, most_consistent=checker, beam_size=2) == ["Odds 70"] * 300
 
 
+def test_an_extract_is_only_judged(checker):
+    (only,) = summjax.load("lead").stream([SOURCE], sentences=1, most_consistent=checker)
+    assert (only.summary, only.consistency) == ("The pier is shut.", 1)
+
+
 def test_a_compressor_chooses_for_each_sentence(checker):
     pair = ExtractThenCompress(summjax.load("lead"), Listed())
     assert pair.summarize(SOURCE, most_consistent=checker) == "Odds 90"
@@ -143,9 +148,9 @@ def test_summarize_takes_a_checker(summjax_command, tiny_model, toy_run, toy_cor
         assert after["consistency"] == max(each["consistency"] for each in new)
 
 
-def test_summarize_takes_fast_and_keeps_chinese_readable(summjax_command, tmp_path):
+def test_summarize_keeps_chinese_readable(summjax_command, tmp_path):
     (tmp_path / "a.txt").write_text("港口今天关闭。", encoding="utf-8")
-    assert "港口今天关闭。" in summjax_command("summarize", "lead", tmp_path / "a.txt", "--json", "--fast")[1]
+    assert "港口今天关闭。" in summjax_command("summarize", "lead", tmp_path / "a.txt", "--json")[1]
 
 
 @pytest.mark.parametrize(
