@@ -101,7 +101,7 @@ class Benchmark:
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch, "articles.txt")
             path.write_text("".join(f"{' '.join(text.split())}\n" for text in self.sources), encoding="utf-8")
-            ours = ["-m", "summjax", "summarize", "lexrank", "--lines", path]
+            ours = ["-m", "summjax", "summarize", "lexrank", "--lines", str(path)]
             turns = [(_seconds(*ours), _seconds("-m", "benchmarks.sumy_peer", path)) for _ in range(3)]
         return dict(zip(("lexrank", "sumy"), map(statistics.median, zip(*turns, strict=True)), strict=True))
 

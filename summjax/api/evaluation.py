@@ -99,10 +99,9 @@ def summarize_with_each(
     summarizers = [each.as_published() if as_published else each for each in summarizers]
     if hosts.count() > 1:  # An identity may take reading all weights.
         hosts.require_same({"models or options": repr([*(each.identity for each in summarizers), options])})
-    untaken = {key for key in options if not any(each.takes(key) for each in summarizers)}
-    if triples_only_for_models and "triples" in untaken:
-        raise InputError("supplied triples serve only the metric rmr and models that read facts")
-    for_all = untaken - {"triples"}  # Those of every `stream`, and those that each model will refuse.
+    # Those of every `stream`, and those that each model will refuse.
+    for_all = {key for key in options if not any(each.takes(key) for each in summarizers)}
+    for_all -= set() if triples_only_for_models else {"triples"}
     streams = [
         each.with_references(own_references).stream(
             own_sources, **{key: value for key, value in options.items() if key in for_all or each.takes(key)}

@@ -90,7 +90,7 @@ def test_evaluate_finds_mistakes_before_it_loads_the_checker(tmp_path, supplied)
         summjax.evaluate("lead", tmp_path / "other.jsonl", **options)
     with pytest.raises(InputError, match="leed"):
         summjax.evaluate("leed", data, **options)
-    with pytest.raises(InputError, match="triples serve only"):
+    with pytest.raises(InputError, match="reads no triples"):
         summjax.evaluate("lead", data, triples=supplied, **options)
 
 
