@@ -22,6 +22,9 @@ FORMAT = 1
 def upgraded_manifest(fields: dict[str, Any], path: Path) -> dict[str, Any]:
     if (version := fields["format"]) != FORMAT:
         raise InputError(f"{path}: has format {version}, but this summjax reads {FORMAT}; upgrade it")
+    match fields:
+        case {"conventions": {"chinese_script": str()} as conventions}:  # Its scripts could go unrecorded.
+            return fields | {"conventions": {"scripts": ["CJK"]} | conventions}
     return fields
 
 

@@ -1,6 +1,7 @@
 """Text in, summaries out, for every model that writes token by token."""
 
 import bisect
+import collections
 import copy
 import dataclasses
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,11 @@ from summjax.text.stop_words import language_code
 from summjax.text.vocabulary import UNKNOWN, warn_of_unknown
 
 _TOKENS_FOR_A_STOP = 2
+_WARNINGS = {
+    "unreadable": "sources are in a script that the model can't read, and got no summary",
+    "cut": "sources were cut to the model's limit of {} tokens",
+    "divided": "sources exceed the model's {} tokens and were summarized in parts",
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -99,11 +105,10 @@ class NeuralSummarizer(Summarizer):
         config = self.defaults.with_options(**options)
         config.refuse_unused(options)
         minimum = config.max_length if config.fixed_length else config.min_length
-        firm = (
-            "min_length" in options or options.get("cap_min_length") is False or minimum == config.max_length
-        )
+        given = "min_length" in options or options.get("cap_min_length") is False
+        firm_minimum = minimum if given or minimum == config.max_length else 0
         language = language_code(own.pop("language", "en"))
-        return Request(config, minimum * firm, sentences, tokenized, language, own=own, **switches)
+        return Request(config, firm_minimum, sentences, tokenized, language, own=own, **switches)
 
     def _readable(self, parts: list[Part], request: Request) -> tuple[tuple[list[Part], bool], list[Row]]:
         """The parts that the model can read and whether there were others; and their rows for the search."""
@@ -115,29 +120,25 @@ class NeuralSummarizer(Summarizer):
     def _summaries(
         self, results: Iterator[tuple[tuple[list[Part], bool], list[Hypotheses]]], request: Request
     ) -> Iterator[Summary]:
-        count = cut = unreadable = divided = tokens = unknown = 0
-        n_best = request.search.n_best
+        counts, n_best = collections.Counter[str](), request.search.n_best
         for (parts, skipped), found in results:
-            count, unreadable, divided = (
-                count + 1,
-                unreadable + (skipped and not parts),
-                divided + (len(parts) > 1),
-            )
+            counts["sources"] += 1
             if not parts:
+                counts["unreadable"] += skipped
                 yield Summary("", "unreadable_script" if skipped else "empty_source")
                 continue
-            tokens += sum(len(part.row.ids) for part in parts)
-            unknown += sum(part.row.ids.count(UNKNOWN) for part in parts)
+            truncated = skipped or parts[0].row.truncated
+            counts["cut"] += truncated
+            counts["divided"] += len(parts) > 1
+            for part in parts:
+                counts["tokens"] += len(part.row.ids)
+                counts["unknown"] += part.row.ids.count(UNKNOWN)
             ranks = [rank for rank in range(1, n_best) if all(each.scores[rank] > -np.inf for each in found)]
             others = [self._summary(parts, found, rank, request) for rank in ranks] if n_best > 1 else None
-            truncated = skipped or parts[0].row.truncated
-            cut += truncated
             yield self._summary(parts, found, 0, request, source_truncated=truncated, alternatives=others)
-        warn_of_unknown(unknown, tokens)
-        warn_count(unreadable, count, "sources are in a script that the model can't read, and got no summary")
-        window = self.tokenizer.max_source_length
-        warn_count(cut, count, f"sources were cut to the model's limit of {window} tokens")
-        warn_count(divided, count, f"sources exceed the model's {window} tokens and were summarized in parts")
+        warn_of_unknown(counts["unknown"], counts["tokens"])
+        for kind, what in _WARNINGS.items():
+            warn_count(counts[kind], counts["sources"], what.format(self.tokenizer.max_source_length))
 
     def _summary(
         self, parts: list[Part], found: list[Hypotheses], rank: int, request: Request, **fields: Any
@@ -168,20 +169,14 @@ class NeuralSummarizer(Summarizer):
         if request.sentences:
             output = output.first(tokenizer.sentences_length(output, request.sentences, request))
         written = _Written(tokenizer.decode(output, request), len(output.ids), ended, output)
-        return (
-            self._whole_sentences(written, output, request)
-            if request.safeguards and tokenizer.pretrained
-            else written
-        )
+        return self._whole_sentences(written, output, request) if request.safeguards else written
 
     def _whole_sentences(self, written: _Written, output: Output, request: Request) -> _Written:
         """Without a sentence that was cut, or one that makes the summary of a short text longer than that."""
-        source, room = output.part, written.length - (not written.ended and not _ends_sentence(written.text))
-        short = (
-            source.length < request.search.min_length
-            and not request.firm_minimum
-            and "prefix" not in request.own
-        )
+        cut = self.tokenizer.pretrained and not written.ended and not _ends_sentence(written.text)
+        source, room = output.part, written.length - cut
+        as_asked = request.firm_minimum or "prefix" in request.own  # Another task may well write more.
+        short = source.length < request.search.min_length and not as_asked
         if outgrows := short and written.length > source.length + _TOKENS_FOR_A_STOP:
             room = source.length + _TOKENS_FOR_A_STOP
         if room == written.length:
@@ -193,7 +188,7 @@ class NeuralSummarizer(Summarizer):
                 return _Written(self.tokenizer.decode(output, request), length, written.ended, output)
         if outgrows:  # The text is its own summary.
             lines = split_sentences(source.text, request.tokenized, request.language)[: request.sentences]
-            return _Written("\n".join(lines), sum(self.tokenizer.lengths(lines)), True, None)
+            return _Written("\n".join(lines), source.length, True, None)
         return written._replace(text=without_last_number(written.text))
 
     def _length_of(self, text: str, output: Output, request: Request) -> int:
@@ -214,10 +209,8 @@ class NeuralSummarizer(Summarizer):
             fields |= self.tokenizer.inspect(output, request)
             fields["attention"] = trail.attention[steps][:, : len(output.part.row.ids)].tolist()
             if not self.tokenizer.pretrained:
-                fields |= {
-                    "p_gen": trail.p_gen[steps].tolist(),
-                    "copy_share": trail.copy_share[steps].tolist(),
-                }
+                fields["p_gen"] = trail.p_gen[steps].tolist()
+                fields["copy_share"] = trail.copy_share[steps].tolist()
         return fields
 
 

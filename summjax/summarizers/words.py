@@ -57,7 +57,7 @@ class WordTokenizer(Tokenizer):
         for source, side_input in sources:
             ids = tuple(self.vocabulary.encode(source.words))
             row = Row(ids, source.truncated, source.shows_everything, side_input)
-            yield [Part(source.text[: 8 * len(ids)], row, len(ids), source)] if ids else []
+            yield [Part(source.text[: 12 * self.max_source_length], row, len(ids), source)] if ids else []
 
     def decode(self, output: Output, request: Request) -> str:
         return output.part.source.write(self._words(output, request), whole_numbers=request.safeguards)

@@ -69,7 +69,7 @@ class _AlignedSource(Source):
         if not places or all(map(as_written, places)):
             return places[0] if places else None
         best = max(places, key=lambda place: neighbours(place) + 2.5 * as_written(place))
-        telling = len(own) >= _SHORTEST_TELLING_WORD or own[0].isdigit() or LOST in own.strip(LOST) + own[1:]
+        telling = len(own) >= _SHORTEST_TELLING_WORD or own[0].isdigit() or (LOST in own and own != LOST)
         return best if telling or as_written(best) or neighbours(best) > 1 else None
 
     def _settled(self, own: str, position: int, before: list[str]) -> str | None:
@@ -77,7 +77,7 @@ class _AlignedSource(Source):
         written = self.written[position]
         if written.lower() == own.lower() and not own.islower():
             return own
-        if position not in self._sentence_starts or before[-1:] == self.words[:position][-1:]:
+        if position not in self._sentence_starts or before[-1:] == self.words[position - 1 : position]:
             return written
         return own if written.lower() == own and not self.conventions.lowercase else None
 

@@ -4,6 +4,8 @@ import regex
 
 from summjax.text.scripts import IDEOGRAPH
 
+SIGNS = frozenset("-−+±<>≤≥~≈")
+
 _LETTER = rf"[\w--{IDEOGRAPH}]"
 _MINUS = r"[\-−–－]"
 _SIGN = rf"(?<![{_LETTER}%).{_MINUS}])[<>≤≥~≈]?[{_MINUS}+±]?(?:(?<=[{_MINUS}+])\p{{Sc}})?"

@@ -13,7 +13,7 @@ from summjax.text import chinese, subwords
 from summjax.text.conventions import BRACKET_OF_NAME, DIGIT, RARE_WORD, Conventions, has_capitals
 from summjax.text.lines import FUNCTION_WORD
 from summjax.text.memo import WordMemo
-from summjax.text.numbers import NUMBER
+from summjax.text.numbers import NUMBER, SIGNS
 from summjax.text.scripts import IDEOGRAPH
 from summjax.text.sentences import SENTENCE_ENDS, sentence_spans
 from summjax.text.tokens import token_spans, tokenized_by_bulk
@@ -109,7 +109,12 @@ class Source:
         latest, end = None, 0
         for word in words:
             if word.position is None or not _NUMERAL.search(self.written[word.position]):
-                kept.append(word)
+                if (
+                    word.space is not None
+                    or word.text not in SIGNS
+                    or word.position not in self._split_numbers
+                ):
+                    kept.append(word)  # A number's sign comes only with its digits.
             elif (whole := self._split_numbers.get(word.position)) is None:
                 kept.append(self._apart(kept, word))
             elif whole == latest and _WITHIN_A_NUMBER.fullmatch("".join(map(self._spelling, kept[end:]))):

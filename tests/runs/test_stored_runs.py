@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import summjax
+from summjax.runs.folder import Manifest
 from summjax.text.vocabulary import Numbering
 from summjax.training import sentence_store
 from tests.training.runs import logged
@@ -118,3 +119,10 @@ def test_a_later_format_is_refused(tmp_path):
     (tmp_path / "run.json").write_text('{"format": 2}')
     with pytest.raises(summjax.InputError, match="has format 2"):
         summjax.load(tmp_path)
+
+
+def test_a_chinese_run_that_recorded_no_scripts_reads_chinese(tmp_path):
+    fields = json.loads((FORMAT_1 / "run.json").read_text())
+    fields["conventions"]["chinese_script"] = "simplified"
+    (tmp_path / "run.json").write_text(json.dumps(fields))
+    assert list(Manifest.read(tmp_path).conventions.scripts) == ["CJK"]

@@ -247,6 +247,13 @@ def test_a_text_in_another_script_gets_no_summary_and_is_counted(caplog):
     assert caplog.text.count("2 of 4 sources are in a script that the model can't read") == 1
 
 
+def test_a_text_too_short_for_the_model_is_its_own_summary():
+    model = rigged(["rise"])
+    model.defaults = SearchConfig(min_length=5, max_length=6, length_penalty="power", alpha=9)
+    assert model.summarize("Thanks!") == "Thanks!"
+    assert model.summarize("Thanks!", safeguards=False).startswith("Rise rise rise rise rise")
+
+
 def test_a_source_of_nothing_but_distinct_unknown_words_is_copied():
     words = [f"w{letter}" for letter in "abcdefgh"]
     summary = rigged([], p_gen_logit=-30).summarize(" ".join(words), max_length=8, block_ngrams=1)

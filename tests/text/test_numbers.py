@@ -64,6 +64,7 @@ def test_every_copied_number_has_the_value_that_it_has_in_the_source(corpus):
         ("Rates rose .5 points.", "rates up # points", "Rates up .5 points"),
         ("Leeds won 3–12 away.", "leeds win # to ## away", "Leeds win 3–12 away"),
         ("Costs rose 30%-50% there.", "costs up ## % - ## %", "Costs up 30%-50%"),
+        ("Output moved by −2.3%.", "− output moves #.# %", "Output moves −2.3%"),
         ("It lost -$5 million.", "loss of $ # million", "Loss of -$5 million"),
         ("The 12 firms cut 500 jobs.", "## ### jobs cut", "12, 500 jobs cut"),
         ("In 2019 300 died - 15 were ill.", "### dead , ## ill", "300 dead, 15 ill"),
