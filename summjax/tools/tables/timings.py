@@ -24,8 +24,8 @@ def print_timings(results: dict[str, Any]) -> None:
         headers = ("beam", "summaries/s", "tokens/s", "length", "p50 ms", "p90 ms", "p99 ms", *_COSTS)
         table = new_table("decoding batch", *headers)
         for row in results["decoding"]:
-            rates = row["summaries_per_second"], row["tokens_per_second"]
-            figures = _cells(*rates, row["mean_length"], *row["latency_ms"].values())
+            speeds = row["summaries_per_second"], row["tokens_per_second"]
+            figures = _cells(*speeds, row["mean_length"], *row["latency_ms"].values())
             table.add_row(str(row["batch_size"]), str(row["beam_size"] or ""), *figures, *_costs(row))
         console.print(table, "")
         if results["forced_length"]:
