@@ -19,6 +19,8 @@ os.environ.setdefault(
     + " --xla_cpu_use_fusion_emitters=false" * importlib.metadata.version("jaxlib").startswith("0.10."),
 )
 
+importlib.import_module("tests.shapes").enforce()  # It imports JAX, which reads those settings.
+
 
 def pytest_configure(config):
     """A fresh cache for each test run, which its workers inherit and share."""

@@ -1,3 +1,4 @@
+import functools
 import json
 
 import jax
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 
 from summjax.data.batches import Batch, Structured
+from summjax.devices.target import compiling_for
 from summjax.models import PointerGenerator, PointerGeneratorConfig
 from summjax.text.vocabulary import CONTROL_TOKENS, STOP
 
@@ -21,6 +23,17 @@ SIZES = {
     "output_size": 6,
     "feed_size": 4,
 }
+
+
+def for_this_machine(function):
+    """Names the platform, as summjax itself does. Otherwise every platform's kernels are traced."""
+
+    @functools.wraps(function)
+    def named(*arguments, **options):
+        with compiling_for(jax.default_backend()):
+            return function(*arguments, **options)
+
+    return named
 
 
 def write_pairs(path, pairs, triples_of=None):

@@ -20,6 +20,7 @@ from summjax.models import MODELS
 from summjax.pretrained import is_pretrained
 from summjax.runs.config import Config
 from summjax.runs.config_files import built_in_configs, read_config
+from summjax.text.vocabulary import UNKNOWN
 from tests.helpers import WORDS, random_params, write_pairs
 from tests.models.tiny import BATCH, predictions
 from tests.training.runs import logged
@@ -135,7 +136,9 @@ def test_the_example_of_a_new_model_trains_and_decodes_as_it_was_trained(example
 
     model = names["Gist"](names["GistConfig"](embedding_size=4, hidden_size=5), WORDS)
     totals, distributions, _ = predictions(model, random_params(model), BATCH)
-    gold = np.take_along_axis(np.asarray(distributions), np.asarray(model.known(BATCH.target))[..., None], -1)
+    gold = np.take_along_axis(
+        np.asarray(distributions), np.where(BATCH.target < WORDS, BATCH.target, UNKNOWN)[..., None], -1
+    )
     assert float(totals.token_loss) == pytest.approx(-np.log(gold[BATCH.target > 0]).sum(), rel=1e-5)
 
 

@@ -1,52 +1,30 @@
 """One step of the beam search, for every model, over examples and beams. Greedy search is beam 1.
 
-It follows See et al.: an ending counts if it ranks among the step's best `beam_size` continuations, and
-an example is done once `beam_size` hypotheses have ended. It also stops as soon as no live beam can win.
-With `beam_rules: transformers` it decides as that library does, to write the same text with its models.
+It joins three parts: logit processors, the choice of the continuations, and stopping rules.
 Each example has its own length, so the examples of a batch need not have started together.
 """
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from summjax.base.search_config import SearchConfig
-from summjax.decoding.candidates import (
-    NO_TOKEN,
-    Choices,
-    SourceWords,
-    best_continuations,
-    repeating_tokens,
-    share_unknown,
-)
-from summjax.decoding.features import next_features, summed_features
-from summjax.decoding.hypotheses import Hypotheses, Trail, length_penalty, score
-from summjax.decoding.ranking import equal_beams
+from summjax.decoding.candidates import Choices, SourceWords, best_continuations, share_unknown
+from summjax.decoding.features import summed_features
+from summjax.decoding.hypotheses import Hypotheses, Sequences, length_penalty, score
+from summjax.decoding.processors import Context, processors
 from summjax.decoding.shortlist import Shortlist, translated
-from summjax.models import Prediction
-from summjax.models.beams import follow, own_parts, released, widen
-from summjax.models.linear import varying_like
-from summjax.text.vocabulary import PAD, START, STOP, UNKNOWN
+from summjax.decoding.stopping import BEAM_RULES, Limits
+from summjax.kernels.products import varying_like
+from summjax.models.interface import Prediction
+from summjax.models.state import follow, release, widen
+from summjax.text.vocabulary import PAD, START, UNKNOWN
 
 Step = Callable[[PyTree, Int[Array, "B K"]], tuple[Prediction, PyTree]]
-
-
-class Limits(NamedTuple):
-    """A config's lengths, counting a `first_token`."""
-
-    least: Any
-    most: Any
-    steps: Any
-
-    @classmethod
-    def of(cls, config: SearchConfig) -> Self:
-        forced, fixed = int(config.first_token is not None), config.fixed_length
-        least = config.max_length if fixed else config.min_length
-        return cls(least + forced, config.max_length + forced, config.steps + forced)
 
 
 class WordRules(NamedTuple):
@@ -83,9 +61,9 @@ class Beams(NamedTuple):
     last_tokens: Int[Array, "B K"]
     log_probs: Float[Array, "B K"]  # With the rewards of any features.
     attended: Float[Array, "B K S"]
-    trail: Trail
+    trail: Sequences
     finished: Hypotheses
-    decided: Bool[Array, "B 1"]
+    done: Bool[Array, "B 1"]
 
 
 class BeamSearch:
@@ -96,12 +74,15 @@ class BeamSearch:
         self.limits, self.weights = rules.limits or self.room, rules.feature_weights
         if self.weights is None and config.feature_weights:
             self.weights = jnp.array(config.feature_weights)
-        self.as_transformers = config.beam_rules == "transformers"
         self.ids = rules.shortlist.ids if rules.shortlist else None
         self.ranks = rules.shortlist.ranks if rules.shortlist else None
-        self.exempt = (
+        exempt = (
             rules.exempt if rules.exempt is None or self.ids is None else jnp.take(rules.exempt, self.ids)
         )
+        largest_reward = None if self.weights is None else jnp.maximum(self.weights, 0).sum()
+        self.processors = processors(config, exempt, self.weights)
+        self.choose = best_continuations
+        self.stopping = BEAM_RULES[config.beam_rules](config, self.limits, largest_reward)
 
     def examples(
         self,
@@ -110,8 +91,8 @@ class BeamSearch:
         min_lengths: Int[Array, " B"] | None,
     ) -> Examples:
         source = translated(source, self.ranks)
-        controls = [STOP] if self.as_transformers else [PAD, START, STOP]
-        banned = jnp.array(controls + [UNKNOWN] * (self.config.unknown in ("forbid", "source")))
+        unknown = (UNKNOWN,) if self.config.unknown in ("forbid", "source") else ()
+        banned = jnp.array(self.stopping.never_continuing + unknown)
         not_generated = jnp.tile(banned, (len(source), 1))
         if copy_only is not None:
             not_generated = jnp.concatenate([not_generated, translated(copy_only, self.ranks)], axis=1)
@@ -125,14 +106,14 @@ class BeamSearch:
     def start(self, state: PyTree, source: Int[Array, "B S"], narrow: bool = False) -> Beams:
         """Only one beam is alive at first. `narrow` leaves out the others, until `extend` makes them."""
 
-        def blank(beams: int) -> tuple[Trail, Array]:
+        def blank(beams: int) -> tuple[Sequences, Array]:
             steps = (len(source), beams, self.room.most)
-            inspection = jnp.zeros((*steps, width)), jnp.zeros(steps), jnp.zeros(steps)
-            trail = Trail(
-                jnp.full(steps, PAD, jnp.int32),
-                jnp.zeros(steps, jnp.int32),
-                *(inspection if self.config.inspect else (None, None, None)),
+            inspected = (
+                (jnp.zeros((*steps, width)), jnp.zeros(steps), jnp.zeros(steps))
+                if self.config.inspect
+                else ()
             )
+            trail = Sequences(jnp.full(steps, PAD, jnp.int32), jnp.zeros(steps, jnp.int32), *inspected)
             return trail, jnp.full(steps[:2], -jnp.inf, jnp.float32)
 
         width, empty = source.shape[1], (source == PAD).all(1, keepdims=True)
@@ -146,20 +127,21 @@ class BeamSearch:
             attended=jnp.zeros((*nothing.shape, width)),
             trail=trail,
             finished=Hypotheses(unused, jnp.zeros(unscored.shape, jnp.int32), unscored, unscored > 0),
-            decided=empty,
+            done=empty,
         )
         return varying_like(beams, source)
 
     def live(self, beams: Beams) -> Bool[Array, "B 1"]:
-        return ~beams.decided & (beams.length < self.limits.steps)
+        return ~beams.done & (beams.length < self.limits.steps)
 
     def extend(self, step: Step, examples: Examples, beams: Beams) -> Beams:
         """An example that is not `live` keeps its result."""
         config, source, live = self.config, examples.words.ids, self.live(beams)
-        prediction, state = step(released(beams.state, ~live[:, 0]), translated(beams.last_tokens, self.ids))
+        prediction, state = step(release(beams.state, ~live[:, 0]), translated(beams.last_tokens, self.ids))
         attention, copy, prediction = self._by_source_position(prediction, examples)
-        (log_probs, parents, tokens), endings = best_continuations(
-            prediction, beams.log_probs, *self._choices(examples, beams, state, attention), config.beam_size
+        context = Context(examples.words, beams.trail, beams.length, beams.last_tokens, state, attention)
+        (log_probs, parents, tokens), endings = self.choose(
+            prediction, beams.log_probs, *self._choices(examples, context), config.beam_size
         )
         if config.first_token is not None:  # Forced tokens cost nothing.
             log_probs, parents, tokens, endings = jax.tree.map(
@@ -169,45 +151,43 @@ class BeamSearch:
             )
         forced_end = config.force_end & (beams.length == self.limits.most)
         endings = jnp.where(forced_end, beams.log_probs, endings)
-        # Not slices: with those, XLA no longer recognizes top_k and sorts all candidates.
-        best_live, worst_live = log_probs.max(1, keepdims=True), log_probs.min(1, keepdims=True)
+        best_live = log_probs.max(1, keepdims=True)  # Not a slice, with which XLA's top_k would be a sort.
 
         attended = beams.attended + attention
         # With every continuation blocked, ending early beats returning nothing.
         may_end = (beams.length >= examples.min_length) | (best_live == -jnp.inf)
-        ranks_high = _among_best(endings, log_probs) if self.as_transformers else endings >= worst_live
-        counts = may_end & live & (ranks_high | config.fixed_length | forced_end)
+        counts = (
+            may_end & live & (self.stopping.counts(endings, log_probs) | config.fixed_length | forced_end)
+        )
         finished = self._admit(beams, jnp.where(counts, endings, -jnp.inf), attended, source != PAD)
 
         # The step after the longest summary only looks for endings: the live beams stay as they were.
         grows = live & (beams.length < self.limits.most)
         log_probs = jnp.where(grows, log_probs, beams.log_probs)
-        parents = jnp.where(grows, parents, jnp.arange(endings.shape[1]))
+        parents = jnp.where(grows, parents, jnp.arange(endings.shape[1])[None])
         attended = jnp.where(grows[..., None], attended, beams.attended)
         state, attended, trail, attention = follow((state, attended, beams.trail, attention), parents)
         positions = jnp.argmax(attention + 2 * (source[:, None] == tokens[..., None]), axis=-1)
-        latest = Trail(tokens, positions, None, None, None)
+        latest = Sequences(tokens, positions)
         if config.inspect:
             p_gen = follow(1 - copy.sum(-1), parents)
             share = self._copy_share(prediction, copy, source, parents, tokens)
-            latest = Trail(tokens, positions, attention, p_gen, share)
+            latest = Sequences(tokens, positions, attention, p_gen, share)
         trail = jax.tree.map(functools.partial(_appended, beams.length), trail, latest)
-        decided = beams.decided | (live & self._decided(finished, best_live, beams.length + 1))
-        return Beams(beams.length + live, state, tokens, log_probs, attended, trail, finished, decided)
+        done = beams.done | (live & self.stopping.done(finished, best_live, beams.length + 1))
+        return Beams(beams.length + live, state, tokens, log_probs, attended, trail, finished, done)
 
     def best(self, examples: Examples, beams: Beams) -> Hypotheses:
         config, limits = self.config, self.limits
         length = jnp.minimum(beams.length, limits.most)
         scores = score(beams.log_probs, length, beams.attended, examples.words.ids != PAD, config)
         scores = jnp.where(beams.log_probs > -jnp.inf, scores, -jnp.inf)
-        if self.as_transformers:
-            scores = jnp.where(beams.decided | (limits.steps > limits.most), -jnp.inf, scores)
+        scores = self.stopping.cut_scores(scores, beams.done)
         cut = Hypotheses(
             beams.trail, jnp.broadcast_to(length, scores.shape), scores, jnp.zeros(scores.shape, bool)
         )
         everything = beams.finished.joined(cut)
-        order = jnp.lexsort((-everything.scores, ~everything.ended | self.as_transformers))
-        best = follow(everything, order[:, : config.n_best])
+        best = follow(everything, self.stopping.ranking(everything)[:, : config.n_best])
         best = best._replace(lengths=jnp.where(best.scores > -jnp.inf, best.lengths, 0))
         if self.weights is not None:
             penalties = length_penalty(jnp.maximum(best.lengths + best.ended, 1)[..., None], config)
@@ -240,70 +220,27 @@ class BeamSearch:
         replaced = (tokens == UNKNOWN) & (self.config.unknown == "replace")
         return jnp.where(replaced, 1, jnp.where(copied > 0, copied / total, 0))
 
-    def _choices(
-        self, examples: Examples, beams: Beams, state: PyTree, attention: Array
-    ) -> tuple[SourceWords | None, Choices]:
-        config, rules, weights = self.config, self.rules, self.weights
-        rewards = groups = None
-        if weights is not None:
-            rewards = (next_features(examples.words, beams.trail.tokens, beams.length) * weights).sum(-1)
-        if config.recombine:
-            # The trigram feature looks further back than a model may.
-            last_tokens = jnp.zeros_like(beams.last_tokens) if weights is None else beams.last_tokens
-            groups = equal_beams((own_parts(state), last_tokens), last_tokens.shape[1])
-        blocked = self._blocked(beams, attention, examples.words.ids)
-        favoured = config.extractive or config.unknown == "source" or weights is not None
+    def _choices(self, examples: Examples, context: Context) -> tuple[SourceWords | None, Choices]:
+        config, rules = self.config, self.rules
+        choices = Choices(
+            None if config.extractive else examples.not_generated, context.written.tokens[..., :0]
+        )
+        for processor in self.processors:
+            choices = processor(context, choices)
+        favoured = config.extractive or config.unknown == "source" or choices.rewards is not None
         scored_apart = rules.copying or favoured or rules.copy_only is not None or rules.shortlist
-        choices = Choices(None if config.extractive else examples.not_generated, blocked, rewards, groups)
         return examples.words if scored_apart else None, choices
 
-    def _blocked(self, beams: Beams, attention: Array, source: Array) -> Array:
-        """The tokens that would repeat an n-gram. An UNKNOWN to be replaced counts as its replacement."""
-        tokens, replacing = beams.trail.tokens, self.config.unknown == "replace"
-        if replacing:
-            tokens = jnp.where(tokens == UNKNOWN, follow(source, beams.trail.positions), tokens)
-        blocked = repeating_tokens(tokens, beams.length, self.config.block_ngrams, self.exempt)
-        if not replacing or not blocked.size:
-            return blocked
-        repeats = (blocked == follow(source, attention.argmax(-1))[..., None]).any(-1, keepdims=True)
-        return jnp.concatenate([blocked, jnp.where(repeats, UNKNOWN, NO_TOKEN)], axis=-1)
-
     def _admit(self, beams: Beams, endings: Array, attended: Array, real: Array) -> Hypotheses:
-        """Fills the free places of the finished set with this step's likeliest endings, or keeps the best."""
-        scores, old = score(endings, beams.length + 1, attended, real, self.config), beams.finished
+        """The finished set, with this step's endings."""
+        scores = score(endings, beams.length + 1, attended, real, self.config)
         new = Hypotheses(
             beams.trail, jnp.broadcast_to(beams.length, endings.shape), scores, endings > -jnp.inf
         )
-        priority = jnp.concatenate([jnp.where(old.ended, jnp.inf, -jnp.inf), endings], axis=1)
-        if self.as_transformers:
-            priority = jnp.concatenate([old.scores, scores], axis=1)
-        return follow(old.joined(new), jax.lax.top_k(priority, self.config.beam_size)[1])
-
-    def _ceiling(self, best_live: Float[Array, "B 1"], length: Int[Array, "B 1"]) -> Float[Array, "B 1"]:
-        """The most that a live beam can still score. Coverage penalties are never positive."""
-        if self.weights is None:  # Log-probabilities only fall, and the length penalty only grows.
-            return best_live / length_penalty(self.limits.steps, self.config)
-        lengths = jnp.maximum(jnp.minimum(jnp.arange(self.room.most + 1), self.limits.most), length)
-        rewards = jnp.maximum(self.weights, 0).sum() * (lengths - length)
-        return ((best_live + rewards) / length_penalty(lengths + 1, self.config)).max(1, keepdims=True)
-
-    def _decided(self, finished: Hypotheses, best_live: Array, length: Array) -> Bool[Array, "B 1"]:
-        config, ceiling = self.config, self._ceiling(best_live, length)
-        full = finished.ended.all(1, keepdims=True)
-        if self.as_transformers and config.early_stopping is not True and config.beam_size > 1:
-            hope = ceiling if config.early_stopping else best_live / length_penalty(length, config)
-            full &= hope <= finished.scores.min(1, keepdims=True)
-        decided = full | ((finished.scores >= ceiling).sum(1, keepdims=True) >= config.n_best)
-        # By the library's rules, beams that reach the limit in this step still compete.
-        return decided & (length < self.limits.steps) if self.as_transformers else decided
-
-
-def _among_best(endings: Float[Array, "B K"], live: Float[Array, "B K"]) -> Bool[Array, "B K"]:
-    """Whether an ending is one of the step's K best candidates, the other endings included."""
-    rivals = jnp.concatenate([endings, live], axis=1)
-    return (rivals[:, None] > endings[..., None]).sum(-1) < live.shape[1]
+        _, kept = jax.lax.top_k(self.stopping.priorities(beams.finished, new, endings), self.config.beam_size)
+        return follow(beams.finished.joined(new), kept)
 
 
 def _appended(length: Int[Array, "B 1"], past: Array, latest: Array) -> Array:
-    here = jnp.arange(past.shape[2]) == length[..., None]
+    here = jnp.arange(past.shape[2])[None, None] == length[..., None]
     return jnp.where(jnp.expand_dims(here, range(3, past.ndim)), latest[:, :, None], past)

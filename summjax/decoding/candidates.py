@@ -11,11 +11,11 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from summjax.decoding.ranking import best_entries
-from summjax.models import Prediction
+from summjax.decoding.recombination import best_entries
+from summjax.kernels.indexing import read_now
+from summjax.models.interface import Prediction
 from summjax.text.vocabulary import STOP, UNKNOWN
 
-NO_TOKEN = 2**30
 _LEAST_ATTENTION = 1e-20
 
 
@@ -41,8 +41,9 @@ class Choices(NamedTuple):
     not_generated: Int[Array, "B M"] | None
     """Allowed only as source words. None stands for all words."""
     blocked: Int[Array, "B K N"]
-    rewards: Float[Array, "B K S"] | None
-    groups: Int[Array, "B K"] | None
+    rewards: Float[Array, "B K S"] | None = None
+    """Added to the log-probability of the source word that first stands there."""
+    groups: Int[Array, "B K"] | None = None
     """Of the beams in a group, only the best may continue with any one word."""
 
 
@@ -64,7 +65,7 @@ def best_continuations(
     `source` may be None if being a source word changes neither a word's score nor whether it is allowed.
     """
     logits, scale, blocked = prediction.logits, prediction.log_scale, choices.blocked
-    endings = jax.lax.optimization_barrier(scores + (logits[..., STOP] + scale))  # Read now, and only once.
+    endings = read_now(scores + (logits[..., STOP] + scale))
     if source is None:
         return _best_generated(prediction, scores, choices, blocked, endings[..., None], count), endings
 
@@ -112,23 +113,6 @@ def share_unknown(prediction: Prediction, unknown: Bool[Array, "B S"]) -> Predic
     shares /= jnp.maximum(shares.sum(-1, keepdims=True), _LEAST_ATTENTION)
     probability = jnp.exp(prediction.logits[..., UNKNOWN] + prediction.log_scale)
     return prediction._replace(copy=prediction.copy + probability[..., None] * shares)
-
-
-def repeating_tokens(
-    history: Int[Array, "B K T"], length: Int[Array, "B 1"], n: int, exempt: Bool[Array, " V"] | None
-) -> Int[Array, "B K N"]:
-    """The tokens that would repeat an n-gram of each beam's first `length` tokens, padded with NO_TOKEN."""
-    count = history.shape[-1] - n + 1
-    if n == 0 or count < 1:
-        return history[..., :0]
-    columns = [history[..., offset : offset + count] for offset in range(n)]
-    repeats = jnp.arange(count) + n <= length[..., None]
-    for offset, column in enumerate(columns[:-1]):
-        repeats &= column == token_at(history, length - (n - 1) + offset)[..., None]
-    if exempt is not None:
-        for column in columns:
-            repeats &= ~jnp.take(exempt, column, mode="fill", fill_value=False)
-    return jnp.where(repeats, columns[-1], NO_TOKEN)
 
 
 def token_at(history: Int[Array, "B K T"], place: Int[Array, "B 1"]) -> Int[Array, "B K"]:

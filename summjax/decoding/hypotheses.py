@@ -9,22 +9,22 @@ from jaxtyping import Array, Bool, Float, Int
 from summjax.base.search_config import SearchConfig
 
 
-class Trail(NamedTuple):
+class Sequences(NamedTuple):
     """What a hypothesis has emitted. Entries past its length mean nothing."""
 
     tokens: Int[Array, "B K T"]
     positions: Int[Array, "B K T"]
     """The most attended source position that holds the token or, if none does, the most attended of all."""
-    attention: Float[Array, "B K T S"] | None
-    p_gen: Float[Array, "B K T"] | None
-    copy_share: Float[Array, "B K T"] | None
+    attention: Float[Array, "B K T S"] | None = None
+    p_gen: Float[Array, "B K T"] | None = None
+    copy_share: Float[Array, "B K T"] | None = None
     """The part of the token's probability that is owed to copying."""
 
 
 class Hypotheses(NamedTuple):
     """Best first; by See's rules, those that were cut come last. An unused place scores minus infinity."""
 
-    trail: Trail
+    trail: Sequences
     lengths: Int[Array, "B K"]
     scores: Float[Array, "B K"]
     ended: Bool[Array, "B K"]
@@ -37,7 +37,7 @@ class Hypotheses(NamedTuple):
     def row(self, index: int) -> "Hypotheses":
         """One example's, from arrays on the host."""
         leaves: list[Any] = [leaf if leaf is None else leaf[index] for leaf in (*self.trail, *self[1:])]
-        return Hypotheses(Trail(*leaves[: len(self.trail)]), *leaves[len(self.trail) :])
+        return Hypotheses(Sequences(*leaves[: len(self.trail)]), *leaves[len(self.trail) :])
 
 
 def score(

@@ -1,7 +1,7 @@
-"""The compiled loops around the beam search's step: over one batch, or over a queue that refills one."""
+"""The compiled loops around the beam search's step: over one batch, or with continuous batching."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,12 +10,14 @@ from jaxtyping import Array, Bool, Int, PyTree
 from summjax.base.search_config import SearchConfig
 from summjax.data.batches import Structured, ids_of
 from summjax.decoding.beam import NO_RULES, Beams, BeamSearch, Examples, Step, WordRules
+from summjax.decoding.decoder import Decoder
 from summjax.decoding.hypotheses import Hypotheses
-from summjax.decoding.shortlist import OwnColumns, fast_weights
-from summjax.models import Model
-from summjax.models.beams import has_cache, restarted
-from summjax.models.generator import SEARCH
-from summjax.models.linear import Linear
+from summjax.decoding.shortlist import OwnColumns
+from summjax.decoding.weights import fast_weights
+from summjax.devices.target import on_any_platform, using_kernels
+from summjax.kernels.indexing import with_rows
+from summjax.models.seq2seq import Seq2Seq
+from summjax.models.state import is_shared, restart
 from summjax.text.vocabulary import PAD
 
 Sources = Int[Array, "B S"] | Structured
@@ -27,13 +29,17 @@ _FEWEST_BEAMS_FOR_A_NARROW_START = 64
 
 
 def search(
-    model: Model, params: PyTree, source: Sources, config: SearchConfig, rules: WordRules = NO_RULES
+    model: Seq2Seq, params: PyTree, source: Sources, config: SearchConfig, rules: WordRules = NO_RULES
 ) -> Hypotheses:
     """The `n_best` summaries of each row of extended ids. Works inside jit, vmap, pmap and shard_map."""
-    decoder = _Decoder(model, params, config, rules)
-    encoded, state = decoder.encode(source, rules.copy_only, rules.min_lengths)
-    parts = decoder.search, functools.partial(decoder.step, encoded), encoded.examples
-    return _to_the_end(*parts, _begun(*parts, state))
+
+    def run() -> Hypotheses:
+        searcher = _Searcher(model, params, config, rules)
+        encoded, beams = searcher.begin(source, rules.copy_only, rules.min_lengths)
+        return _to_the_end(searcher.beam, searcher.step(encoded), encoded.examples, beams)
+
+    with using_kernels(model.kernels):
+        return on_any_platform(run)
 
 
 def beam_search(
@@ -43,29 +49,37 @@ def beam_search(
 
     `step` always gets all K beams. A `first_token` is part of the hypotheses, and of their lengths.
     """
-    beam = BeamSearch(config, rules)
-    examples = beam.examples(source, rules.copy_only, rules.min_lengths)
-    return _to_the_end(beam, step, examples, beam.start(state, source))
+
+    def run() -> Hypotheses:
+        beam = BeamSearch(config, rules)
+        examples = beam.examples(source, rules.copy_only, rules.min_lengths)
+        return _to_the_end(beam, step, examples, beam.start(state, source))
+
+    return on_any_platform(run)
 
 
-def refilling_search(
-    model: Model, params: PyTree, queue: Sources, config: SearchConfig, rules: WordRules, slots: int
+def continuous_search(
+    model: Seq2Seq, params: PyTree, queue: Sources, config: SearchConfig, rules: WordRules, slots: int
 ) -> Hypotheses:
-    """What `search` finds, `slots` rows at a time. The queue's empty rows must come last.
+    """What `search` finds, by continuous batching of `slots` rows. The queue's empty rows must come last.
 
     Whenever a part of the slots is done, their results are put away and the next rows take their places.
     """
-    decoder, part = _Decoder(model, params, config, rules), -(-slots // _PARTS_OF_A_BATCH)
-    beam, length, count = decoder.search, len(ids_of(queue)), (ids_of(queue) != PAD).any(1).sum()
+    with using_kernels(model.kernels):
+        return on_any_platform(lambda: _through_queue(_Searcher(model, params, config, rules), queue, slots))
+
+
+def _through_queue(searcher: "_Searcher", queue: Sources, slots: int) -> Hypotheses:
+    beam, part = searcher.beam, -(-slots // _PARTS_OF_A_BATCH)
+    length, count = len(ids_of(queue)), (ids_of(queue) != PAD).any(1).sum()
 
     def begin(rows: Int[Array, " N"]) -> tuple[_Encoded, Beams]:
-        encoded, state = decoder.encode(*_taken((queue, rules.copy_only, rules.min_lengths), rows))
-        return encoded, _begun(beam, functools.partial(decoder.step, encoded), encoded.examples, state)
+        return searcher.begin(*_taken((queue, beam.rules.copy_only, beam.rules.min_lengths), rows))
 
     encoded, beams = _zeros(slots, jax.eval_shape(begin, jnp.arange(1)))
     # A recurrent encoder is slow on few rows. A Transformer's needs only tokens, and its results are large.
     together = slots
-    if has_cache(beams.state):
+    if is_shared(beams.state):
         together = min(slots, _TOKENS_ENCODED_TOGETHER // ids_of(queue).shape[1])
     together = part * max(together // part, 1)
 
@@ -86,7 +100,7 @@ def refilling_search(
             live = beam.live(beams)
             return jnp.where(batch.taken < count, (~live).sum() < part, live.any())
 
-        step, examples = functools.partial(decoder.step, batch.encoded), batch.encoded.examples
+        step, examples = searcher.step(batch.encoded), batch.encoded.examples
         beams = jax.lax.while_loop(busy, functools.partial(beam.extend, step, examples), batch.beams)
         # Those of live rows too: they are written again when they are done.
         return batch._replace(
@@ -94,9 +108,7 @@ def refilling_search(
         )
 
     results = _zeros(length, jax.eval_shape(beam.best, encoded.examples, beams))
-    idle = _Batch(
-        jnp.int32(0), jnp.full(slots, length), encoded, beams._replace(decided=~beams.decided), results
-    )
+    idle = _Batch(jnp.int32(0), jnp.full(slots, length), encoded, beams._replace(done=~beams.done), results)
     return jax.lax.while_loop(lambda batch: batch.taken < count, work_through_the_next_rows, idle).results
 
 
@@ -114,7 +126,7 @@ class _Batch(NamedTuple):
     results: Hypotheses  # Of the whole queue.
 
     def refilled(self, places: Int[Array, " N"], encoded: _Encoded, beams: Beams) -> "_Batch":
-        state = restarted(self.beams.state, places, beams.state)
+        state = restart(self.beams.state, places, beams.state)
         beams = _written(self.beams._replace(state=None), places, beams._replace(state=None))
         return self._replace(
             taken=self.taken + len(places),
@@ -124,52 +136,41 @@ class _Batch(NamedTuple):
         )
 
 
-class _Decoder:
-    def __init__(self, model: Model, params: PyTree, config: SearchConfig, rules: WordRules) -> None:
-        params, self.shortlist = model.for_decoding(params), rules.shortlist
+class _Searcher:
+    """A model and a beam search, which agree on any shortlist."""
+
+    def __init__(self, model: Seq2Seq, params: PyTree, config: SearchConfig, rules: WordRules) -> None:
+        self.decoder, self.shortlist = Decoder(model, params), rules.shortlist
         if config.fast:
-            params, self.shortlist = fast_weights(model, params, config.shortlist)
-        self.model, self.variables = model, {"params": params}
-        self.search = BeamSearch(config, rules._replace(shortlist=self.shortlist))
+            self.decoder.params, self.shortlist = fast_weights(model, self.decoder.params, config.shortlist)
+        self.beam = BeamSearch(config, rules._replace(shortlist=self.shortlist))
 
-    def encode(
+    def begin(
         self, source: Sources, copy_only: Array | None, min_lengths: Array | None
-    ) -> tuple[_Encoded, PyTree]:
-        memory, state = self.model.apply(self.variables, source, method="encode")
-        memory = jax.tree.map(_in_compute_type, memory, is_leaf=lambda node: isinstance(node, Linear))
-        examples = self.search.examples(ids_of(source), copy_only, min_lengths)
-        columns = self.shortlist.own_columns(examples.words) if self.shortlist else None
-        return _Encoded(memory, examples, columns), state
+    ) -> tuple[_Encoded, Beams]:
+        memory, state = self.decoder.encode(source)
+        beam, examples = self.beam, self.beam.examples(ids_of(source), copy_only, min_lengths)
+        encoded = _Encoded(
+            memory, examples, self.shortlist.own_columns(examples.words) if self.shortlist else None
+        )
+        # A first step with one beam is compiled by itself. That pays for many beams and few steps.
+        narrow = (
+            beam.room.steps <= _MOST_STEPS_FOR_A_NARROW_START
+            and len(ids_of(source)) * (beam.config.beam_size - 1) >= _FEWEST_BEAMS_FOR_A_NARROW_START
+            and beam.config.first_token is None
+            and not is_shared(state)
+        )
+        beams = beam.start(state, examples.words.ids, narrow)
+        return encoded, beam.extend(self.step(encoded), examples, beams) if narrow else beams
 
-    def step(self, encoded: _Encoded, state: PyTree, tokens: Array) -> Any:
-        logits = None
-        if self.shortlist and encoded.columns:
-            logits = functools.partial(self.shortlist.logits, encoded.columns)
-        variables = self.variables | {SEARCH: {"logits": logits}}
-        return self.model.apply(variables, encoded.memory, state, tokens, method="step")
-
-
-def _in_compute_type(node: Any) -> Any:
-    """Or an accelerator converts the kernel in every step."""
-    return node.replace(kernel=node.kernel.astype(node.dtype)) if isinstance(node, Linear) else node
+    def step(self, encoded: _Encoded) -> Step:
+        projection = self.shortlist.projections(encoded.columns) if self.shortlist and encoded.columns else ()
+        return functools.partial(self.decoder.step, encoded.memory, projection=projection)
 
 
 def _to_the_end(beam: BeamSearch, step: Step, examples: Examples, beams: Beams) -> Hypotheses:
     extend = functools.partial(beam.extend, step, examples)
     return beam.best(examples, jax.lax.while_loop(lambda beams: beam.live(beams).any(), extend, beams))
-
-
-def _begun(beam: BeamSearch, step: Step, examples: Examples, state: PyTree) -> Beams:
-    """A first step with one beam is compiled by itself. That pays for many beams and few steps."""
-    source, config = examples.words.ids, beam.config
-    narrow = (
-        beam.room.steps <= _MOST_STEPS_FOR_A_NARROW_START
-        and len(source) * (config.beam_size - 1) >= _FEWEST_BEAMS_FOR_A_NARROW_START
-        and config.first_token is None
-        and not has_cache(state)
-    )
-    beams = beam.start(state, source, narrow)
-    return beam.extend(step, examples, beams) if narrow else beams
 
 
 def _zeros(rows: int, like: PyTree) -> PyTree:
@@ -182,11 +183,4 @@ def _taken(whole: PyTree, rows: Int[Array, " N"]) -> PyTree:
 
 
 def _written(whole: PyTree, places: Int[Array, " N"], rows: PyTree) -> PyTree:
-    def write(old: Array, new: Array) -> Array:
-        if old.dtype != jnp.bfloat16 or jax.default_backend() != "cpu":
-            return old.at[places].set(new, mode="drop")
-        # To scatter into a bfloat16 buffer, XLA's CPU code would convert all of it, and back.
-        matches = jnp.arange(len(old))[:, None] == places
-        return jnp.where(jnp.expand_dims(matches.any(1), range(1, old.ndim)), new[matches.argmax(1)], old)
-
-    return jax.tree.map(write, whole, rows)
+    return jax.tree.map(lambda old, new: with_rows(old, places, new), whole, rows)

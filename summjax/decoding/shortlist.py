@@ -1,28 +1,24 @@
 """`fast`: a model's projection onto the words that it often writes, and onto each example's own source.
 
 The other words keep their share of the softmax, estimated from a sample. Without that, every listed word
-would gain on copying. No example sees the words of another, so batch mates don't matter.
+would gain on copying. No example sees the words of another, so its batch doesn't matter.
 """
 
-import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int, PyTree
+from jaxtyping import Array, Float, Int
 
 from summjax.base.errors import InputError
 from summjax.decoding.candidates import SourceWords
-from summjax.kernels.int8 import Int8, int8_pays
-from summjax.kernels.layout import Rows
-from summjax.models import Model, Prediction
-from summjax.models.linear import Linear
+from summjax.kernels.linear import Linear
+from summjax.kernels.weights import fast_projection
+from summjax.models.interface import Prediction
 from summjax.text.vocabulary import CONTROL_TOKENS
 
 _WORDS_FOR_EACH_SAMPLED = 16
 _WORDS_FOR_EACH_KEPT = 8
-_NARROWEST_FOR_INT8 = 256
 
 
 class OwnColumns(NamedTuple):
@@ -59,12 +55,12 @@ class Shortlist(NamedTuple):
             Linear(kernels, biases[:, None], self.listed.dtype),
         )
 
-    def logits(self, own: OwnColumns, features: Float[Array, "B K D"]) -> Float[Array, "B K N"]:
-        parts = self.listed, self.sample.replace(bias=own.sample_biases), own.source
-        return jnp.concatenate([part(features) for part in parts], axis=-1)
+    def projections(self, own: OwnColumns) -> tuple[Linear, ...]:
+        """Their logits, side by side, stand for those of the vocabulary."""
+        return self.listed, self.sample.replace(bias=own.sample_biases), own.source
 
     def as_copies(self, prediction: Prediction) -> Prediction:
-        """From `logits` to those of the listed words. To the search, the source's others are copied."""
+        """Keeps the listed words' logits. To the search, the source's other words are copied."""
         listed, own = self.size, prediction.logits[..., -prediction.copy.shape[-1] :]
         if prediction.logits.shape[-1] != listed + len(self.sample_ranks) + prediction.copy.shape[-1]:
             raise InputError("decoding: fast needs a model whose step gets its logits from word_logits")
@@ -79,32 +75,18 @@ def translated(tokens: Array, table: Int[Array, " V"] | None) -> Array:
     return jnp.where(tokens < len(table), jnp.take(table, tokens, mode="clip"), tokens)
 
 
-def fast_weights(
-    model: Model, params: PyTree, size: int, order: Int[np.ndarray, " V"] | None = None
-) -> tuple[PyTree, Shortlist | None]:
-    """What a fast search reads, from `for_decoding`'s parameters. A `size` of 0 stands for all words.
-
-    An `order` is lowest for the commonest words. Without one, it is read from the weights.
-    """
-    size = size and max(size, CONTROL_TOKENS)
-    shortlist = _shortlist(model, params, size, order) if 0 < size < model.vocabulary_size else None
-    return model.for_fast_decoding(params), shortlist
-
-
-@functools.partial(jax.jit, static_argnums=(0, 2))
-def _shortlist(model: Model, params: PyTree, size: int, order: Array | None) -> Shortlist:
-    whole: Any = model.apply({"params": params}, method="projection")
-    kept = jnp.arange(model.vocabulary_size) < max(size // _WORDS_FOR_EACH_KEPT, CONTROL_TOKENS)
+def shortlist_of(whole: Linear, size: int, order: Array | None) -> Shortlist:
+    """An `order` is lowest for the commonest words. Without one, it is read from the `whole` projection."""
+    words = whole.kernel.shape[1]
+    kept = jnp.arange(words) < max(size // _WORDS_FOR_EACH_KEPT, CONTROL_TOKENS)
     ids = jnp.argsort(jnp.where(kept, -jnp.inf, _rarity(whole) if order is None else order))
-    rows, biases = whole.kernel.T[ids].astype(whole.dtype), whole.bias[ids]
+    rows, biases = whole.kernel.T[ids].astype(whole.dtype), jnp.asarray(whole.bias)[ids]
     # Each sampled word stands for a run of ranks. The runs grow as the words get rarer.
-    edges = np.geomspace(size, model.vocabulary_size, max(size // _WORDS_FOR_EACH_SAMPLED, 1) + 1)
+    edges = np.geomspace(size, words, max(size // _WORDS_FOR_EACH_SAMPLED, 1) + 1)
     edges = np.unique(edges.round().astype(np.int32))
     middles = (edges[:-1] + edges[1:]) // 2
     sample = Linear(rows[middles].T, None, whole.dtype), biases[middles] + np.log(np.diff(edges))
-    in_int8 = int8_pays(whole.dtype, many_rows=True) and rows.shape[1] >= _NARROWEST_FOR_INT8
-    kernel: Any = Int8.of(rows[:size]) if in_int8 else Rows(rows[:size])
-    listed = Linear(kernel, biases[:size], whole.dtype)
+    listed = Linear(fast_projection(rows[:size]), biases[:size], whole.dtype)
     return Shortlist(ids, jnp.argsort(ids), listed, *sample, jnp.asarray(middles), rows, biases)
 
 

@@ -16,6 +16,7 @@ from pydantic import PositiveInt
 
 from summjax.base.errors import InputError
 from summjax.base.settings import Settings
+from summjax.devices.target import compiling_for
 
 DATA_AXIS, MODEL_AXIS = AXES = ("data", "model")
 BY_EXAMPLE, REPLICATED = PartitionSpec(DATA_AXIS), PartitionSpec()
@@ -48,6 +49,10 @@ def _first(devices: int | None, host: int) -> list[Any]:
     if devices is not None and not 0 < devices <= len(present):
         raise InputError(f"devices must be from 1 to {len(present)}, not {devices}")
     return present[:devices]
+
+
+def is_cpu(mesh: Mesh) -> bool:
+    return mesh.devices.flat[0].platform == "cpu"
 
 
 def host_share(mesh: Mesh) -> tuple[int, int, int]:
@@ -116,7 +121,12 @@ def on_each_device(
     """Runs `function(shared, examples)` on each copy of the weights, with that copy's examples."""
     by_hand = {DATA_AXIS} if mesh.shape[MODEL_AXIS] > 1 else set(AXES)
     specs: Any = {"in_specs": (REPLICATED, BY_EXAMPLE), "out_specs": result}
-    return jax.shard_map(function, mesh=mesh, axis_names=by_hand, check_vma=False, **specs)
+
+    def for_these_devices(shared: Any, examples: Any) -> Any:
+        with compiling_for(mesh):
+            return function(shared, examples)
+
+    return jax.shard_map(for_these_devices, mesh=mesh, axis_names=by_hand, check_vma=False, **specs)
 
 
 # The rest is for use inside `on_each_device`.

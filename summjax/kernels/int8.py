@@ -1,18 +1,14 @@
-"""Products in 8-bit integers, for inference. Each row has its own scale, so batch mates don't matter."""
+"""Products in 8-bit integers, for inference on a CPU. Each row has its own scale, whatever its batch."""
 
-import functools
-from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
 from jax.typing import DTypeLike
-from jaxtyping import Array, Float, Int, PyTree
+from jaxtyping import Array, Float, Int
 
-from summjax.kernels.layout import KERNEL_ROWS, map_layers, row_products
-from summjax.kernels.products import laid_out, matmul
-
-INT8_KERNEL = "int8_kernel"
+from summjax.devices.target import target
+from summjax.kernels.products import laid_out, matmul, row_products
 
 _DIGIT, _LARGEST, _TINY = 7, 127, 1e-30
 _FIRST_JAX_WITH_VNNI = (0, 12)
@@ -58,23 +54,6 @@ def int8_pays(dtype: DTypeLike, *, many_rows: bool) -> bool:
     Few rows wait for memory, of which int8 reads less. For many, older JAX's kernels lose to bfloat16's.
     An accelerator loses more to the additional kernels than it gains.
     """
-    if jax.default_backend() != "cpu":
+    if not target().cpu:
         return False
     return not many_rows or dtype == jnp.float32 or jax.__version_info__ >= _FIRST_JAX_WITH_VNNI
-
-
-def with_int8_kernels(params: PyTree, wanted: Callable[[str, Array], bool]) -> PyTree:
-    """Parameters that `Dense` reads as before. `wanted` gets a layer's path and weights."""
-
-    def change(path: str, layer: dict) -> dict:
-        name = "kernel" if "kernel" in layer else KERNEL_ROWS
-        if wanted(path, layer[name]):
-            layer[INT8_KERNEL] = _as_rows(layer.pop(name), transpose=name == "kernel")._asdict()
-        return layer
-
-    return map_layers(change, params)
-
-
-@functools.partial(jax.jit, static_argnames="transpose")
-def _as_rows(weights: Array, transpose: bool) -> Int8:
-    return Int8.of(weights.mT if transpose else weights)

@@ -1,129 +1,91 @@
-"""What every model that writes words shares: the teacher-forced loss."""
+"""From a decoder's outputs to the probabilities of the target tokens, which may be generated or copied.
+
+The distribution over the extended vocabulary is never built: only the targets' entries are.
+"""
 
 import functools
-from collections.abc import Callable
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, NamedTuple, Self
 
-import flax.linen as nn
+import flax.struct
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, PyTree
-from pydantic import PositiveInt
+from jaxtyping import Array, Float, Int
 
-from summjax.data.batches import Batch
+from summjax.data.batches import Batch, ids_of
+from summjax.kernels.linear import Linear
+from summjax.kernels.real_tokens import sum_over_tokens
+from summjax.kernels.softmax import MASKED, FullSoftmax
 from summjax.models.interface import Totals
-from summjax.models.linear import Linear
-from summjax.models.reader import Reader, ReaderConfig
-from summjax.models.real_tokens import on_real_tokens
-from summjax.models.sampled_softmax import draw_words, gold_logits, sampled_scores
-from summjax.models.softmax import WordScores, word_scores
-from summjax.text.vocabulary import PAD, START
-
-SEARCH = "search"
-"""The collection of variables through which a search puts its own function in place of the projection."""
-_TIED_KERNEL = "tied_kernel"
+from summjax.text.vocabulary import PAD, START, UNKNOWN
 
 
-class Mixture(Protocol):
-    """A pytree whose leaves start with [B, T]."""
+class Copy(flax.struct.PyTreeNode):
+    """`P(w) = p_gen P_vocab(w) + (1 - p_gen) * the attention on w`: See et al. 2017, equation 9."""
 
-    def __call__(self, scores: WordScores) -> Array:
-        """The gold token's log-probability, from the generator's scores."""
-
-
-class NoCopying(NamedTuple):
-    def __call__(self, scores: WordScores) -> Array:
-        return scores.gold - scores.normalizer
+    gate: Float[Array, "B T"]  # The logit of p_gen; if `joint`, less the vocabulary's log-sum-exp.
+    log_attention: Float[Array, "B T S"]
+    joint: bool = flax.struct.field(pytree_node=False, default=False)
 
 
-_NO_COPYING = NoCopying()
+class Decoded(NamedTuple):
+    """What a decoder gives for each target token under teacher forcing."""
+
+    features: Float[Array, "B T D"]  # For the projection onto the vocabulary.
+    copy: Copy | None = None
+    penalties: tuple[tuple[str, float, Float[Array, "B T"]], ...] = ()  # With their names and weights.
 
 
-class GeneratorConfig(ReaderConfig):
-    sampled_softmax: PositiveInt | None = None
+class Targets(NamedTuple):
+    """All that the target tokens' probabilities depend on, but for the projection."""
 
-    adjustable: ClassVar = ReaderConfig.adjustable | {"sampled_softmax"}
+    softmax: Any  # Full or sampled.
+    copy: Copy | None  # With only the attention on each target.
+    only_copied: Array | None  # An OOV word that the source has. Any other is generated as UNKNOWN.
 
+    @classmethod
+    def of(cls, decoded: Decoded, batch: Batch, vocabulary_size: int) -> Self:
+        target, copy, oov = batch.target, decoded.copy, batch.target >= vocabulary_size
+        softmax = FullSoftmax(decoded.features, jnp.where(oov, UNKNOWN, target))
+        if copy is None:
+            return cls(softmax, None, None)
+        matches = (target[:, :, None] == ids_of(batch.source)[:, None]) & (target != PAD)[:, :, None]
+        on_target = jax.nn.logsumexp(jnp.where(matches, copy.log_attention, MASKED), axis=-1)
+        return cls(softmax, copy.replace(log_attention=on_target), oov & matches.any(-1))
 
-class Generator(Reader):
-    def projection(self) -> Linear:
-        """From features to the logits of all words."""
-        raise NotImplementedError
-
-    def word_logits(self, features: Float[Array, "B K D"]) -> Float[Array, "B K V"]:
-        """For `step`. With `fast`, the logits are only those of a shortlist."""
-        return (self.get_variable(SEARCH, "logits") or self.step_projection())(features)
-
-    def step_projection(self) -> Linear:
-        """`projection`, in a form that need not suit training."""
-        return self.projection()
-
-    def word_loss(
-        self,
-        projection: Linear,
-        features: Float[Array, "B T D"],
-        batch: Batch,
-        train: bool,
-        label_smoothing: float,
-        mixture: Mixture = _NO_COPYING,
-    ) -> tuple[Float[Array, ""], Totals]:
-        """What `__call__` returns, when the logits are `projection(features)`."""
-        real = batch.target != PAD
-        features, mixture, gold, weights = jax.tree.map(
-            lambda leaf: leaf.reshape(real.size, *leaf.shape[2:]),
-            (features, mixture, self.known(batch.target), token_weights(batch.target)),
-        )
-        samples = self.config.sampled_softmax
-        score: Callable[..., WordScores]
-        if train and samples and samples < self.vocabulary_size:
-            sampled, places = draw_words(self.make_rng("dropout"), projection, samples, gold)
-            score = functools.partial(sampled_scores, self.vocabulary_size)
-            rows = features, gold_logits(projection, features, gold)
-            operands = sampled, (rows, mixture), (places, weights)
-        else:
-            score, operands = word_scores, (projection, (features, mixture), (gold, weights))
-        objective, (loss, token_loss) = on_real_tokens(
-            functools.partial(_loss, score, label_smoothing), *operands, real.ravel()
-        )
-        source_tokens = (batch.source != PAD).sum()
-        return objective, Totals(real.any(1).sum(), source_tokens, real.sum(), token_loss, {"loss": loss})
+    def log_probs(self, projection: Linear) -> tuple[Array, Array]:
+        """Each target's log-probability; and for label smoothing, the mean of the vocabulary's."""
+        gold, mean, normalizer = self.softmax.scores(projection)
+        if self.copy is None or self.only_copied is None:
+            return gold - normalizer, mean - normalizer
+        gate = self.copy.gate + normalizer if self.copy.joint else self.copy.gate
+        generated = jnp.where(self.only_copied, MASKED, jax.nn.log_sigmoid(gate)) + gold - normalizer
+        return jnp.logaddexp(
+            generated, jax.nn.log_sigmoid(-gate) + self.copy.log_attention
+        ), mean - normalizer
 
 
-class TyingGenerator(Generator):
-    """Projects by the layer `words` or, with `tie_embeddings`, by `embedding` and `word_bias`."""
-
-    def projection(self) -> Linear:
-        if not self.config.tie_embeddings:
-            return self.words()
-        return Linear(self.get_variable("params", _TIED_KERNEL, self.embedding.T), self.word_bias, self.dtype)
-
-    @nn.nowrap
-    def for_decoding(self, params: PyTree) -> PyTree:
-        params = super().for_decoding(params)
-        if not self.config.tie_embeddings or _TIED_KERNEL in params:
-            return params
-        return params | {_TIED_KERNEL: params["embedding"].astype(self.dtype).T}
+def previous_tokens(target: Int[Array, "B T"], start: int = START) -> Int[Array, "B T"]:
+    return jnp.pad(target[:, :-1], ((0, 0), (1, 0)), constant_values=start)
 
 
-def previous_tokens(target: Int[Array, "B T"]) -> Int[Array, "B T"]:
-    return jnp.pad(target[:, :-1], ((0, 0), (1, 0)), constant_values=START)
+def likelihood_loss(
+    projection: Linear, targets: Targets, decoded: Decoded, batch: Batch, label_smoothing: float
+) -> tuple[Float[Array, ""], Totals]:
+    """The sum of each example's mean negative log-likelihood and penalties."""
+    real = batch.target != PAD
+    weights = real / jnp.maximum(real.sum(1, keepdims=True), 1)
+    of_tokens = functools.partial(_cross_entropy, label_smoothing)
+    loss, (unsmoothed, token_loss) = sum_over_tokens(of_tokens, projection, (targets, weights), real)
+    means = {"loss": unsmoothed}
+    if decoded.copy and not decoded.copy.joint:
+        means["p_gen"] = jnp.sum(weights * jax.nn.sigmoid(decoded.copy.gate))
+    for name, weight, penalty in decoded.penalties:
+        means[name] = jnp.sum(weights * penalty)
+        loss += weight * means[name]
+    return loss, Totals(real.any(1).sum(), (ids_of(batch.source) != PAD).sum(), real.sum(), token_loss, means)
 
 
-def token_weights(target: Int[Array, "B T"]) -> Float[Array, "B T"]:
-    """The weights of each example's mean over its real tokens."""
-    real = target != PAD
-    return real / jnp.maximum(real.sum(1, keepdims=True), 1)
-
-
-def _loss(
-    score: Callable[..., WordScores], smoothing: float, projection: PyTree, inputs: PyTree, labels: PyTree
-) -> tuple[Array, PyTree]:
-    (rows, mixture), (gold, weights) = inputs, labels
-    scores = score(projection, rows, gold)
-    losses = smoothed = -mixture(scores)
-    if smoothing:
-        smoothed = (1 - smoothing) * losses - smoothing * (scores.mean - scores.normalizer)
-    return jnp.sum(weights * smoothed), (
-        jnp.sum(weights * losses),
-        jnp.sum(jnp.where(weights > 0, losses, 0)),
-    )
+def _cross_entropy(smoothing: float, projection: Linear, tokens: tuple[Targets, Array]) -> tuple[Array, Any]:
+    (gold, mean), weights = tokens[0].log_probs(projection), tokens[1]
+    smoothed = (1 - smoothing) * gold + smoothing * mean if smoothing else gold
+    return -jnp.sum(weights * smoothed), (-jnp.sum(weights * gold), -jnp.sum(gold, where=weights > 0))

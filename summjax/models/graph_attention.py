@@ -38,7 +38,7 @@ class GraphAttention(nn.Module):
     dtype: DTypeLike
 
     @nn.compact
-    def __call__(self, nodes: Float[Array, "B S D"], edges: Edges) -> Float[Array, "B S H*F"]:
+    def __call__(self, nodes: Float[Array, "B S D"], edges: Edges) -> Float[Array, "B S O"]:
         init = nn.initializers
         project = Dense(
             (nodes.shape[-1], self.heads * self.size), self.dtype, init.lecun_normal(), None, name="W"

@@ -7,8 +7,9 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float
 
-from summjax.models.linear import Dense, Linear
-from summjax.models.recurrence import both_ways, sigmoid
+from summjax.kernels.linear import Linear
+from summjax.kernels.recurrence import both_ways, sigmoid
+from summjax.models.linear import Dense
 
 
 class GRUWeights(NamedTuple):
@@ -41,7 +42,7 @@ def gru_step(weights: GRUWeights, state: Float[Array, "... D"], inputs: Array) -
 
 def bidirectional_gru(
     weights: GRUWeights, inputs: Float[Array, "B S E"], real: Bool[Array, "B S"]
-) -> tuple[Float[Array, "B S 2D"], Float[Array, "B 2D"]]:
+) -> tuple[Float[Array, "B S D"], Float[Array, "B D"]]:
     """Returns the outputs and the final states."""
     zeros = jnp.zeros((2, len(inputs), weights.candidate.kernel.shape[-1]))
-    return both_ways(gru_step, weights, zeros, inputs, real, lambda state: state)
+    return both_ways(gru_step, weights, zeros, inputs, real)

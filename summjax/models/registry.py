@@ -9,7 +9,8 @@ import typing
 from jax.typing import DTypeLike
 
 from summjax.base.choices import Kernels
-from summjax.models.interface import Model, ModelConfig
+from summjax.models.config import ModelConfig
+from summjax.models.interface import Model
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ class _Registry(collections.UserDict):
 MODELS = _Registry(
     abs="papers.abs:Abs",
     pointer_generator="papers.pointer_generator:PointerGenerator",
-    transformer="transformer:Transformer",
+    transformer="papers.transformer:Transformer",
     fasum="papers.fasum:FASum",
     textsum="papers.textsum:Textsum",
     lopyrev="papers.lopyrev:Lopyrev",
@@ -36,7 +37,7 @@ MODELS = _Registry(
     summarunner="papers.summarunner:SummaRuNNer",
     sentence_ranker="papers.sentence_ranker:SentenceRanker",
     neusum="papers.neusum:NeuSum",
-    bert="bert:BertClassifier",
+    bert="papers.bert:BertClassifier",
 )
 
 

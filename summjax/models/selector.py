@@ -6,33 +6,33 @@ Axes: B examples, N sentences, W words of a sentence, K picks, D width.
 from typing import Annotated, ClassVar
 
 import flax.linen as nn
-import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, PyTree
+from jaxtyping import Array, Bool, Float, Int
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from summjax.base.choices import Redundancy
 from summjax.base.settings import Fraction
 from summjax.data.batches import Batch
 from summjax.data.sentence_examples import PICKS, SENTENCE_FEATURES, WORD_MARKS, Oracle, Sentences
-from summjax.models.dropout import dropout
+from summjax.models.config import ModelConfig
 from summjax.models.gru import GRU, bidirectional_gru
-from summjax.models.interface import Totals
-from summjax.models.reader import Reader, ReaderConfig
+from summjax.models.interface import Model, Totals
 from summjax.text.vocabulary import PAD
 
 
-class SelectorConfig(ReaderConfig):
+class SelectorConfig(ModelConfig):
     """The GRUs' sizes are for each direction."""
 
     task: ClassVar[str] = "select"
-    adjustable: ClassVar = ReaderConfig.adjustable | {
+    adjustable: ClassVar = ModelConfig.adjustable | {
+        "word_dropout",
         "sentence_dropout",
         "document_dropout",
         "word_cost",
         "redundancy",
     }
 
+    word_dropout: Fraction = 0.0
     max_sentences: Annotated[int, Field(ge=1, le=1024)] = 100
     max_words: Annotated[int, Field(ge=1, le=1024)] = 50
     embedding_size: PositiveInt = 100
@@ -46,7 +46,7 @@ class SelectorConfig(ReaderConfig):
     redundancy: Redundancy = "duplicates"
 
 
-class Selector(Reader):
+class Selector(Model):
     """A subclass gives `losses` and `scores`. Both get the outputs of the sentences' GRU."""
 
     config: SelectorConfig
@@ -94,30 +94,27 @@ class Selector(Reader):
         embedded = self._embed(source, examples).reshape(batch * height, width, -1)
         outputs, final = bidirectional_gru(self.words(), embedded, present)
         vectors = (masked_mean(outputs, present) if self.mean_pooling else final).reshape(batch, height, -1)
-        vectors = self._drop(vectors, config.sentence_dropout, examples)
+        vectors = self.drop(vectors, examples, config.sentence_dropout)
         if config.features:
             vectors = jnp.concatenate([vectors, source.features], axis=-1)
         real = source.words[..., 0] != PAD
         encoded, _ = bidirectional_gru(self.sentences(), vectors, real)
-        return self._drop(encoded, config.document_dropout, examples), real
+        return self.drop(encoded, examples, config.document_dropout), real
 
     @nn.nowrap
-    def initial_params(self, seed: int = 0) -> PyTree:
+    def example_batch(self) -> Batch:
         ids = jnp.ones((1, 1, 1), jnp.int32)
         source = Sentences(ids, ids, jnp.zeros((1, 1, SENTENCE_FEATURES)))
         oracle = Oracle(jnp.zeros((1, PICKS), jnp.int32), jnp.zeros((1, 1, PICKS, 2)))
-        return self.init(jax.random.key(seed, impl="rbg"), Batch(source, oracle, ids[0, 0]))["params"]
+        return Batch(source, oracle, ids[0, 0])
 
     def _embed(self, source: Sentences, examples: Array | None) -> Float[Array, "B N W D"]:
-        embedded = self.embed(self.embedding, source.words, examples)
+        embedded = self.drop(
+            self.embed(self.embedding, source.words, examples, self.config.word_dropout), examples
+        )
         if not self.config.features:
             return embedded
         return embedded + jnp.take(self.marks, source.marks.astype(jnp.int32), axis=0, mode="clip")
-
-    def _drop(self, values: Array, rate: float, examples: Array | None) -> Array:
-        if examples is None or not rate:
-            return values
-        return dropout(self.make_rng("dropout"), examples, rate, values)
 
 
 def masked_mean(values: Float[Array, "B N *D"], real: Bool[Array, "B N"]) -> Float[Array, "B *D"]:

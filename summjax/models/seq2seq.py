@@ -1,109 +1,103 @@
-"""The two ends of a recurrent encoder-decoder: one table of embeddings, and the way back to words."""
+"""A model that writes tokens: its interface, its embeddings, and the way back to words."""
 
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Any
 
-import flax.linen as nn
-import jax
 import jax.numpy as jnp
-from jaxtyping import Array, PyTree
-from pydantic import Field, PositiveInt, model_validator
+from jaxtyping import Array, Float, Int, PyTree
 
-from summjax.kernels.int8 import int8_pays, with_int8_kernels
-from summjax.kernels.layout import with_kernel_rows
-from summjax.models.generator import GeneratorConfig, TyingGenerator
+from summjax.data.batches import Batch
+from summjax.kernels.linear import Linear
+from summjax.kernels.sampled_softmax import sample_vocabulary
+from summjax.models.config import GeneratorConfig, Seq2SeqConfig
+from summjax.models.generator import Decoded, Targets, likelihood_loss
+from summjax.models.interface import Model, Prediction, Totals
 from summjax.models.linear import Dense
-
-LayerCount = Annotated[int, Field(ge=1, le=32)]
-
-_LARGE_KERNEL, _LARGE_FOR_INT8 = 2**20, 2**19
+from summjax.text.vocabulary import PAD
 
 
-class Initializers(NamedTuple):
-    embedding: Any
-    recurrent: Any
-    projection: Any
-    projection_bias: Any = nn.initializers.zeros
-    other: Any = nn.initializers.glorot_uniform()
+class Seq2Seq(Model):
+    """A subclass gives the next three methods. Its `setup` adds an embedding and an output."""
 
+    config: GeneratorConfig
+    step_projection: tuple[Linear, ...] = ()  # A search's stand-ins for `projection`, such as a shortlist.
 
-def uniform(limit: float) -> Any:
-    return lambda key, shape: jax.random.uniform(key, shape, minval=-limit, maxval=limit)
+    def encode(self, source: Any) -> tuple[PyTree, PyTree]:
+        """The memory that an example's beams share, [B, ...], and the first state, [B, 1, ...]."""
+        raise NotImplementedError
 
+    def step(self, memory: PyTree, state: PyTree, tokens: Int[Array, "B K"]) -> tuple[Prediction, PyTree]:
+        """Reads each beam's last token, and predicts its next."""
+        raise NotImplementedError
 
-class Seq2SeqConfig(GeneratorConfig):
-    embedding_size: PositiveInt
-    output_size: PositiveInt | None = None
-    tie_embeddings: bool = False
-    initialization: Literal["paper", "scaled"] = "paper"
+    def teacher_force(self, batch: Batch, examples: Int[Array, " B"] | None) -> Decoded:
+        raise NotImplementedError
 
-    @model_validator(mode="after")
-    def _check_tying(self) -> Self:
-        if self.tie_embeddings and self.output_size != self.embedding_size:
-            raise ValueError(f"tie_embeddings needs output_size {self.embedding_size}, the embedding_size")
-        return self
+    def log_probs(self, batch: Batch, train: bool = False) -> Float[Array, "B T"]:
+        """Each target token's, exactly, and 0 for padding. Any objective can be built on these."""
+        targets = Targets.of(
+            self.teacher_force(batch, batch.example if train else None), batch, self.vocabulary_size
+        )
+        return jnp.where(batch.target != PAD, targets.log_probs(self.projection())[0], 0)
 
-    def initializers(self) -> Initializers:
-        if self.initialization == "paper":
-            return self._papers_initializers()
-        init = nn.initializers
-        recurrent = init.variance_scaling(1.0, "fan_in", "uniform")
-        return Initializers(init.normal(self.embedding_size**-0.5), recurrent, init.glorot_uniform())
+    def __call__(
+        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
+    ) -> tuple[Array, Totals]:
+        features, *rest = self.teacher_force(batch, batch.example if train else None)
+        return self.word_loss(self.projection(), features, batch, train, label_smoothing, *rest)
 
-    def _papers_initializers(self) -> Initializers:
-        small = uniform(0.1)
-        return Initializers(small, small, small, other=small)
-
-
-class Seq2Seq(TyingGenerator):
-    """A subclass's `setup` starts with `add_embedding` and ends with `add_output`."""
+    def word_loss(
+        self,
+        projection: Linear,
+        features: Array,
+        batch: Batch,
+        train: bool,
+        label_smoothing: float,
+        *rest: Any,
+    ) -> tuple[Float[Array, ""], Totals]:
+        """Maximum likelihood, faster than from `log_probs`. `rest` is that of `Decoded`."""
+        decoded, samples = Decoded(features, *rest), self.config.sampled_softmax
+        targets = Targets.of(decoded, batch, self.vocabulary_size)
+        if train and samples and samples < self.vocabulary_size:
+            projection, softmax = sample_vocabulary(
+                self.make_rng("dropout"), samples, projection, targets.softmax
+            )
+            targets = targets._replace(softmax=softmax)
+        return likelihood_loss(projection, targets, decoded, batch, label_smoothing)
 
     def add_embedding(self) -> None:
-        shape = (self.vocabulary_size, self.config.embedding_size)
-        self.embedding = self.param("embedding", self.config.initializers().embedding, shape)
+        table = self.config.embedding()
+        self.embedding = self.param("embedding", table.initializer, (self.vocabulary_size, table.size))
 
-    def add_output(self, width: int) -> None:
-        config, init = self.config, self.config.initializers()
-        self.output = self.dense(width, config.output_size) if config.output_size else None
-        if config.tie_embeddings:
-            self.word_bias = self.param("word_bias", init.projection_bias, (self.vocabulary_size,))
-        else:
-            shape = (config.output_size or width, self.vocabulary_size)
-            self.words = Dense(shape, self.dtype, init.projection, init.projection_bias)
-
-    @nn.nowrap
-    def dense(self, *shape: int, **options: Any) -> Dense:
-        return Dense(shape, self.dtype, self.config.initializers().other, **options)
-
-    @nn.nowrap
-    def lstm_gates(self, inputs: int, size: int, bidirectional: bool = False) -> Dense:
-        shape = (2,) * bidirectional + (inputs + size, 4 * size)
-        return Dense(shape, self.dtype, self.config.initializers().recurrent)
-
-    @nn.nowrap
-    def lstm_stack(self, size: int, layers: int, bidirectional: bool = False) -> list[Dense]:
-        """The first layer reads embeddings."""
-        widths = [self.config.embedding_size] + [(1 + bidirectional) * size] * (layers - 1)
-        return [self.lstm_gates(width, size, bidirectional) for width in widths]
-
-    @nn.nowrap
-    def for_decoding(self, params: PyTree) -> PyTree:
-        return with_kernel_rows(
-            super().for_decoding(params),
-            lambda path, kernel: "decoder" in path and kernel.size >= _LARGE_KERNEL,
+    def add_projection(self, width: int, kernel_init: Any, bias_init: Any, bias_apart: bool = False) -> None:
+        tied, size = self.config.tie_embeddings, self.vocabulary_size
+        self.word_bias = self.param("word_bias", bias_init, (size,)) if tied or bias_apart else None
+        self.words = (
+            None if tied else Dense((width, size), self.dtype, kernel_init, None if bias_apart else bias_init)
         )
 
-    @nn.nowrap
-    def for_fast_decoding(self, params: PyTree) -> PyTree:
-        def wanted(path: str, kernel: Array) -> bool:
-            return ("decoder" in path or path in ("query", "output")) and kernel.size >= _LARGE_FOR_INT8
+    def add_output(self, width: int) -> None:
+        """The layer of `features`, if there is an `output_size`, and then the projection."""
+        assert isinstance(self.config, Seq2SeqConfig)
+        size, init = self.config.output_size, self.config.initializers()
+        self.output = Dense((width, size), self.dtype, init.other) if size else None
+        self.add_projection(size or width, init.projection, init.projection_bias)
 
-        return with_int8_kernels(params, wanted) if int8_pays(self.dtype, many_rows=True) else params
-
-    def read(self, ids: Array, examples: Array | None = None) -> Array:
-        scale = self.config.embedding_size**0.5 if self.config.initialization == "scaled" else 1.0
-        return self.embed(self.embedding, ids, examples, scale)
+    def read(self, ids: Array, examples: Array | None = None, table: Array | None = None) -> Array:
+        """The embeddings of `ids`, with word dropout and dropout."""
+        rows = self.embed(self.embedding if table is None else table, ids, examples, self.config.word_dropout)
+        return self.drop(self.config.embedding().scale * rows, examples)
 
     def features(self, hidden: Array, *others: Array, examples: Array | None = None) -> Array:
-        """What `projection` turns into logits."""
         joined = jnp.concatenate([self.drop(hidden, examples), *others], axis=-1)
         return self.drop(self.output()(joined), examples) if self.output else joined
+
+    def projection(self) -> Linear:
+        """From features to the logits of all words."""
+        words = self.words() if self.words else Linear(self.embedding.T, None, self.dtype)
+        return words if self.word_bias is None else words.replace(bias=self.word_bias)
+
+    def word_logits(self, features: Float[Array, "B K D"]) -> Float[Array, "B K V"]:
+        """For `step`. With `fast`, the logits are only those of a shortlist."""
+        return jnp.concatenate(
+            [part(features) for part in self.step_projection or [self.projection()]], axis=-1
+        )

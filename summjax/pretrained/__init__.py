@@ -5,7 +5,7 @@ Importing this package needs neither JAX nor the `pretrained` extra.
 
 from typing import TYPE_CHECKING
 
-from summjax.base.choices import Precision
+from summjax.base.choices import Kernels, Precision
 from summjax.data.files import PathLike
 from summjax.pretrained.hub import is_pretrained
 
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 __all__ = ["is_pretrained", "load_encoder"]
 
 
-def load_encoder(name: PathLike, *, precision: Precision = "auto") -> "PretrainedEncoder":
+def load_encoder(
+    name: PathLike, *, precision: Precision = "auto", kernels: Kernels = "auto"
+) -> "PretrainedEncoder":
     """From a hub id or a folder: BERT or RoBERTa, with its classifier if it has one, or a BART classifier.
 
     For a run or an export, there is `summjax.load_classifier`.
@@ -25,4 +27,4 @@ def load_encoder(name: PathLike, *, precision: Precision = "auto") -> "Pretraine
     from summjax.pretrained.encoder import PretrainedEncoder
 
     prepare_jax()
-    return PretrainedEncoder.read(name, compute_type(precision))
+    return PretrainedEncoder.read(name, compute_type(precision), kernels)

@@ -7,7 +7,7 @@ import numpy as np
 from jax.typing import DTypeLike
 from jaxtyping import PyTree
 
-from summjax.models.bart_classifier import BartClassifier, BartClassifierConfig
+from summjax.models.papers.bart_classifier import BartClassifier, BartClassifierConfig
 from summjax.pretrained.architectures import bart, labels_of, reading_config
 from summjax.pretrained.hub import CONFIG, ModelFiles
 from summjax.pretrained.weights import Weights, linear, read_params

@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
-from jax.typing import DTypeLike
+from jax.sharding import Mesh
 from jaxtyping import PyTree
 
 from summjax.base.search_config import SearchConfig
 from summjax.data.files import PathLike
-from summjax.models.transformer import Transformer, TransformerConfig
+from summjax.decoding.weights import for_decoding
+from summjax.models import Model, Transformer, TransformerConfig
 from summjax.pretrained import tokenizer
 from summjax.pretrained.architectures import GENERATORS, PROMPTED, architecture_of, reading_config
 from summjax.pretrained.codec import Codec, CodecConfig
@@ -25,7 +26,7 @@ class Checkpoint:
     decoding: SearchConfig
     codec: Codec
     params_to_train: Callable[[], PyTree]
-    params_for_decoding: Callable[[DTypeLike], PyTree]
+    params_for_decoding: Callable[[Model, Mesh], PyTree]
     identity: Callable[[], str]
     lacks_prefix: bool
 
@@ -55,20 +56,20 @@ def open_checkpoint(name: PathLike) -> Checkpoint:
         (start,) = codec.ours([settings.get("decoder_start_token_id", codec.config.pad)])
         config = TransformerConfig.parse(values | {"start_token": start}, origin)
 
-    def shapes(model: Transformer) -> PyTree:
+    def shapes(model: Model) -> PyTree:
         return jax.eval_shape(lambda: model.init(jax.random.key(0), method=_create)["params"])
 
     def to_train() -> PyTree:
         return read_params(shapes(Transformer(config, codec.vocabulary_size, jnp.float32)), origins, weights)
 
-    def for_decoding(dtype: DTypeLike) -> PyTree:
-        model = Transformer(config, codec.vocabulary_size, dtype)
-        return read_params(jax.eval_shape(model.for_decoding, shapes(model)), origins, weights)
+    def to_decode(model: Model, mesh: Mesh) -> PyTree:
+        layout = jax.eval_shape(lambda params: for_decoding(model, params, mesh), shapes(model))
+        return read_params(layout, origins, weights)
 
     lacks_prefix = files.config["model_type"] in PROMPTED and not codec.config.prefix.strip()
-    return Checkpoint(config, decoding, codec, to_train, for_decoding, files.identity, lacks_prefix)
+    return Checkpoint(config, decoding, codec, to_train, to_decode, files.identity, lacks_prefix)
 
 
 def _create(model: Transformer) -> PyTree:
     """All parameters, without the time that `initial_params` takes to trace a loss."""
-    return model.encoder(), model.decoder(), model.config.tie_embeddings or model.words()
+    return model.encoder(), model.decoder(), model.projection()

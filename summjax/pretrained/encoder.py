@@ -11,11 +11,14 @@ import numpy as np
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PyTree
 
+from summjax.base.choices import Kernels
 from summjax.base.errors import InputError
 from summjax.data.files import PathLike
+from summjax.devices.mesh import host_mesh, is_cpu
 from summjax.devices.runtime import fetched
-from summjax.models.bart_classifier import BartClassifier
-from summjax.models.bert import Bert
+from summjax.devices.target import compiling_for
+from summjax.models.papers.bart_classifier import BartClassifier
+from summjax.models.papers.bert import Bert
 from summjax.pretrained import tokenizer
 from summjax.pretrained.bart_classifier import is_bart_classifier, read_bart_classifier
 from summjax.pretrained.encoder_checkpoint import open_encoder, plain_codec
@@ -40,7 +43,7 @@ class PretrainedEncoder:
     """Whether any number of the labels may hold at once."""
 
     @classmethod
-    def read(cls, name: PathLike, dtype: DTypeLike) -> Self:
+    def read(cls, name: PathLike, dtype: DTypeLike, kernels: Kernels = "auto") -> Self:
         files = ModelFiles(name)
         model: Bert | BartClassifier
         if is_bart_classifier(files):
@@ -51,7 +54,12 @@ class PretrainedEncoder:
             codec, params = found.codec, found.read_params()
             model = Bert(found.model, codec.vocabulary_size, dtype)
         cutting = tokenizer.Tokenizer(codec.saved_tokenizer, model.config.max_positions)
-        return cls(model, params, cutting, files.config.get("problem_type") == "multi_label_classification")
+        return cls(
+            model.clone(kernels=kernels),
+            params,
+            cutting,
+            files.config.get("problem_type") == "multi_label_classification",
+        )
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -97,7 +105,7 @@ class PretrainedEncoder:
                 "this model has no classifier; its architecture must end in ForSequenceClassification"
             )
         _check(texts, batch_size)
-        rows = min(batch_size, _ROWS_ON_A_CPU) if jax.default_backend() == "cpu" else batch_size
+        rows = min(batch_size, _ROWS_ON_A_CPU) if is_cpu(host_mesh(1)) else batch_size
         encodings = self.tokenizer.encode(texts, framed=True)
         batches, ahead = itertools.tee(packed_batches(encodings, rows, self.model.config.max_positions))
         results = fetched(_packed_logits(self.model, self.params, batch) for batch in ahead)
@@ -117,9 +125,11 @@ def _check(texts: Sequence[Text], batch_size: int) -> None:
 
 @functools.partial(jax.jit, static_argnums=0)
 def _states(model: Bert, params: PyTree, *inputs: Array) -> Array:
-    return model.apply({"params": params}, *inputs)[0]
+    with compiling_for(host_mesh(1)):
+        return model.apply({"params": params}, *inputs)[0]
 
 
 @functools.partial(jax.jit, static_argnums=0)
 def _packed_logits(model: Bert | BartClassifier, params: PyTree, batch: Packed) -> PyTree:
-    return model.apply({"params": params}, *batch, method=model.packed_logits)
+    with compiling_for(host_mesh(1)):
+        return model.apply({"params": params}, *batch, method=model.packed_logits)

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import PyTree
 
 from summjax.data.files import PathLike
-from summjax.models.bert import Bert, BertConfig
+from summjax.models.papers.bert import Bert, BertConfig
 from summjax.pretrained import tokenizer
 from summjax.pretrained.architectures import ENCODERS, architecture_of, reading_config
 from summjax.pretrained.codec import PlainCodec, PlainCodecConfig

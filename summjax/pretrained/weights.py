@@ -14,7 +14,7 @@ import numpy as np
 from jaxtyping import PyTree
 
 from summjax.base.errors import InputError
-from summjax.kernels.layout import KERNEL_ROWS
+from summjax.kernels.weights import KERNEL_ROWS
 from summjax.pretrained.hub import CONFIG, INDEX, WHOLE, ModelFiles
 
 _OLD_ENDINGS = {"gamma": "weight", "beta": "bias"}

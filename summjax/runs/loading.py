@@ -46,14 +46,17 @@ def load(
     raise InputError(f"{model}: no such run or method; for a method, {suggestion(str(model), METHODS)}")
 
 
-def load_classifier(model: PathLike, *, precision: Precision | None = None) -> "PretrainedEncoder":
+def load_classifier(
+    model: PathLike, *, precision: Precision | None = None, kernels: Kernels | None = None
+) -> "PretrainedEncoder":
     """A BERT or RoBERTa model from a run, a checkpoint, an export, or a Hugging Face id or folder."""
     _check_choice("precision", precision, Precision)
+    _check_choice("kernels", kernels, Kernels)
     stored = find_stored(model)
     return (
-        stored.classifier(precision=precision)
+        stored.classifier(precision=precision, kernels=kernels)
         if stored
-        else load_encoder(model, precision=precision or "auto")
+        else load_encoder(model, precision=precision or "auto", kernels=kernels or "auto")
     )
 
 

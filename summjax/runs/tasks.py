@@ -56,11 +56,12 @@ class Generation(Task):
 
 class FineTuning(Task):
     def summarizer(self, run: Run, model: Model, params: PyTree, mesh: Mesh) -> Summarizer:
+        from summjax.models import Transformer
         from summjax.pretrained.codec import Codec
         from summjax.summarizers.neural import NeuralSummarizer
         from summjax.summarizers.pretrained import PretrainedTokenizer
 
-        assert isinstance(run.codec, Codec)
+        assert isinstance(run.codec, Codec) and isinstance(model, Transformer)
         limit, corpus = run.config.data.max_source_length, run.conventions
         tokenizer = PretrainedTokenizer(run.codec, model.config, limit, corpus.scripts)
         return NeuralSummarizer(model, params, tokenizer, run.config.decoding, mesh, corpus.several_sentences)
@@ -92,7 +93,7 @@ class Classification(Task):
 
     def window(self, config: Config) -> int:
         """How many tokens the classifier reads."""
-        from summjax.models.bert import BertConfig
+        from summjax.models.papers.bert import BertConfig
 
         assert isinstance(config.model, BertConfig)
         return min(config.data.max_source_length, config.model.max_positions)
@@ -100,17 +101,17 @@ class Classification(Task):
     def classifier(self, run: Run, model: Model, params: PyTree) -> PretrainedEncoder:
         import jax
 
-        from summjax.models.bert import Bert
+        from summjax.models.papers.bert import Bert, BertClassifier
         from summjax.pretrained.encoder import PretrainedEncoder
         from summjax.pretrained.tokenizer import Tokenizer
 
-        assert run.codec is not None
+        assert run.codec is not None and isinstance(model, BertClassifier)
         weights = dict(params["bert"])
         if claims := run.config.claims:
             log_odds, head = np.log(claims.threshold / (1 - claims.threshold)), weights["classifier"]
             shift = (log_odds * (np.array(model.config.labels) == "true")).astype(np.float32)
             weights["classifier"] = {**head, "bias": head["bias"] - shift}
-        bert = Bert(model.config, model.vocabulary_size, model.dtype)
+        bert = Bert(model.config, model.vocabulary_size, model.dtype, model.kernels)
         tokenizer = Tokenizer(run.codec.saved_tokenizer, self.window(run.config))
         return PretrainedEncoder(bert, jax.device_put(weights), tokenizer)
 

@@ -30,5 +30,7 @@ def load_pretrained(
     model = build_model(found.model, found.codec.vocabulary_size, dtype, kernels)
     window, unprompted = found.model.max_positions, str(name) if found.lacks_prefix else None
     tokenizer = PretrainedTokenizer(found.codec, found.model, window, needs_prefix=unprompted)
-    summarizer = NeuralSummarizer(model, found.params_for_decoding(dtype), tokenizer, found.decoding, mesh)
+    summarizer = NeuralSummarizer(
+        model, found.params_for_decoding(model, mesh), tokenizer, found.decoding, mesh
+    )
     return summarizer.identified_by(lambda: f"{found.identity()} {dtype.name}")

@@ -15,15 +15,16 @@ from jaxtyping import PyTree
 
 from summjax.base.search_config import SMALL_BATCH, WEIGHT_KEYS, SearchConfig
 from summjax.data.batches import Structured
-from summjax.decoding.beam import NO_RULES, Limits, WordRules
+from summjax.decoding.beam import NO_RULES, WordRules
 from summjax.decoding.hypotheses import Hypotheses
-from summjax.decoding.loops import refilling_search, search
-from summjax.decoding.shortlist import fast_weights
-from summjax.devices.mesh import BY_EXAMPLE, on_each_device, shard_examples
+from summjax.decoding.loops import continuous_search, search
+from summjax.decoding.stopping import Limits
+from summjax.decoding.weights import fast_weights
+from summjax.devices.mesh import BY_EXAMPLE, is_cpu, on_each_device, shard_examples
 from summjax.devices.process import keep_freed_memory
 from summjax.devices.programs import kept
 from summjax.devices.runtime import calls_in_flight
-from summjax.models import Model
+from summjax.models import Model, Seq2Seq
 from summjax.text.vocabulary import PAD
 
 T = TypeVar("T")
@@ -67,9 +68,10 @@ class BatchedSearch:
         word_order: np.ndarray | None = None,
     ) -> None:
         """For a `large_model`, padding costs more than compiling further shapes."""
+        assert isinstance(model, Seq2Seq)
         self.model, self.params, self.max_source_length = model, params, max_source_length
         self.mesh, self.large_model = mesh, large_model
-        make_fast = functools.partial(fast_weights, model, params, order=word_order)
+        make_fast = functools.partial(fast_weights, model, params, order=word_order, mesh=mesh)
         self._fast_weights = functools.lru_cache(1)(make_fast)
 
     def __call__(
@@ -139,7 +141,7 @@ class BatchedSearch:
 
     def _plan(self, size: int, batches: int, fewest_to_halve: int) -> _Plan:
         # A step's small products leave a CPU's cores idle much of the time, but two halves fill the gaps.
-        halves = jax.default_backend() == "cpu" and self.mesh.size == 1
+        halves = self.mesh.size == 1 and is_cpu(self.mesh)
         threads = 2 if halves and size >= fewest_to_halve else 1
         size = -(-size // threads)
         return _Plan(size * self.mesh.size, batches, threads, size if batches > 1 else None)
@@ -213,7 +215,7 @@ def _power_of_two(length: int) -> int:
 
 
 @functools.lru_cache(maxsize=64)
-def sharded_search(model: Model, config: SearchConfig, mesh: Mesh, copying: bool, slots: int | None) -> Any:
+def sharded_search(model: Seq2Seq, config: SearchConfig, mesh: Mesh, copying: bool, slots: int | None) -> Any:
     """Each device runs a loop of its own: over its batch or, given `slots`, over its queue."""
 
     def on_device(shared: PyTree, examples: PyTree) -> Hypotheses:
@@ -221,7 +223,7 @@ def sharded_search(model: Model, config: SearchConfig, mesh: Mesh, copying: bool
         copy_only = None if rules.copy_only is None else jnp.where(restricted[:, None], rules.copy_only, PAD)
         rules = rules._replace(copy_only=copy_only, copying=copying, min_lengths=min_lengths)
         arguments = model, params, source, config, rules
-        return search(*arguments) if slots is None else refilling_search(*arguments, slots)
+        return search(*arguments) if slots is None else continuous_search(*arguments, slots)
 
     program = jax.jit(on_each_device(on_device, mesh, BY_EXAMPLE))
     keeps = slots is None and mesh.size == 1 and type(model).__module__.startswith("summjax.")

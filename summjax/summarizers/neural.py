@@ -16,6 +16,7 @@ from summjax.base.errors import InputError
 from summjax.base.search_config import FEATURES, SearchConfig
 from summjax.base.summarizer import Summarizer, Summary
 from summjax.decoding.hypotheses import Hypotheses
+from summjax.decoding.weights import for_decoding
 from summjax.devices.mesh import replicate
 from summjax.models import Model
 from summjax.summarizers.batching import BatchedSearch, Row
@@ -62,7 +63,7 @@ class NeuralSummarizer(Summarizer):
     ) -> None:
         """`in_parts` is the default of the option that reads a long source whole, and doesn't cut it."""
         self.model, self.tokenizer, self.defaults, self.mesh = model, tokenizer, defaults, mesh
-        self.params = replicate(model.for_decoding(params), mesh)
+        self.params = replicate(for_decoding(model, params, mesh), mesh)
         self.own_options = tokenizer.options | {"language", "safeguards"}
         self._switches = {"safeguards": True, "in_parts": in_parts}
         self._search = BatchedSearch(

@@ -11,6 +11,7 @@ from jaxtyping import PyTree
 
 from summjax.data.batches import FILLER
 from summjax.data.sentence_examples import FlatDocuments, Padder, Sentences
+from summjax.decoding.weights import for_decoding
 from summjax.devices.mesh import BY_EXAMPLE, on_each_device, replicate, shard_examples
 from summjax.devices.runtime import fetched
 from summjax.extractive.document import Document
@@ -29,7 +30,7 @@ class NeuralExtractor(TrainedExtractor):
     ) -> None:
         super().__init__(model.config.redundancy)
         self.model, self.vocabulary, self.mesh = model, vocabulary, mesh
-        self.params = replicate(model.for_decoding(params), mesh)
+        self.params = replicate(for_decoding(model, params, mesh), mesh)
         self._batch_size, self._rows = batch_size, 1
         self.window = _BATCHES_AT_A_TIME * batch_size * mesh.size
 

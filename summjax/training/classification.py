@@ -12,7 +12,7 @@ from summjax.data.batches import evenly_spaced
 from summjax.data.corpus import Corpus
 from summjax.data.labelled_examples import LabelledExamples, LabelledTexts
 from summjax.facts.claim_corpus import claim_corpus
-from summjax.models.bert import BertConfig
+from summjax.models.papers.bert import BertConfig
 from summjax.pretrained.encoder_checkpoint import open_encoder
 from summjax.pretrained.tokenizer import Tokenizer
 from summjax.runs.config import Config

@@ -23,8 +23,11 @@ from summjax.devices.mesh import (
     sum_over_copies,
 )
 from summjax.devices.runtime import fetched
+from summjax.devices.target import compiling_for, using_kernels
+from summjax.kernels.clipping import clipped_mean
 from summjax.models import Model, Totals
 from summjax.runs.config import OptimizerConfig
+from summjax.training.objectives import Objective
 from summjax.training.optimizers import learning_rate_schedule, update_direction
 
 _LARGEST_EXPONENT = 700
@@ -65,24 +68,19 @@ def with_params(change: Callable[..., PyTree], mesh: Mesh) -> Callable[..., Trai
 
 @functools.lru_cache(maxsize=8)
 def training_step(
-    model: Model,
-    optimizer: OptimizerConfig,
-    mesh: Mesh,
-    *,
-    seed: int,
-    accumulate: int,
-    label_smoothing: float,
+    model: Model, objective: Objective, optimizer: OptimizerConfig, mesh: Mesh, *, seed: int, accumulate: int
 ) -> jax.stages.Wrapped:
     """Returns `update(state, batch, step, schedule_step, rate_factor)`, which consumes `state`."""
 
     def gradients_on_device(shared: PyTree, batch: Batch) -> tuple[PyTree, Totals]:
         params, key = shared
 
-        def objective(params: PyTree, part: Batch) -> Any:
-            options: Any = {"train": True, "label_smoothing": label_smoothing, "rngs": {"dropout": key}}
-            return model.apply({"params": _in_use(params, model)}, by_example(part), **options)
+        def loss(params: PyTree, part: Batch) -> Any:
+            with using_kernels(model.kernels):
+                bound = model.bind({"params": _in_use(params, model)}, rngs={"dropout": key})
+                return objective(bound, by_example(part))
 
-        gradients = functools.partial(jax.grad(objective, has_aux=True), params)
+        gradients = functools.partial(jax.grad(loss, has_aux=True), params)
         sums, totals = _sum_over_parts(gradients, batch, accumulate)
         return sum_over_copies((scattered(sums), totals))
 
@@ -91,12 +89,8 @@ def training_step(
     ) -> tuple[TrainState, StepReport]:
         key = jax.random.fold_in(jax.random.key(seed), step)  # The same dropout after a restart.
         sums, totals = on_each_device(gradients_on_device, mesh, REPLICATED)((state.params, key), batch)
-        squares = sum(
-            jnp.tensordot(leaf, leaf, leaf.ndim, precision="highest") for leaf in jax.tree.leaves(sums)
-        )
-        norm = jnp.sqrt(squares) / totals.examples
-        clipping = jnp.minimum(1, optimizer.clip_norm / norm) if optimizer.clip_norm else 1
-        gradients = optax.tree.scale(clipping / totals.examples, sums)
+        with compiling_for(mesh), using_kernels(model.kernels):
+            gradients, norm = clipped_mean(sums, totals.examples, optimizer.clip_norm)
         direction, optimizer_state = update_direction(optimizer).update(
             gradients, state.optimizer, state.params, value=totals.per_example["loss"] / totals.examples
         )

@@ -14,6 +14,7 @@ from summjax.pretrained.codec import PlainCodec
 from summjax.runs.config import Config
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary
+from summjax.training.objectives import Objective, Supervised
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,5 +34,10 @@ class TrainingData:
     """The config's model, where the data completes it."""
 
 
+def _supervised(config: Config) -> Objective:
+    return Supervised(config.training.label_smoothing)
+
+
 class TrainingTask(NamedTuple):
     prepare: Callable[[Corpus, Config], TrainingData]
+    objective: Callable[[Config], Objective] = _supervised

@@ -16,6 +16,7 @@ from summjax.devices.process import keep_freed_memory, release_freed_memory
 from summjax.models import Model
 from summjax.runs.config import Config
 from summjax.training.step import StepReport, TrainState, training_step
+from summjax.training.tasks import TASKS
 
 _STEPS_LOOKED_AHEAD = 200
 _COMPILERS = max((os.cpu_count() or 1) // 4, 1)  # Each uses several cores, and its own memory.
@@ -29,14 +30,9 @@ def training_batches(config: Config, examples: Examples, mesh: Mesh) -> Batches:
 
 class Updater:
     def __init__(self, model: Model, config: Config, mesh: Mesh) -> None:
-        options = config.training
+        options, objective = config.training, TASKS[config.task].objective(config)
         self._step = training_step(
-            model,
-            config.optimizer,
-            mesh,
-            seed=options.seed,
-            accumulate=options.accumulate,
-            label_smoothing=options.label_smoothing,
+            model, objective, config.optimizer, mesh, seed=options.seed, accumulate=options.accumulate
         )
         self._mesh = mesh
         self._programs: dict[tuple[Any, ...], Any] = {}

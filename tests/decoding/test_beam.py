@@ -7,15 +7,15 @@ import pytest
 from jax.sharding import PartitionSpec
 
 from summjax.decoding import SearchConfig, WordRules, beam_search, search
-from summjax.decoding.ranking import best_entries
+from summjax.decoding.recombination import best_entries
 from summjax.devices.mesh import device_mesh
 from summjax.models import Prediction
 from summjax.text.vocabulary import STOP
 from tests.decoding.reference import every_summary, features, final_score, slow_beam_search
-from tests.helpers import assert_trees_close, random_batch, tiny_model
+from tests.helpers import assert_trees_close, for_this_machine, random_batch, tiny_model
 from tests.models.reference import EXTRA_IDS, Reference
 
-compiled_search = jax.jit(search, static_argnums=(0, 3))
+compiled_search = jax.jit(for_this_machine(search), static_argnums=(0, 3))
 
 
 class TableModel:
@@ -33,6 +33,7 @@ class TableModel:
         row = (state * 31 + token) % len(self.p_gen)
         return row, row
 
+    @for_this_machine
     def search(self, source, config, rules=None):
         def step(state, tokens):
             row, state = self.advance(state, tokens)

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from summjax.decoding import SearchConfig, WordRules, beam_search, loops, search
-from summjax.decoding.beam import Limits
-from summjax.decoding.loops import refilling_search
-from summjax.models import Model, Prediction
+from summjax.decoding.loops import continuous_search
+from summjax.decoding.stopping import Limits
+from summjax.models import Prediction, Seq2Seq
+from summjax.models.config import GeneratorConfig
 from summjax.text.vocabulary import STOP
 from tests.decoding.test_beam import compiled_search, outputs
-from tests.helpers import assert_trees_close, random_batch, tiny_model
+from tests.helpers import assert_trees_close, for_this_machine, random_batch, tiny_model
 from tests.models.tiny import tiny
 
 
@@ -32,6 +33,7 @@ def stopping(model, params, bias):
         ("transformer", None, {"beam_rules": "transformers", "first_token": 5, "early_stopping": False}),
     ],
 )
+@for_this_machine
 def test_refilled_slots_with_limits_as_arguments_give_the_results_of_one_batch(name, variant, options):
     model, params = stopping(*tiny(name, variant), bias=1.5)
     config = SearchConfig(
@@ -43,7 +45,7 @@ def test_refilled_slots_with_limits_as_arguments_give_the_results_of_one_batch(n
     roomy, rules = config.with_options(min_length=0, max_length=9), WordRules(limits=Limits.of(config))
     rules = rules._replace(min_lengths=jnp.minimum(5, np.pad((source > 0).sum(1), (0, 2))))
     refilled = jax.jit(
-        lambda queue, limits: refilling_search(model, params, queue, roomy, rules._replace(limits=limits), 6)
+        lambda queue, limits: continuous_search(model, params, queue, roomy, rules._replace(limits=limits), 6)
     )
     assert_same_results(refilled(np.pad(source, ((0, 2), (0, 0))), rules.limits), expected)
 
@@ -51,7 +53,7 @@ def test_refilled_slots_with_limits_as_arguments_give_the_results_of_one_batch(n
 def test_a_slow_example_holds_up_only_its_own_slot():
     steps = []
 
-    class Counting(Model):
+    class Counting(Seq2Seq):
         """Stops after as many tokens as the source has."""
 
         def encode(self, source):
@@ -64,7 +66,9 @@ def test_a_slow_example_holds_up_only_its_own_slot():
 
     lengths = np.array([20, 1, 1, 1] * 4)
     source, config = 4 * (np.arange(20) < lengths[:, None]), SearchConfig(beam_size=1, max_length=30)
-    found = refilling_search(Counting(None, 6), {}, jnp.asarray(source), config, WordRules(), 4)
+    found = continuous_search(
+        Counting(GeneratorConfig(name="counting"), 6), {}, jnp.asarray(source), config, WordRules(), 4
+    )
     jax.effects_barrier()
     np.testing.assert_array_equal(found.lengths[:, 0], lengths)
     assert len(steps) < 2 * 21  # Four batches would take 21 steps each.
@@ -83,6 +87,7 @@ def test_a_users_step_function_always_gets_all_beams():
     np.testing.assert_array_equal(found.trail.tokens, 5)
 
 
+@for_this_machine
 def test_a_first_step_with_one_beam_changes_nothing(monkeypatch):
     model, params = stopping(*tiny_model(), bias=3)
     config = SearchConfig(beam_size=16, n_best=16, max_length=3, recombine=True, unigram_weight=0.3)

@@ -6,18 +6,21 @@ import pytest
 import scipy.special
 
 from summjax.base.errors import InputError
-from summjax.decoding import SearchConfig, WordRules, search, shortlist
-from summjax.decoding.loops import refilling_search
-from summjax.decoding.shortlist import fast_weights
-from summjax.models import PointerGenerator, build_model, seq2seq
+from summjax.decoding import SearchConfig, WordRules, search
+from summjax.decoding.loops import continuous_search
+from summjax.decoding.weights import _shortlist, fast_weights
+from summjax.devices.target import compiling_for
+from summjax.kernels import weights
+from summjax.models import PointerGenerator, build_model
 from summjax.text.vocabulary import STOP
 from tests.decoding.reference import slow_beam_search
 from tests.decoding.test_beam import assert_same, compiled_search
-from tests.helpers import random_batch, tiny_model
+from tests.helpers import for_this_machine, random_batch, tiny_model
 from tests.models.reference import Reference
 from tests.models.tiny import GENERATING, batch_for, tiny
 
 
+@for_this_machine
 def test_equals_the_slow_search_over_likely_words_and_each_rows_own():
     """The unlisted words have equal weights here, so that the sample gives their share exactly."""
     words, (model, params) = 40, tiny_model(40)
@@ -79,11 +82,12 @@ def test_the_words_that_training_asked_for_are_listed_although_their_ids_are_lat
 
 
 @pytest.mark.parametrize("name", GENERATING)
+@for_this_machine
 def test_every_model_can_refill_its_slots_and_none_projects_onto_all_words(name):
     model = build_model(tiny(name)[0].config, 997, np.dtype("float32"))
     source = batch_for(model).source
     config, params = SearchConfig(beam_size=3, fast=True, shortlist=64), jax.eval_shape(model.initial_params)
-    refilling = functools.partial(refilling_search, model, config=config, rules=WordRules(), slots=4)
+    refilling = functools.partial(continuous_search, model, config=config, rules=WordRules(), slots=4)
     program = str(jax.make_jaxpr(refilling)(params, source))
     assert ",3,64]" in program
     assert ",3,997]" not in program
@@ -105,8 +109,9 @@ def test_products_in_int8_change_the_scores_a_little(monkeypatch):
     (model, params), source = tiny_model(40), random_batch(8, 5, 1, 40).source
     config = SearchConfig(min_length=2, max_length=2, fast=True, shortlist=20)
     expected = compiled_search(model, params, source, config).scores
-    monkeypatch.setattr(seq2seq, "_LARGE_FOR_INT8", 1)
-    monkeypatch.setattr(shortlist, "_NARROWEST_FOR_INT8", 1)
-    monkeypatch.setattr(shortlist, "_shortlist", shortlist._shortlist.__wrapped__)
-    scores = jax.jit(lambda: search(model, jax.device_put(params), source, config).scores)()
+    monkeypatch.setattr(weights, "_LARGE_FOR_INT8", 1)
+    monkeypatch.setattr(weights, "_NARROWEST_PROJECTION_FOR_INT8", 1)
+    monkeypatch.setattr("summjax.decoding.weights._shortlist", _shortlist.__wrapped__)
+    with compiling_for("cpu"):
+        scores = jax.jit(lambda: search(model, jax.device_put(params), source, config).scores)()
     assert 1e-5 < np.abs(scores - expected).max() < 0.05

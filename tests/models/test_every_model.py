@@ -9,8 +9,11 @@ import pytest
 import yaml
 
 import summjax
+from summjax.decoding.decoder import Decoder
+from summjax.models.generator import previous_tokens
+from summjax.models.state import widen
 from summjax.text.vocabulary import UNKNOWN
-from tests.helpers import WORDS, assert_trees_close, write_pairs
+from tests.helpers import WORDS, assert_trees_close, for_this_machine, write_pairs
 from tests.models.tiny import BATCH, CASES, GENERATING, TINY, batch_for, predictions, tiny
 
 ANIMALS, PLACES = ("cat", "dog", "fox", "owl"), ("barn", "lake")
@@ -65,6 +68,39 @@ def test_padding_empty_rows_and_the_order_of_rows_change_nothing(name, variant):
         unpadded = wide[::-1][:rows, :length][real]
         assert_trees_close(unpadded[:, : plain.shape[-1]], plain[real])
         assert not unpadded[:, plain.shape[-1] :].any()
+
+
+@pytest.mark.parametrize("name", GENERATING)
+@for_this_machine
+def test_log_probs_and_a_step_after_prefilling_equal_stepping(name):
+    model, params = tiny(name)
+    batch, rows = batch_for(model), np.arange(len(BATCH.target))
+    tokens, last = np.asarray(previous_tokens(BATCH.target)), (BATCH.target > 0).sum(1) - 1
+    prefix = tokens * (np.arange(tokens.shape[1]) < last[:, None])  # Ragged, and sometimes empty.
+
+    @jax.jit
+    def outcomes(params):
+        decoder = Decoder(model, params)
+        memory, state = decoder.encode(batch.source)
+        state = widen(state, 2, tokens.shape[1])
+        for part in np.split(prefix, [2], axis=1):
+            state = decoder.prefill(memory, state, part)
+        prediction, _ = decoder.step(memory, state, tokens[rows, last, None].repeat(2, 1))
+        return prediction, model.apply({"params": params}, batch, method="log_probs")
+
+    (prediction, log_probs), (totals, distributions, attention) = (
+        outcomes(params),
+        predictions(model, params, batch),
+    )
+    np.testing.assert_allclose(-log_probs.sum(), totals.token_loss, rtol=1e-5)
+    known = (BATCH.target > 0) & (BATCH.target < WORDS)
+    stepped = np.take_along_axis(np.asarray(distributions), BATCH.target[..., None], -1)[..., 0]
+    np.testing.assert_allclose(np.exp(log_probs)[known], stepped[known], atol=1e-5)
+    not_copied = ~(np.arange(WORDS) == BATCH.source[..., None]).any(1)
+    for beam in range(2):
+        generated = np.exp(prediction.logits + prediction.log_scale[..., None])[:, beam]
+        assert_trees_close(generated * not_copied, distributions[rows, last, :WORDS] * not_copied)
+        assert_trees_close(prediction.attention[:, beam], attention[rows, last])
 
 
 @pytest.mark.parametrize("name", GENERATING)

@@ -12,7 +12,7 @@ from summjax.devices.mesh import host_mesh
 from summjax.knowledge.extraction import mentions
 from summjax.models import FASum, FASumConfig
 from summjax.models.graph_attention import Edges, GraphAttention
-from summjax.models.positions import sinusoids
+from summjax.models.transformer.positions import sinusoids
 from summjax.runs.config import load_config
 from summjax.summarizers.neural import NeuralSummarizer
 from summjax.summarizers.words import WordTokenizer

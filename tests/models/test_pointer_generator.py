@@ -11,7 +11,7 @@ from summjax.devices.mesh import device_mesh
 from summjax.models import build_model
 from summjax.runs.config import load_config
 from summjax.text.vocabulary import STOP
-from tests.helpers import TWO_DEVICES, assert_trees_close, random_batch, tiny_model
+from tests.helpers import TWO_DEVICES, assert_trees_close, for_this_machine, random_batch, tiny_model
 from tests.models.reference import Reference
 
 VARIANTS = {
@@ -23,6 +23,7 @@ VARIANTS = {
 
 
 @functools.partial(jax.jit, static_argnums=(0, 3))
+@for_this_machine
 def loss_and_gradients(model, params, batch, smoothing=0.0):
     return jax.value_and_grad(
         lambda params: model.apply({"params": params}, batch, label_smoothing=smoothing)[0]

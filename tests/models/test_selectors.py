@@ -10,6 +10,7 @@ from summjax.data.batches import Batch
 from summjax.data.sentence_examples import NO_PICK, PICKS, SENTENCE_FEATURES, WORD_MARKS, Oracle, Sentences
 from summjax.models import MODELS, build_model
 from summjax.runs.config import load_config
+from tests.helpers import for_this_machine
 from tests.models.selector_reference import loss_and_scores
 
 NAMES = [name for name, (config, _) in MODELS.items() if config.task == "select"]
@@ -59,6 +60,7 @@ def padded(rows, height, width):
 
 
 @functools.partial(jax.jit, static_argnums=0)
+@for_this_machine
 def outputs(model, params, batch):
     return model.apply({"params": params}, batch), model.apply(
         {"params": params}, batch.source, method="rank"

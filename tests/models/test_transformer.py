@@ -5,16 +5,22 @@ import pytest
 
 from summjax.base.errors import InputError
 from summjax.data.batches import Batch
-from summjax.devices.mesh import BY_EXAMPLE, device_mesh, on_each_device
-from summjax.kernels.int8 import Int8
-from summjax.models import Transformer, TransformerConfig, cache, multihead, transformer
-from summjax.models.beams import follow, widen
-from summjax.models.linear import Linear
-from summjax.models.multihead import KeysValues, Sight, attend_for_inference, attend_fused, read
-from summjax.models.positions import sinusoids
-from tests.helpers import needs_eight_devices
+from summjax.decoding.decoder import Decoder
+from summjax.decoding.weights import fast_weights, for_decoding
+from summjax.devices.target import compiling_for
+from summjax.kernels import kv_slots, weights
+from summjax.models import Transformer, TransformerConfig
+from summjax.models.state import follow, widen
+from summjax.models.transformer.positions import sinusoids
 
 WORDS = 12
+
+
+@pytest.fixture(autouse=True)
+def with_a_cpus_kernels():
+    """They are the most involved, and run anywhere."""
+    with compiling_for("cpu"):
+        yield
 
 
 def tiny(**options):
@@ -28,8 +34,8 @@ def tiny(**options):
 
 @pytest.mark.parametrize("beams", [3, 4])
 def test_beams_that_change_parents_read_their_own_history(beams, monkeypatch):
-    monkeypatch.setattr(cache, "_FEWEST_TO_DIVIDE", 0)
-    monkeypatch.setattr(cache, "_PART_STEP", 4)
+    monkeypatch.setattr(kv_slots, "_FEWEST_TO_DIVIDE", 0)
+    monkeypatch.setattr(kv_slots, "_PART_STEP", 4)
     model, variables = tiny(decoder_layers=2, positions="relative")
     random, examples, steps = np.random.default_rng(1), 2, 14
     source = np.array([[4, 5, 6, 7], [8, 9, 0, 0]])
@@ -52,7 +58,7 @@ def test_beams_that_change_parents_read_their_own_history(beams, monkeypatch):
     np.testing.assert_allclose(logits.reshape(-1, WORDS), expected[:, -1], atol=1e-5)
     assert state.lengths.tolist() == [steps, steps]
     assert state.visible.any(1).sum(1)[0] > (beams - 1) * steps > state.visible.any(1).sum(1)[1]
-    assert len(state.layers[0].parts) == (beams - 1 if jax.default_backend() == "cpu" else 1)
+    assert len(state.layers[0].parts) == beams - 1
 
 
 def test_long_sources_are_encoded_in_groups_with_the_same_result():
@@ -68,75 +74,6 @@ def test_long_sources_are_encoded_in_groups_with_the_same_result():
     grouped, whole = jax.jit(lambda variables: model.apply(variables, method=both))(variables)
     np.testing.assert_allclose(grouped[source > 0], whole[source > 0], atol=1e-5)
     assert np.isfinite(grouped).all()
-
-
-def test_the_accelerators_attention_and_the_cpus_equal_the_formula():
-    random = np.random.default_rng(0)
-    queries, keys, values = random.normal(size=(3, 2, 5, 3, 4)).astype("f4")
-    bias, visible = random.normal(size=(1, 3, 5, 5)).astype("f4"), np.arange(5) < np.array([[[5]], [[2]]])
-    weights = np.exp(np.einsum("bthd,bshd->bhts", queries, keys) + bias) * visible[:, None]
-    expected = np.einsum("bhts,bshd->bthd", weights / weights.sum(-1, keepdims=True), values)
-    fused = jax.jit(lambda: attend_fused(queries, keys, values, Sight(visible[:, 0]), bias, jnp.float32))()
-    np.testing.assert_allclose(fused, expected, atol=1e-5)
-    np.testing.assert_allclose(
-        jax.jit(read)(queries, KeysValues.of(keys, values), visible, bias)[0], expected, atol=1e-5
-    )
-
-
-@pytest.mark.parametrize(("dtype", "tolerance"), [(jnp.float32, 1e-5), (jnp.bfloat16, 0.02)])
-@pytest.mark.parametrize("length", [384, 390])
-def test_attention_over_a_long_source_equals_the_formula(length, dtype, tolerance):
-    """A CPU takes its heads one at a time to encode, and its values in blocks in a step."""
-    random = np.random.default_rng(0)
-    queries, keys, values = random.normal(0, 0.7, (3, 2, length, 3, 8)).astype("f4")
-    bias, real = random.normal(size=(1, 3, length, length)).astype("f4"), np.arange(length) < [[length], [9]]
-    weights = np.exp(np.einsum("bthd,bshd->bhts", queries, keys) + bias) * real[:, None, None]
-    expected = np.einsum("bhts,bshd->bthd", weights / weights.sum(-1, keepdims=True), values)
-    whole = jax.jit(lambda *inputs: attend_for_inference(*inputs, Sight(real), bias, dtype))
-    np.testing.assert_allclose(whole(queries, keys, values), expected, atol=tolerance)
-    stored = KeysValues.of(keys, values).stored_as(dtype)
-    step = read(queries[:, :4], stored, real[:, None], bias[:, :, :4])[0]
-    np.testing.assert_allclose(step, expected[:, :4], atol=tolerance)
-
-
-@pytest.mark.parametrize("causal", [False, True])
-def test_fused_attention_in_bfloat16_has_the_plain_ones_values_and_gradients(causal):
-    """On a GPU this is cuDNN: with an odd length, padding and a row of filler."""
-    inputs = list(np.random.default_rng(0).normal(0, 0.5, (4, 3, 7, 2, 16)).astype("f4"))
-    real = np.arange(7) < np.array([[7], [3], [0]])
-    sight, cotangent = Sight(causal=True) if causal else Sight(real), inputs.pop() * real[..., None, None]
-
-    def fused(queries, keys, values):
-        return attend_fused(queries, keys, values, sight, None, jnp.bfloat16)
-
-    def plain(queries, keys, values):
-        return read(queries, KeysValues.of(keys, values), sight.mask(7))[0]
-
-    def outcome(attention):
-        context, backward = jax.vjp(attention, *inputs)
-        return jnp.stack([context * real[..., None, None], *backward(cotangent)])
-
-    np.testing.assert_allclose(*jax.jit(lambda: (outcome(fused), outcome(plain)))(), atol=0.03)
-
-
-@pytest.mark.parametrize(("model_axis", "expected"), [(1, "cudnn"), (2, "xla")])
-@needs_eight_devices
-def test_cudnn_is_left_out_when_the_weights_are_split(model_axis, expected, monkeypatch):
-    chosen = []
-
-    def record(queries, *_, implementation, **options):
-        chosen.append(implementation)
-        return queries
-
-    def on_device(_, heads):
-        return attend_fused(heads, heads, heads, Sight(causal=True), None, jnp.bfloat16)
-
-    monkeypatch.setattr(multihead, "_has_cudnn", lambda dtype: True)
-    monkeypatch.setattr(jax.nn, "dot_product_attention", record)
-    jax.eval_shape(
-        on_each_device(on_device, device_mesh(4, model_axis), BY_EXAMPLE), 0, jnp.ones((4, 2, 1, 8))
-    )
-    assert chosen == [expected]
 
 
 def test_recomputed_layers_give_the_same_gradients_and_keep_less():
@@ -157,20 +94,11 @@ def test_recomputed_layers_give_the_same_gradients_and_keep_less():
     assert less < more
 
 
-def test_int8_products_are_close_whatever_the_size_of_a_row_and_its_mates():
-    random = np.random.default_rng(0)
-    inputs, rows = random.normal(size=(2, 5, 64)).astype("f4")
-    sizes = np.array([1e-6, 0, 1, 300, 1e6], "f4")[:, None]
-    found = jax.jit(lambda inputs, rows: Int8.of(rows).times(inputs))(inputs * sizes, rows * sizes)
-    assert (np.abs(found - (inputs * sizes) @ (rows * sizes).T) <= 0.3 * sizes * sizes.T).all()
-    np.testing.assert_allclose(Int8.of(rows * sizes).times((inputs * sizes)[2:]), found[2:], rtol=1e-5)
-
-
 @pytest.mark.skipif(jax.default_backend() != "cpu", reason="only a CPU gains by int8")
 def test_steps_with_int8_weights_keys_and_values_give_nearly_the_same_logits(monkeypatch):
-    monkeypatch.setattr(transformer, "_NARROWEST_FOR_INT8", 0)
+    monkeypatch.setattr(weights, "_NARROWEST_FOR_INT8", 0)
     (model, variables), ids = tiny(), np.random.default_rng(0).integers(4, WORDS, (2, 6))
-    fast = {"params": model.for_decoding(model.for_fast_decoding(variables["params"]))}
+    fast = {"params": fast_weights(model, for_decoding(model, variables["params"]), 0)[0]}
 
     def stepped(fast):
         def step(state, tokens):
@@ -187,33 +115,20 @@ def test_steps_with_int8_weights_keys_and_values_give_nearly_the_same_logits(mon
     assert np.abs(logits.swapaxes(0, 1) - exact).max() < 0.08 < exact.std() / 5
 
 
-def test_many_small_weights_count_beside_a_large_one_in_int8():
-    weights, rows = np.full((1, 1000), 0.0005, "f4"), np.ones((1000, 2), "f4")
-    weights[0, 0], rows[0] = 0.5, 0
-    rows[0, 1] = 1
-    np.testing.assert_allclose(Int8.of(rows).weighted_sums(weights), weights @ rows, rtol=0.03)
-
-
 def test_steps_in_bfloat16_keep_no_float32_copy_of_the_embeddings():
     model = Transformer(tiny(width=64)[0].config, 4096, jnp.bfloat16)
 
     def steps(params, source):
         def step(carry, _):
-            prediction, state = model.apply({"params": params}, memory, *carry, method="step")
+            prediction, state = Decoder(model, params).step(memory, *carry)
             return (state, prediction.logits.argmax(-1)), None
 
         memory, state = model.apply({"params": params}, source, method="encode")
         return jax.lax.scan(step, (widen(state, 2, 3), source), length=3)[0][1]
 
-    params = jax.eval_shape(lambda: model.for_decoding(model.initial_params()))
+    params = jax.eval_shape(lambda: for_decoding(model, model.initial_params()))
     compiled = jax.jit(steps).lower(params, np.ones((1, 2), np.int32)).compile()
     assert jax.default_backend() != "cpu" or compiled.memory_analysis().temp_size_in_bytes < 4096 * 64 * 4
-
-
-def test_a_lone_row_in_bfloat16_gets_what_it_gets_among_others():
-    kernel = np.random.default_rng(0).normal(size=(512, 512)).astype(jnp.bfloat16)
-    product, rows = jax.jit(lambda kernel, rows: Linear(kernel, None, jnp.bfloat16)(rows)), kernel[:3, None]
-    np.testing.assert_allclose(product(kernel, rows[:1]), product(kernel, rows)[:1], atol=1e-3)
 
 
 def test_sinusoids_follow_the_paper():

@@ -8,9 +8,9 @@ import numpy as np
 
 from summjax.data.batches import ids_of
 from summjax.models import MODELS, build_model
-from summjax.models.beams import widen
 from summjax.models.generator import previous_tokens
-from tests.helpers import WORDS, random_batch, random_params, with_random_graphs
+from summjax.models.state import widen
+from tests.helpers import WORDS, for_this_machine, random_batch, random_params, with_random_graphs
 from tests.models.reference import EXTRA_IDS
 
 _RECURRENT = {"embedding_size": 12, "attention_size": 9, "output_size": 14, "initialization": "scaled"}
@@ -53,10 +53,11 @@ def tiny(name, variant=None, **changes):
 
 
 def batch_for(model):
-    return with_random_graphs(BATCH) if model.config.reads_graph else BATCH
+    return with_random_graphs(BATCH) if model.config.side_inputs else BATCH
 
 
 @functools.partial(jax.jit, static_argnums=0)
+@for_this_machine
 def predictions(model, params, batch):
     """The teacher-forced totals; and from decoding steps, [B, T, extended vocabulary] and [B, T, S]."""
     variables = {"params": params}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from summjax.base.errors import InputError
-from summjax.decoding.hypotheses import Hypotheses, Trail
+from summjax.decoding.hypotheses import Hypotheses, Sequences
 from summjax.pretrained.codec import Codec
 from summjax.summarizers import load_pretrained
 from summjax.summarizers.long_documents import even_parts
@@ -71,7 +71,7 @@ def test_a_source_with_no_spaces_or_stops_is_read_whole(summarizer):
 def written(summarizer, monkeypatch, source, tokens, **options):
     """The result if the model writes these `tokens`, and ends unless they fill its maximum."""
     ids = np.array(summarizer.tokenizer.codec.pieces([tokens]))
-    found = Hypotheses(Trail(ids, 0 * ids, None, None, None), [ids.size], [0.0], [ids.size < 8])
+    found = Hypotheses(Sequences(ids, 0 * ids), [ids.size], [0.0], [ids.size < 8])
     monkeypatch.setattr(summarizer, "_search", lambda sources, *_: ((each, [found]) for each, _ in sources))
     (result,) = summarizer.stream(source, tokenized=True, **options)
     return result.summary, result.length, result.finish_reason

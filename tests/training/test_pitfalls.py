@@ -23,7 +23,7 @@ from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
 from summjax.data.store import TokenStore
 from summjax.devices.mesh import device_mesh, shard_examples
-from summjax.models.attention import masked_log_softmax
+from summjax.kernels.softmax import masked_log_softmax
 from summjax.runs.checkpoints import Checkpoints
 from summjax.runs.config import Config
 from summjax.runs.stored import Stored

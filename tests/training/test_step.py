@@ -4,22 +4,27 @@ import optax
 import pytest
 
 from summjax.data.batches import FILLER, Batch
-from summjax.devices.mesh import device_mesh, shard_examples, storage
+from summjax.devices.mesh import device_mesh, replicate, shard_examples, storage
+from summjax.models import Totals
 from summjax.runs.config import OptimizerConfig
+from summjax.training.objectives import Supervised
 from summjax.training.optimizers import learning_rate_schedule, update_direction
 from summjax.training.step import TrainState, training_step
 from tests.helpers import assert_trees_close, needs_eight_devices, random_batch, tiny_model
 
 
-def three_steps(model, params, optimizer, batch, devices=1, accumulate=1, model_axis=1):
+def three_steps(model, params, optimizer, batch, devices=1, accumulate=1, model_axis=1, objective=None):
     mesh = device_mesh(devices, model_axis)
     state = TrainState(params, update_direction(optimizer).init(params))
     state = jax.device_put(state, storage(state, mesh))
-    update = training_step(model, optimizer, mesh, seed=0, accumulate=accumulate, label_smoothing=0.0)
+    update = training_step(model, objective or Supervised(), optimizer, mesh, seed=0, accumulate=accumulate)
     for step in range(3):
-        state, report = update(
-            state, shard_examples(batch, mesh), np.int32(step), np.float32(step), np.float32(1)
+        arguments = (
+            shard_examples(batch, mesh),
+            *replicate((np.int32(step), np.float32(step), np.float32(1)), mesh),
         )
+        with jax.transfer_guard("disallow"):
+            state, report = update(state, *arguments)
     return jax.device_get((state.params, report.totals))
 
 
@@ -56,6 +61,19 @@ def test_steps_equal_a_plain_optax_loop(name, expected):
     for _ in range(3):
         params, state = plain_step(params, state)
     assert_trees_close(actual, params, 1e-3)
+
+
+@pytest.mark.parametrize("kernels", ["auto", "plain"])
+def test_an_objective_built_on_log_probs_trains_as_the_usual_one_that_it_spells_out(kernels):
+    def spelled_out(model, batch):
+        lengths = (batch.target > 0).sum(1)
+        loss = -(model.log_probs(batch, train=True).sum(1) / lengths).sum()
+        return loss, Totals(len(lengths), 0, lengths.sum(), None, {"loss": loss})
+
+    (model, params), batch = tiny_model(dropout=0.2), random_batch(5, 4, 3)
+    optimizer = OptimizerConfig(clip_norm=0.5)
+    own, _ = three_steps(model.clone(kernels=kernels), params, optimizer, batch, objective=spelled_out)
+    assert_trees_close(own, three_steps(model, params, optimizer, batch)[0], 1e-4)
 
 
 @pytest.mark.parametrize(

@@ -15,10 +15,12 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from summjax.data.batches import Batch
 from summjax.kernels.products import matmul
-from summjax.models.attention import MASKED
-from summjax.models.generator import GeneratorConfig, TyingGenerator, previous_tokens
-from summjax.models.interface import Prediction, Totals
+from summjax.kernels.softmax import MASKED, masked_log_softmax
+from summjax.models.config import Embedding, GeneratorConfig
+from summjax.models.generator import Decoded, previous_tokens
+from summjax.models.interface import Prediction
 from summjax.models.linear import Dense
+from summjax.models.seq2seq import Seq2Seq
 from summjax.text.vocabulary import PAD, START
 
 _TABLES = ("embedding", "source_embedding", "query_embedding")
@@ -35,17 +37,19 @@ class AbsConfig(GeneratorConfig):
     context: PositiveInt = 5  # C
     layers: PositiveInt = 3  # L
     half_window: NonNegativeInt = 2  # Q
-    tie_embeddings: bool = False
     rescale_embeddings: bool = True
 
+    def embedding(self) -> Embedding:
+        return Embedding.normal(self.embedding_size, scaled=self.tie_embeddings)
 
-class Encoded(NamedTuple):
+
+class SourceEncoding(NamedTuple):
     rows: Float[Array, "B N H"]
     """For attention, the source's embeddings. Otherwise one row: the encoding itself."""
     real: Bool[Array, "B S"]
 
 
-class Abs(TyingGenerator):
+class Abs(Seq2Seq):
     config: AbsConfig
 
     def setup(self) -> None:
@@ -56,7 +60,7 @@ class Abs(TyingGenerator):
         def table(name: str, width: int) -> Array:
             return self.param(name, nn.initializers.normal(width**-0.5), (self.vocabulary_size, width))
 
-        self.embedding = table("embedding", embedded)  # E
+        self.add_embedding()  # E
         self.hidden = dense((config.context * embedded, hidden))  # U
         if encoded:
             self.source_embedding = self.embedding if tied else table("source_embedding", encoded)  # F
@@ -69,42 +73,43 @@ class Abs(TyingGenerator):
         if config.encoder == "attention":
             self.query_embedding = self.embedding if tied else table("query_embedding", embedded)  # G
             self.query = dense((config.context * embedded, encoded), bias_init=None)  # P
-        if tied:
-            start = _passing_on(hidden, 1.0, nn.initializers.glorot_uniform())
-            self.output = dense((hidden + encoded, embedded), kernel_init=start, bias_init=None)
-            self.word_bias = self.param("word_bias", nn.initializers.zeros, (self.vocabulary_size,))
-        else:
-            self.words = dense((hidden + encoded, self.vocabulary_size))  # [W_h; W_e]
+        start = _passing_on(hidden, 1.0, nn.initializers.glorot_uniform())
+        self.output = dense((hidden + encoded, embedded), kernel_init=start, bias_init=None) if tied else None
+        self.add_projection(
+            hidden + encoded, nn.initializers.glorot_uniform(), nn.initializers.zeros
+        )  # [W_h; W_e]
 
-    def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[Encoded, Array]:
+    def encode(
+        self, source: Int[Array, "B S"], examples: Array | None = None
+    ) -> tuple[SourceEncoding, Array]:
         """The state is the words before the last that the next prediction reads."""
         real, state = source != PAD, jnp.full((len(source), 1, self.config.context - 1), START, jnp.int32)
         if self.config.encoder == "none":
-            return Encoded(jnp.zeros((len(source), 1, 0)), real), state
-        words = jnp.where(real[..., None], self._embed(self.source_embedding, source, examples), 0)
+            return SourceEncoding(jnp.zeros((len(source), 1, 0)), real), state
+        words = jnp.where(real[..., None], self.read(source, examples, self.source_embedding), 0)
         if self.config.encoder == "attention":
-            return Encoded(words, real), state
+            return SourceEncoding(words, real), state
         if self.config.encoder == "bow":
             encoding = words.sum(1) / jnp.maximum(real.sum(1, keepdims=True), 1)
         else:
             encoding = self._convolve(words, real)
-        return Encoded(encoding[:, None], real), state
+        return SourceEncoding(encoding[:, None], real), state
 
-    def step(self, memory: Encoded, state: Array, tokens: Int[Array, "B K"]) -> tuple[Prediction, Array]:
+    def step(
+        self, memory: SourceEncoding, state: Array, tokens: Int[Array, "B K"]
+    ) -> tuple[Prediction, Array]:
         context = jnp.concatenate([state, tokens[..., None]], axis=-1)
-        features, attention = self._features(memory, lambda table: self._embed(table, context))
+        features, attention = self._features(memory, lambda table: self.read(context, table=table))
         return Prediction.without_copying(self.word_logits(features), attention), context[..., 1:]
 
-    def __call__(
-        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
-    ) -> tuple[Float[Array, ""], Totals]:
-        examples = batch.example if train else None
+    def teacher_force(self, batch: Batch, examples: Array | None) -> Decoded:
         memory, start = self.encode(batch.source, examples)
-        read = jnp.concatenate([start[:, 0], previous_tokens(batch.target)], axis=1)
-        features, _ = self._features(
-            memory, lambda table: _windows(self._embed(table, read, examples), self.config.context), examples
-        )
-        return self.word_loss(self.projection(), features, batch, train, label_smoothing)
+        ids = jnp.concatenate([start[:, 0], previous_tokens(batch.target)], axis=1)
+
+        def contexts(table: Array) -> Array:
+            return _windows(self.read(ids, examples, table), self.config.context)
+
+        return Decoded(self._features(memory, contexts, examples)[0])
 
     @nn.nowrap
     def after_epoch(self, params: PyTree) -> PyTree:
@@ -114,7 +119,7 @@ class Abs(TyingGenerator):
         return params | {name: params[name] / jnp.maximum(lengths[name], 1) for name in tables}
 
     def _features(
-        self, memory: Encoded, look_up: Callable[[Array], Array], examples: Array | None = None
+        self, memory: SourceEncoding, look_up: Callable[[Array], Array], examples: Array | None = None
     ) -> tuple[Float[Array, "B K D"], Float[Array, "B K S"]]:
         """What the projection reads, and the attention. `look_up` gives the contexts' rows of a table."""
         context, tied = jax.lax.collapse(look_up(self.embedding), 2), self.config.tie_embeddings
@@ -122,15 +127,15 @@ class Abs(TyingGenerator):
         real = jnp.broadcast_to(memory.real[:, None], (*hidden.shape[:2], memory.real.shape[1]))
         if self.config.encoder == "attention":
             query = self.query()(context if tied else jax.lax.collapse(look_up(self.query_embedding), 2))
-            # In float32: these products are small, and XLA's CPU code lacks their gradients in bfloat16.
-            scores = matmul(query, memory.rows.mT, jnp.float32) / self._scale()
-            attention = real * jax.nn.softmax(jnp.where(real, scores, MASKED))
+            # In float32, as these products are small.
+            scores = matmul(query, memory.rows.mT, jnp.float32) / self.config.embedding().scale
+            attention = jnp.exp(masked_log_softmax(scores, real))
             encoding = matmul(self._smooth(attention), memory.rows, jnp.float32)
         else:
             attention = real / jnp.maximum(real.sum(-1, keepdims=True), 1)
             encoding = jnp.repeat(memory.rows, hidden.shape[1], axis=1)
         features = jnp.concatenate([hidden, encoding], axis=-1)
-        return self.output()(features) if tied else features, attention
+        return self.output()(features) if self.output else features, attention
 
     def _smooth(self, attention: Float[Array, "B K S"]) -> Float[Array, "B K S"]:
         """Spreading the weights over each window equals smoothing the embeddings, and is less work."""
@@ -149,12 +154,6 @@ class Abs(TyingGenerator):
             pairs = filtered.reshape(*real.shape, 2, -1)
             words = jnp.where(real[..., None], jnp.tanh(jnp.maximum(pairs[:, :, 0], pairs[:, :, 1])), 0)
         return jnp.where(real[..., None], words, -1).max(1)
-
-    def _scale(self) -> float:
-        return self.config.embedding_size**0.5 if self.config.tie_embeddings else 1.0
-
-    def _embed(self, table: Array, ids: Array, examples: Array | None = None) -> Array:
-        return self.embed(table, ids, examples, self._scale())
 
 
 def _windows(rows: Float[Array, "B N D"], size: int) -> Float[Array, "B M size D"]:

@@ -8,14 +8,15 @@ from jaxtyping import Array, Float, Int
 from pydantic import PositiveInt
 
 from summjax.data.batches import Batch
-from summjax.models.attention import MASKED, AdditiveAttention, Keys, Memory, masked_log_softmax
-from summjax.models.copying import CopyMixture
-from summjax.models.generator import previous_tokens
+from summjax.kernels.additive_attention import AdditiveMemory, additive_attention
+from summjax.kernels.linear import Linear
+from summjax.kernels.softmax import MASKED, masked_log_softmax
+from summjax.models.config import Seq2SeqConfig
+from summjax.models.generator import Copy, Decoded, previous_tokens
 from summjax.models.gru import GRU, GRUWeights, bidirectional_gru, gru_step
-from summjax.models.interface import Prediction, Totals
-from summjax.models.linear import Linear, scan_steps
-from summjax.models.seq2seq import Seq2Seq, Seq2SeqConfig
-from summjax.models.softmax import WordScores
+from summjax.models.interface import Prediction
+from summjax.models.linear import Dense, scan_steps
+from summjax.models.seq2seq import Seq2Seq
 from summjax.text.vocabulary import PAD
 
 
@@ -27,10 +28,10 @@ class CopyNetConfig(Seq2SeqConfig):
     attention_size: PositiveInt = 500
 
 
-class Source(NamedTuple):
+class CopyMemory(NamedTuple):
     ids: Int[Array, "B S"]
-    memory: Memory
-    selected: Linear  # The memory's values again: a `Linear` may be called once in a step.
+    attentive_read: AdditiveMemory
+    selective_read: Linear
     copy_scores: Linear
 
 
@@ -41,80 +42,66 @@ class State(NamedTuple):
 
 class _Decoder(NamedTuple):
     gru: GRUWeights
-    attention: AdditiveAttention
-    source: Source
+    query: Linear
+    score: Float[Array, " A"]
+    memory: CopyMemory
 
-    def advance(self, state: State, current: tuple[Array, Array]) -> tuple[State, tuple[State, Array]]:
-        (tokens, embedded), source = current, self.source
-        log_attention, context = self.attention(source.memory, (state.hidden,), None)
-        real = source.memory.real[:, None]
+    def step(self, state: State, current: tuple[Array, Array]) -> tuple[State, tuple[State, Array]]:
+        (tokens, embedded), memory = current, self.memory
+        log_attention, context = additive_attention(
+            memory.attentive_read, self.query(state.hidden), self.score
+        )
+        real = memory.attentive_read.real[:, None]
         # The joint softmax's normalizer cancels, so the loop needs no vocabulary projection.
-        places = masked_log_softmax(state.copy_scores, real & (source.ids[:, None] == tokens[..., None]))
-        inputs = jnp.concatenate([embedded, source.selected(jnp.exp(places)), context], axis=-1)
+        places = masked_log_softmax(state.copy_scores, real & (memory.ids[:, None] == tokens[..., None]))
+        inputs = jnp.concatenate([embedded, memory.selective_read(jnp.exp(places)), context], axis=-1)
         hidden = gru_step(self.gru, state.hidden, inputs)
-        state = State(hidden, jnp.where(real, source.copy_scores(hidden), MASKED))
+        state = State(hidden, jnp.where(real, memory.copy_scores(hidden), MASKED))
         return state, (state, log_attention)
-
-
-class _JointSoftmax(NamedTuple):
-    gold: CopyMixture  # With no gate: the two modes' scores as they are.
-    copy_normalizer: Float[Array, "B T"]
-
-    def __call__(self, scores: WordScores) -> Array:
-        normalizer = jnp.logaddexp(scores.normalizer, self.copy_normalizer)
-        return self.gold(scores._replace(normalizer=jnp.zeros_like(normalizer))) - normalizer
 
 
 class CopyNet(Seq2Seq):
     config: CopyNetConfig
 
     def setup(self) -> None:
-        config, init = self.config, self.config.initializers()
+        config, init, dtype = self.config, self.config.initializers(), self.dtype
         embedding, encoded, decoded = config.embedding_size, 2 * config.encoder_size, config.decoder_size
         self.add_embedding()
-        self.encoder = GRU(embedding, config.encoder_size, self.dtype, True, init.recurrent)
-        self.first_state = self.dense(config.encoder_size, decoded)
-        self.decoder = GRU(embedding + 2 * encoded, decoded, self.dtype, False, init.recurrent)
-        self.keys = self.dense(encoded, config.attention_size, bias_init=None)
-        self.query = self.dense(decoded, config.attention_size, bias_init=None)
+        self.encoder = GRU(embedding, config.encoder_size, dtype, True, init.recurrent)
+        self.first_state = Dense((config.encoder_size, decoded), dtype, init.other)
+        self.decoder = GRU(embedding + 2 * encoded, decoded, dtype, False, init.recurrent)
+        self.keys = Dense((encoded, config.attention_size), dtype, init.other, None)
+        self.query = Dense((decoded, config.attention_size), dtype, init.other, None)
         self.score = self.param("score", init.other, (config.attention_size, 1))
-        self.copy_keys = self.dense(encoded, decoded, bias_init=None)
+        self.copy_keys = Dense((encoded, decoded), dtype, init.other, None)
         self.add_output(decoded)
 
-    def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[Source, State]:
-        real = source != PAD
-        outputs, final = bidirectional_gru(self.encoder(), self.read(source, examples), real)
+    def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[CopyMemory, State]:
+        outputs, final = bidirectional_gru(self.encoder(), self.read(source, examples), source != PAD)
         outputs = self.drop(outputs, examples)
-        values = Linear(outputs, dtype=self.dtype)
-        memory = Memory(Keys.of(self.keys()(outputs)), values, real)
+        attended = AdditiveMemory.of(self.keys()(outputs), outputs, source != PAD, self.dtype)
         copy_scores = Linear(jnp.tanh(self.copy_keys()(outputs)).mT, dtype=self.dtype)
         hidden = jnp.tanh(self.first_state()(final[:, self.config.encoder_size :]))
         state = State(hidden[:, None], jnp.zeros(source.shape)[:, None])
-        return Source(source, memory, values, copy_scores), state
+        return CopyMemory(source, attended, attended.values, copy_scores), state
 
-    def step(self, memory: Source, state: State, tokens: Int[Array, "B K"]) -> tuple[Prediction, State]:
-        state, (_, log_attention) = self._decoder(memory).advance(state, (tokens, self.read(tokens)))
+    def step(self, memory: CopyMemory, state: State, tokens: Int[Array, "B K"]) -> tuple[Prediction, State]:
+        state, (_, log_attention) = self._decoder(memory).step(state, (tokens, self.read(tokens)))
         logits = self.word_logits(self.features(state.hidden))
         normalizer = jnp.logaddexp(jax.nn.logsumexp(logits, -1), jax.nn.logsumexp(state.copy_scores, -1))
         copy = jnp.exp(state.copy_scores - normalizer[..., None])
         return Prediction(logits, -normalizer, copy, jnp.exp(log_attention)), state
 
-    def __call__(
-        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
-    ) -> tuple[Float[Array, ""], Totals]:
-        examples = batch.example if train else None
-        source, state = self.encode(batch.source, examples)
+    def teacher_force(self, batch: Batch, examples: Array | None) -> Decoded:
+        memory, state = self.encode(batch.source, examples)
         tokens = previous_tokens(batch.target)
-        by_time = jax.tree.map(
-            lambda leaf: leaf.swapaxes(0, 1)[:, :, None], (tokens, self.read(tokens, examples))
-        )
-        _, (states, _) = scan_steps(_Decoder.advance, self._decoder(source), state, by_time)
-        hidden, copy_scores = (leaf[:, :, 0].swapaxes(0, 1) for leaf in states)
-        no_gate = jnp.zeros(tokens.shape)
-        gold = CopyMixture.of(no_gate, no_gate, copy_scores, batch, self.vocabulary_size)
-        mixture = _JointSoftmax(gold, jax.nn.logsumexp(copy_scores, -1))
-        features = self.features(hidden, examples=examples)
-        return self.word_loss(self.projection(), features, batch, train, label_smoothing, mixture)
+        inputs = tokens[:, :, None], self.read(tokens, examples)[:, :, None]
+        _, (states, _) = scan_steps(_Decoder.step, self._decoder(memory), state, inputs, axis=1)
+        hidden, scores = (one_beam[:, :, 0] for one_beam in states)
+        # One softmax over both modes is a gate that compares their normalizers.
+        normalizer = jax.nn.logsumexp(scores, -1)
+        copy = Copy(-normalizer, scores - normalizer[..., None], joint=True)
+        return Decoded(self.features(hidden, examples=examples), copy)
 
-    def _decoder(self, source: Source) -> _Decoder:
-        return _Decoder(self.decoder(), AdditiveAttention(self.query(), self.score[:, 0], None), source)
+    def _decoder(self, memory: CopyMemory) -> _Decoder:
+        return _Decoder(self.decoder(), self.query(), self.score[:, 0], memory)

@@ -4,24 +4,26 @@ import functools
 from typing import Any, ClassVar, NamedTuple
 
 import flax.linen as nn
-import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, PyTree
+from jaxtyping import Array, Bool, Float, Int
 from pydantic import Field, PositiveInt
 
 from summjax.base.settings import Fraction
 from summjax.data.batches import Batch, Structured, ids_of
+from summjax.kernels.attention import KeysValues, attend_to_stored
 from summjax.kernels.products import matmul
+from summjax.kernels.softmax import masked_log_softmax
 from summjax.knowledge.graph_inputs import GraphInputs
-from summjax.models.blocks import Norm
-from summjax.models.cache import Cache
-from summjax.models.dropout import dropout
-from summjax.models.generator import previous_tokens
+from summjax.models.generator import Copy, Decoded, previous_tokens
 from summjax.models.graph_attention import Edges, GraphAttention
-from summjax.models.interface import Prediction, Totals
+from summjax.models.interface import Prediction
 from summjax.models.linear import Dense
-from summjax.models.multihead import KeysValues, read
-from summjax.models.transformer import Pointer, Source, Transformer, TransformerConfig, masked_log_softmax
+from summjax.models.papers.transformer import TransformerConfig
+from summjax.models.seq2seq import Seq2Seq
+from summjax.models.transformer.blocks import Norm
+from summjax.models.transformer.kv_cache import KVCache
+from summjax.models.transformer.layers import CrossKeysValues
+from summjax.models.transformer.stack import Stack
 from summjax.text.vocabulary import PAD, START
 
 _LEAST_ATTENTION = 1e-20
@@ -50,30 +52,29 @@ class FASumConfig(TransformerConfig):
     def side_inputs(self) -> GraphInputs | None:
         return GraphInputs() if self.graph else None
 
-    @property
-    def reads_graph(self) -> bool:
-        return self.graph
 
-
-class Memory(NamedTuple):
-    text: Source
+class TextAndGraph(NamedTuple):
     ids: Int[Array, "B S"]
+    cross: CrossKeysValues
+    encoded: Float[Array, "B S D"] | None  # For the copy head.
     nodes: KeysValues | None
 
 
 class State(NamedTuple):
-    cache: Cache
+    cache: KVCache
     recent: Int[Array, "B K N"]  # The last `copy_context` tokens, newest first.
 
 
-class FASum(Transformer):
+class FASum(Seq2Seq):
     config: FASumConfig
 
     def setup(self) -> None:
-        super().setup()
         config, width, init = self.config, self.config.width, nn.initializers
-        if config.copying:
-            self.copy_gate = Dense((3 * width, 1), self.dtype)
+        self.add_embedding()
+        self.encoder = Stack(config, config.encoder_layers, self.dtype)
+        self.decoder = Stack(config, config.decoder_layers, self.dtype, decoder=True)
+        self.add_projection(width, init.glorot_uniform(), init.zeros, bias_apart=True)
+        self.copy_gate = Dense((3 * width, 1), self.dtype)
         if config.copy_context:
             shape = (width, config.copy_context)
             self.copy_bonus = Dense(shape, self.dtype, init.zeros, init.constant(_FIRST_BONUS))
@@ -87,52 +88,62 @@ class FASum(Transformer):
             self.graph_weight = [self.param(f"{n}_graph_weight", init.ones, ()) for n in range(layers)]
             self.graph_norm = [Norm.of(self, f"{n}_graph_norm", config) for n in range(layers)]
 
-    def encode(self, source: Any) -> tuple[Memory, State]:
+    def encode(self, source: Any) -> tuple[TextAndGraph, State]:
         ids = ids_of(source)
-        text, cache = super().encode(ids)
-        recent = jnp.full_like(ids, PAD, shape=(len(ids), 1, self.config.copy_context))
-        return Memory(text, ids, self._nodes(source, self._embed(ids), None)), State(cache, recent)
-
-    def step(self, memory: Memory, state: State, tokens: Int[Array, "B K"]) -> tuple[Prediction, State]:
-        tokens = jnp.where(state.cache.lengths[:, None] == 0, self.config.start_token, tokens)
-        embedded = self._embed(tokens)
-        read_graph = functools.partial(self._read_graph, memory.nodes, memory.ids != PAD, None)
-        features, attention, cache = self.decoder().step(
-            embedded, memory.text.memory, state.cache, read_graph
+        words = self.read(ids)
+        encoded = self.encoder().encode_for_inference(words, ids != PAD)
+        cross, cache = self.decoder().start(encoded, ids != PAD)
+        memory = TextAndGraph(
+            ids, cross, encoded if self.config.copying else None, self._nodes(source, words, None)
         )
-        recent = jnp.concatenate([tokens[..., None], state.recent], -1)[..., :-1]
-        pointer = self._copy(features, attention, embedded, memory.text.encoded, memory.ids, recent)
-        return self._prediction(features, attention, pointer), State(cache, recent)
+        return memory, State(cache, jnp.full_like(ids, PAD, shape=(len(ids), 1, self.config.copy_context)))
 
-    def __call__(
-        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
-    ) -> tuple[Float[Array, ""], Totals]:
-        ids, examples = ids_of(batch.source), batch.example if train else None
-        previous = previous_tokens(batch.target).at[:, 0].set(self.config.start_token)
-        words, embedded = self._embed(ids, examples), self._embed(previous, examples)
+    def step(self, memory: TextAndGraph, state: State, tokens: Int[Array, "B K"]) -> tuple[Prediction, State]:
+        tokens = self.config.started(tokens, state.cache.next_positions())
+        embedded = self.read(tokens)
+        read_graph = functools.partial(self._read_graph, memory.nodes, memory.ids != PAD, None)
+        features, attention, cache = self.decoder().step(embedded, memory.cross, state.cache, read_graph)
+        state = State(cache, jnp.concatenate([tokens[..., None], state.recent], -1)[..., :-1])
+        logits = self.word_logits(features * self.config.output_scale)
+        if memory.encoded is None:
+            return Prediction.without_copying(logits, attention), state
+        copy = self._copy(features, attention, embedded, memory.encoded, memory.ids, state.recent)
+        return Prediction.with_copying(logits, copy.gate, copy.log_attention), state
+
+    def prefill(self, memory: TextAndGraph, state: State, tokens: Int[Array, "B P"]) -> State:
+        real, count = tokens != PAD, self.config.copy_context
+        tokens = self.config.started(tokens, state.cache.next_positions(tokens.shape[1]))
+        read_graph = functools.partial(self._read_graph, memory.nodes, memory.ids != PAD, None)
+        cache = self.decoder().step(self.read(tokens), memory.cross, state.cache, read_graph, real)[2]
+        read = jnp.concatenate([state.recent[:, 0, ::-1], tokens], axis=1)
+        recent = jnp.take_along_axis(read, real.sum(1)[:, None] + jnp.arange(count)[None, ::-1], axis=1)
+        return State(cache, jnp.broadcast_to(recent[:, None], state.recent.shape))
+
+    def teacher_force(self, batch: Batch, examples: Array | None) -> Decoded:
+        ids, previous = ids_of(batch.source), previous_tokens(batch.target, self.config.start_token)
+        words, embedded = self.read(ids, examples), self.read(previous, examples)
         real, drop = ids != PAD, functools.partial(self.drop, examples=examples)
         encoded, nodes = self.encoder().encode(words, real, drop), self._nodes(batch.source, words, examples)
         read_graph = functools.partial(self._read_graph, nodes, real, examples)
-        features, attention = self.decoder().decode_attending(embedded, encoded, real, drop, read_graph)
+        features, attention = self.decoder().decode(
+            embedded, encoded, real, drop, read_graph, self.config.copying
+        )
         recent = _looking_back(previous, self.config.copy_context, PAD)
-        pointer = self._copy(features, attention, embedded, encoded, ids, recent)
-        return self._loss(features, pointer, batch._replace(source=ids), train, label_smoothing)
+        copy = None if attention is None else self._copy(features, attention, embedded, encoded, ids, recent)
+        return Decoded(features * self.config.output_scale, copy)
 
     @nn.nowrap
-    def initial_params(self, seed: int = 0) -> PyTree:
-        ids = jnp.ones((1, 1), jnp.int32)
-        source = Structured(ids, jnp.zeros((1, 1, 1, 2), jnp.int32))
-        return self.init(jax.random.key(seed, impl="rbg"), Batch(source, ids, ids[0]))["params"]
+    def example_batch(self) -> Batch:
+        batch = super().example_batch()
+        return batch._replace(source=Structured(batch.source, jnp.zeros((1, 1, 1, 2), jnp.int32)))
 
     def _nodes(self, source: Any, nodes: Float[Array, "B S D"], examples: Array | None) -> KeysValues | None:
         """The vectors e_j, from the tokens' embeddings."""
         if not self.config.graph:
             return None
-        edges, rate = Edges.both_ways(source.structure), self.config.graph_dropout
+        edges = Edges.both_ways(source.structure)
         for layer in self.graph:
-            if examples is not None and rate:
-                nodes = dropout(self.make_rng("dropout"), examples, rate, nodes)
-            nodes = layer(nodes, edges)
+            nodes = layer(self.drop(nodes, examples, self.config.graph_dropout), edges)
         one_head = self.nodes()(nodes).astype(self.dtype)[:, :, None]
         return KeysValues.of(one_head, one_head)
 
@@ -149,7 +160,7 @@ class FASum(Transformer):
             return states
         norm, first = self.graph_norm[layer], self.config.norm_first
         queries = norm(states) if first else states
-        context = read(queries[:, :, None], nodes, real[:, None])[0][:, :, 0]
+        context = attend_to_stored(queries[:, :, None], nodes, real[:, None])[0][:, :, 0]
         states += self.drop(self.graph_weight[layer] * context, examples)
         return states if first else norm(states)
 
@@ -158,13 +169,11 @@ class FASum(Transformer):
         features: Float[Array, "B T D"],
         attention: Float[Array, "B T S"],
         embedded: Float[Array, "B T D"],
-        encoded: Float[Array, "B S D"] | None,
+        encoded: Float[Array, "B S D"],
         ids: Int[Array, "B S"],
         recent: Int[Array, "B T N"],
-    ) -> Pointer | None:
+    ) -> Copy:
         """Copies by the last layer's attention. `copy_context` favours going on with a copied run."""
-        if not self.config.copying or encoded is None:
-            return None
         scores = jnp.log(attention + _LEAST_ATTENTION)
         if self.config.copy_context:
             before = _looking_back(ids, self.config.copy_context + 1, START)[..., 1:]
@@ -172,9 +181,9 @@ class FASum(Transformer):
             for back in range(self.config.copy_context):
                 matches &= recent[:, :, None, back] == before[:, None, :, back]
                 scores += matches * bonuses[..., back, None]
-        log_attention = masked_log_softmax(scores, ids != PAD)
+        log_attention = masked_log_softmax(scores, ids[:, None] != PAD)
         context = matmul(jnp.exp(log_attention), encoded, self.dtype)
-        return Pointer(self.copy_gate()(features, context, embedded)[..., 0], log_attention)
+        return Copy(self.copy_gate()(features, context, embedded)[..., 0], log_attention)
 
 
 def _looking_back(ids: Int[Array, "B T"], count: int, fill: int) -> Int[Array, "B T N"]:

@@ -12,12 +12,15 @@ from pydantic import PositiveInt, model_validator
 
 from summjax.base.settings import Fraction
 from summjax.data.batches import Batch
-from summjax.models.attention import masked_log_softmax
-from summjax.models.generator import previous_tokens
-from summjax.models.interface import Prediction, Totals
-from summjax.models.linear import Linear, varying_like
-from summjax.models.lstm import LSTMState, stacked_lstm, stacked_lstm_step
-from summjax.models.seq2seq import LayerCount, Seq2Seq, Seq2SeqConfig
+from summjax.kernels.linear import Linear
+from summjax.kernels.lstm import LSTMState, gates_shape, stacked_lstm, stacked_lstm_step
+from summjax.kernels.products import varying_like
+from summjax.kernels.softmax import masked_log_softmax
+from summjax.models.config import LayerCount, Seq2SeqConfig
+from summjax.models.generator import Decoded, previous_tokens
+from summjax.models.interface import Prediction
+from summjax.models.linear import Dense
+from summjax.models.seq2seq import Seq2Seq
 from summjax.text.vocabulary import PAD, START
 
 State = tuple[LSTMState, ...]
@@ -41,7 +44,7 @@ class LopyrevConfig(Seq2SeqConfig):
         return self
 
 
-class Memory(NamedTuple):
+class DotProductMemory(NamedTuple):
     keys: Linear
     values: Linear
     real: Bool[Array, "B S"]
@@ -53,40 +56,44 @@ class Lopyrev(Seq2Seq):
     def setup(self) -> None:
         config, size = self.config, self.config.hidden_size
         self.add_embedding()
-        self.encoder = self.lstm_stack(size, config.layers)
-        self.decoder = self.lstm_stack(size, config.layers)
+        shapes = [
+            gates_shape(inputs, size) for inputs in [config.embedding_size] + [size] * (config.layers - 1)
+        ]
+        self.encoder = [Dense(shape, self.dtype, config.initializers().recurrent) for shape in shapes]
+        self.decoder = [Dense(shape, self.dtype, config.initializers().recurrent) for shape in shapes]
         self.add_output(2 * (size - config.attention_size if config.attention == "simple" else size))
 
     @nn.nowrap
     def with_word_counts(self, params: PyTree, counts: Int[Array, " V"]) -> PyTree:
-        bias = jax.nn.log_softmax(
-            jnp.log1p(counts.astype(jnp.float32))
-        )  # One more each, so none is ruled out.
+        bias = jax.nn.log_softmax(jnp.log1p(counts.astype(jnp.float32)))  # One more each: none is ruled out.
         if self.config.tie_embeddings:
             return params | {"word_bias": bias}
         return params | {"words": params["words"] | {"bias": bias}}
 
-    def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[Memory, State]:
+    def encode(
+        self, source: Int[Array, "B S"], examples: Array | None = None
+    ) -> tuple[DotProductMemory, State]:
         real, drop = source != PAD, functools.partial(self.drop, examples=examples)
         outputs, finals = stacked_lstm(
             [layer() for layer in self.encoder], self.read(source, examples), real, drop
         )
         keys, values = self._split(outputs)
-        memory = Memory(Linear(keys.mT, dtype=self.dtype), Linear(drop(values), dtype=self.dtype), real)
+        memory = DotProductMemory(
+            Linear(keys.mT, dtype=self.dtype), Linear(drop(values), dtype=self.dtype), real
+        )
         return memory, jax.tree.map(lambda leaf: leaf[:, None], finals)
 
-    def step(self, memory: Memory, state: State, tokens: Int[Array, "B K"]) -> tuple[Prediction, State]:
+    def step(
+        self, memory: DotProductMemory, state: State, tokens: Int[Array, "B K"]
+    ) -> tuple[Prediction, State]:
         state = stacked_lstm_step([layer() for layer in self.decoder], state, self.read(tokens))
         features, attention = self._attend(memory, state[-1].hidden)
         return Prediction.without_copying(self.word_logits(features), attention), state
 
-    def __call__(
-        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
-    ) -> tuple[Float[Array, ""], Totals]:
-        examples = batch.example if train else None
+    def teacher_force(self, batch: Batch, examples: Array | None) -> Decoded:
         memory, state = self.encode(batch.source, examples)
         tokens = previous_tokens(batch.target)
-        if train and self.config.scheduled_sampling:
+        if examples is not None and self.config.scheduled_sampling:
             tokens = self.sampled_inputs(*jax.lax.stop_gradient((memory, state)), batch)
         outputs, _ = stacked_lstm(
             [layer() for layer in self.decoder],
@@ -95,10 +102,9 @@ class Lopyrev(Seq2Seq):
             functools.partial(self.drop, examples=examples),
             jax.tree.map(lambda leaf: leaf[:, 0], state),
         )
-        features, _ = self._attend(memory, outputs, examples)
-        return self.word_loss(self.projection(), features, batch, train, label_smoothing)
+        return Decoded(self._attend(memory, outputs, examples)[0])
 
-    def sampled_inputs(self, memory: Memory, state: State, batch: Batch) -> Int[Array, "B T"]:
+    def sampled_inputs(self, memory: DotProductMemory, state: State, batch: Batch) -> Int[Array, "B T"]:
         """The decoder's inputs, of which some are the model's own samples (Bengio et al. 2015).
 
         They are drawn in a pass of their own, so that the pass with gradients has only LSTMs in its loops.
@@ -109,12 +115,8 @@ class Lopyrev(Seq2Seq):
             out_axes=2,
         )(batch.example)
         read_later = jnp.pad(batch.target[:, 1:] != PAD, ((0, 0), (0, 1)))
-        layers, projection = jax.lax.stop_gradient(([layer() for layer in self.decoder], self.projection()))
-        layers, projection = jax.tree.map(
-            lambda linear: linear.replace(kernel=linear.kernel.astype(self.dtype)),
-            (layers, projection),
-            is_leaf=lambda node: isinstance(node, Linear),
-        )
+        fixed = jax.lax.stop_gradient([*(layer() for layer in self.decoder), self.projection()])
+        *layers, projection = (linear.in_compute_type() for linear in fixed)
 
         def advance(model: Self, carry: tuple[State, Array], current: tuple[Array, ...]) -> PyTree:
             state, tokens = carry
@@ -126,7 +128,9 @@ class Lopyrev(Seq2Seq):
         scan = nn.scan(advance, variable_broadcast="params", split_rngs={"params": False})
         return scan(self, (state, first), (batch.target.T, (coins < rate) & read_later.T, quantiles))[1].T
 
-    def _attend(self, memory: Memory, outputs: Array, examples: Array | None = None) -> tuple[Array, Array]:
+    def _attend(
+        self, memory: DotProductMemory, outputs: Array, examples: Array | None = None
+    ) -> tuple[Array, Array]:
         query, content = self._split(outputs)
         attention = jnp.exp(masked_log_softmax(memory.keys(query), memory.real[:, None]))
         return self.features(content, memory.values(attention), examples=examples), attention

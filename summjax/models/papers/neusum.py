@@ -10,9 +10,11 @@ from pydantic import PositiveFloat, PositiveInt
 
 from summjax.base.settings import Fraction
 from summjax.data.sentence_examples import NO_PICK, Oracle
-from summjax.models.attention import MASKED
+from summjax.kernels.linear import Linear
+from summjax.kernels.products import varying_like
+from summjax.kernels.softmax import masked_log_softmax
 from summjax.models.gru import GRU, GRUWeights, gru_step
-from summjax.models.linear import Dense, Linear, varying_like
+from summjax.models.linear import Dense
 from summjax.models.selector import Selector, SelectorConfig
 
 
@@ -62,7 +64,7 @@ class NeuSum(Selector):
         least = jnp.min(gains, -1, keepdims=True, where=real, initial=1)
         spread = jnp.max(gains, -1, keepdims=True, where=real, initial=-1) - least
         scaled = self.config.sharpness * (gains - least) / jnp.where(spread > 0, spread, 1)
-        wanted, predicted = (nn.log_softmax(jnp.where(real, each, MASKED)) for each in (scaled, logits))
+        wanted, predicted = (masked_log_softmax(each, real[None]) for each in (scaled, logits))
         divergence = jnp.sum(jnp.exp(wanted) * (wanted - predicted), -1, where=real)
         return jnp.sum(divergence, 0, where=(oracle.picks.T != NO_PICK) & (spread[..., 0] > 0))
 

@@ -1,99 +1,171 @@
 """The pointer-generator network with coverage (See, Liu and Manning 2017), with the paper's numbering."""
 
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from summjax.data.batches import Batch
-from summjax.models.attention import Memory
-from summjax.models.attention_decoder import AttentionModel, DecoderState, Step
-from summjax.models.copying import CopyMixture
-from summjax.models.generator import Mixture, NoCopying, token_weights
-from summjax.models.interface import Prediction, Totals
-from summjax.models.linear import Dense
-from summjax.models.lstm import LSTMState, bidirectional_lstm
-from summjax.models.seq2seq import Initializers, Seq2SeqConfig, uniform
+from summjax.kernels.additive_attention import AdditiveMemory, additive_attention
+from summjax.kernels.linear import Linear
+from summjax.kernels.lstm import LSTMState, bidirectional_lstm, gates_shape, stacked_lstm_step
+from summjax.models.config import AttentionConfig, Initializers
+from summjax.models.generator import Copy, Decoded, previous_tokens
+from summjax.models.interface import Prediction
+from summjax.models.linear import Dense, scan_steps
+from summjax.models.seq2seq import Seq2Seq
 from summjax.text.vocabulary import PAD
 
 
-class PointerGeneratorConfig(Seq2SeqConfig):
+class PointerGeneratorConfig(AttentionConfig):
     """The defaults are the paper's."""
 
     name: str = "pointer_generator"
     embedding_size: PositiveInt = 128
     encoder_size: PositiveInt = 256
     decoder_size: PositiveInt = 256
-    attention_size: PositiveInt = 512
     output_size: PositiveInt | None = 256
-    feed_size: PositiveInt | None = 128
     copying: bool = True
     coverage: bool = False
     coverage_from: NonNegativeInt = 0
     coverage_weight: NonNegativeFloat = 1.0
 
-    adjustable: ClassVar = Seq2SeqConfig.adjustable | {"coverage", "coverage_from", "coverage_weight"}
+    adjustable: ClassVar = AttentionConfig.adjustable | {"coverage", "coverage_from", "coverage_weight"}
 
     def at_step(self, step: int) -> Self:
         return self.model_copy(update={"coverage": self.coverage and step >= self.coverage_from})
 
-    def _papers_initializers(self) -> Initializers:
-        tiny = nn.initializers.truncated_normal(1e-4)
-        return Initializers(tiny, uniform(0.02), tiny, tiny)
+    def papers_initializers(self) -> Initializers:
+        return Initializers.near_zero(recurrent_limit=0.02)
 
 
-class PointerGenerator(AttentionModel):
+class State(NamedTuple):
+    layers: tuple[LSTMState, ...]  # s_t is the last.
+    context: Float[Array, "B K D"]  # h*_t
+    coverage: Float[Array, "B K S"] | None  # c^t
+
+
+class Step(NamedTuple):
+    inputs: Array  # x_t
+    lstm: LSTMState
+    context: Array
+    log_attention: Array
+    earlier_coverage: Array | None
+
+
+class AttentionDecoder(NamedTuple):
+    """An LSTM with attention and input feeding: the paper's baseline, which others share."""
+
+    feed: Linear | None
+    layers: tuple[Linear, ...]
+    query: Linear  # W_s and b_attn
+    score: Float[Array, " A"]  # v
+    coverage: Float[Array, " A"] | None  # w_c
+
+    @classmethod
+    def of(
+        cls,
+        model: Seq2Seq,
+        config: AttentionConfig,
+        encoded: int,
+        size: int,
+        layers: int = 1,
+        coverage: bool = False,
+    ) -> Self:
+        """Its parameters become those of `model`."""
+        init, joined, width = config.initializers(), config.embedding_size + encoded, config.attention_size
+        shapes = {"decoder": gates_shape(config.feed_size or joined, size)}
+        shapes |= {f"upper_decoder_{number}": gates_shape(size, size) for number in range(layers - 1)}
+        return cls(
+            Dense((joined, config.feed_size), model.dtype, init.other, name="feed")()
+            if config.feed_size
+            else None,
+            tuple(Dense(shape, model.dtype, init.recurrent, name=name)() for name, shape in shapes.items()),
+            Dense((2 * size, width), model.dtype, init.other, name="query")(),
+            model.param("score", init.other, (width, 1))[:, 0],
+            # From zero, so that turning coverage on leaves a trained model's predictions as they were.
+            model.param("coverage", nn.initializers.zeros, (width,)) if coverage else None,
+        )
+
+    def start(
+        self, keys: Linear, encoded: Array, real: Array, layers: tuple[LSTMState, ...]
+    ) -> tuple[AdditiveMemory, State]:
+        state = State(
+            layers, jnp.zeros_like(encoded[:, 0]), None if self.coverage is None else jnp.zeros(real.shape)
+        )
+        memory = AdditiveMemory.of(keys(encoded), encoded, real, keys.dtype)
+        return memory, jax.tree.map(lambda leaf: leaf[:, None], state)
+
+    def step(
+        self, memory: AdditiveMemory, state: State, embedded: Array, *dropout: Array
+    ) -> tuple[State, Step]:
+        inputs = jnp.concatenate([embedded, state.context], axis=-1)
+        inputs = self.feed(inputs) if self.feed else inputs
+        layers = stacked_lstm_step(self.layers, state.layers, inputs, dropout)
+        log_attention, context = additive_attention(  # (1) to (3), and (11)
+            memory, self.query(*layers[-1]), self.score, state.coverage, self.coverage
+        )
+        coverage = None if state.coverage is None else state.coverage + jnp.exp(log_attention)  # (10)
+        return State(layers, context, coverage), Step(
+            inputs, layers[-1], context, log_attention, state.coverage
+        )
+
+    def unroll(self, memory: AdditiveMemory, state: State, *inputs: Float[Array, "B T _"]) -> Step:
+        def step(
+            weights: tuple[Self, AdditiveMemory], state: State, current: list[Array]
+        ) -> tuple[State, Step]:
+            return weights[0].step(weights[1], state, *current)
+
+        _, steps = scan_steps(step, (self, memory), state, [each[:, :, None] for each in inputs], axis=1)
+        return jax.tree.map(lambda one_beam: one_beam[:, :, 0], steps)
+
+
+class PointerGenerator(Seq2Seq):
     config: PointerGeneratorConfig
 
     def setup(self) -> None:
-        config, init = self.config, self.config.initializers()
+        config, init, dtype = self.config, self.config.initializers(), self.dtype
         encoded, decoded = 2 * config.encoder_size, config.decoder_size
-        fed = config.feed_size or config.embedding_size + encoded
         self.add_embedding()
-        self.encoder = self.lstm_gates(config.embedding_size, config.encoder_size, bidirectional=True)
-        self.reduce_cell = Dense((encoded, decoded), self.dtype, init.projection, init.projection_bias)
-        self.reduce_hidden = Dense((encoded, decoded), self.dtype, init.projection, init.projection_bias)
-        self.gate = self.dense(encoded + 2 * decoded + fed, 1) if config.copying else None
-        self.add_decoder(encoded, decoded, coverage=config.coverage)
-
-    def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[Memory, DecoderState]:
-        real = source != PAD
-        outputs, final = bidirectional_lstm(self.encoder(), self.read(source, examples), real)
-        lstm = LSTMState(nn.relu(self.reduce_cell()(final.cell)), nn.relu(self.reduce_hidden()(final.hidden)))
-        return self.start(self.drop(outputs, examples), real, (lstm,))
-
-    def predict(self, step: Step) -> Prediction:
-        generated = super().predict(step)
-        if not self.config.copying:
-            return generated
-        log_generate, log_copy = self._log_gates(step)
-        copy = jnp.exp(log_copy[..., None] + step.log_attention)
-        return generated._replace(log_scale=log_generate + generated.log_scale, copy=copy)
-
-    def __call__(
-        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
-    ) -> tuple[Float[Array, ""], Totals]:
-        steps, features = self.teacher_forced(batch, train)
-        mixture: Mixture = NoCopying()
-        log_generate = jnp.zeros(batch.target.shape)
-        if self.config.copying:
-            log_generate, log_copy = self._log_gates(steps)
-            mixture = CopyMixture.of(log_generate, log_copy, steps.log_attention, batch, self.vocabulary_size)
-        objective, totals = self.word_loss(
-            self.projection(), features, batch, train, label_smoothing, mixture
+        self.encoder = Dense(
+            gates_shape(config.embedding_size, config.encoder_size, True), dtype, init.recurrent
         )
-        weights = token_weights(batch.target)
-        means = totals.per_example | {"p_gen": jnp.sum(weights * jnp.exp(log_generate))}
-        if steps.earlier_coverage is not None:
-            overlap = jnp.minimum(jnp.exp(steps.log_attention), steps.earlier_coverage).sum(-1)  # (12)
-            means["coverage_loss"] = jnp.sum(weights * overlap)
-            objective += self.config.coverage_weight * means["coverage_loss"]  # (13)
-        return objective, totals._replace(per_example=means)
+        self.reduce_cell = Dense((encoded, decoded), dtype, init.projection, init.projection_bias)
+        self.reduce_hidden = Dense((encoded, decoded), dtype, init.projection, init.projection_bias)
+        self.keys = Dense((encoded, config.attention_size), dtype, init.other, None)  # W_h
+        self.decoder = AttentionDecoder.of(self, config, encoded, decoded, coverage=config.coverage)
+        fed = config.feed_size or config.embedding_size + encoded
+        self.gate = Dense((encoded + 2 * decoded + fed, 1), dtype, init.other)
+        self.add_output(decoded + encoded)  # V and V' of (4)
 
-    def _log_gates(self, step: Step) -> tuple[Array, Array]:
-        """log p_gen and log (1 - p_gen) of (8), from the logit, where neither can round to zero."""
-        assert self.gate is not None
-        logit = self.gate()(step.context, *step.top, step.inputs)[..., 0]
-        return nn.log_sigmoid(logit), nn.log_sigmoid(-logit)
+    def encode(
+        self, source: Int[Array, "B S"], examples: Array | None = None
+    ) -> tuple[AdditiveMemory, State]:
+        encoded, final = bidirectional_lstm(self.encoder(), self.read(source, examples), source != PAD)
+        lstm = LSTMState(nn.relu(self.reduce_cell()(final.cell)), nn.relu(self.reduce_hidden()(final.hidden)))
+        return self.decoder.start(self.keys(), self.drop(encoded, examples), source != PAD, (lstm,))
+
+    def step(
+        self, memory: AdditiveMemory, state: State, tokens: Int[Array, "B K"]
+    ) -> tuple[Prediction, State]:
+        state, step = self.decoder.step(memory, state, self.read(tokens))
+        logits = self.word_logits(self.features(step.lstm.hidden, step.context))  # (4)
+        if not self.config.copying:
+            return Prediction.without_copying(logits, jnp.exp(step.log_attention)), state  # (5)
+        return Prediction.with_copying(logits, self.p_gen_logit(step), step.log_attention), state  # (9)
+
+    def teacher_force(self, batch: Batch, examples: Array | None) -> Decoded:
+        memory, state = self.encode(batch.source, examples)
+        steps = self.decoder.unroll(memory, state, self.read(previous_tokens(batch.target), examples))
+        features = self.features(steps.lstm.hidden, steps.context, examples=examples)  # (4)
+        copy = Copy(self.p_gen_logit(steps), steps.log_attention) if self.config.copying else None  # (9)
+        if steps.earlier_coverage is None:
+            return Decoded(features, copy)
+        overlap = jnp.minimum(jnp.exp(steps.log_attention), steps.earlier_coverage).sum(-1)  # (12)
+        return Decoded(features, copy, (("coverage_loss", self.config.coverage_weight, overlap),))  # (13)
+
+    def p_gen_logit(self, step: Step) -> Float[Array, "B T"]:
+        return self.gate()(step.context, *step.lstm, step.inputs)[..., 0]  # (8)

@@ -10,7 +10,8 @@ from jaxtyping import Array, Bool, Float
 from pydantic import PositiveInt
 
 from summjax.data.sentence_examples import Oracle
-from summjax.models.linear import Dense, Linear, scan_steps
+from summjax.kernels.linear import Linear
+from summjax.models.linear import Dense, scan_steps
 from summjax.models.selector import Selector, SelectorConfig, masked_mean
 
 
@@ -56,8 +57,7 @@ class SummaRuNNer(Selector):
         positions = self.absolute.take(places, 0, mode="clip"), self.relative.take(segments, 0, mode="clip")
         salience = jnp.sum(sentences * self.salience()(document)[:, None], axis=-1)
         alone = self.output()(sentences, *positions)[..., 0] + salience
-        steps = (sentences.swapaxes(0, 1), alone.T)
-        return scan_steps(_label, self.redundancy(), jnp.zeros_like(document), steps)[1].T
+        return scan_steps(_label, self.redundancy(), jnp.zeros_like(document), (sentences, alone), axis=1)[1]
 
 
 def _label(redundancy: Linear, summary: Array, current: tuple[Array, Array]) -> tuple[Array, Array]:

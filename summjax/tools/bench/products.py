@@ -12,9 +12,9 @@ import numpy as np
 from jax.typing import DTypeLike
 
 from summjax.data.batches import Batch
-from summjax.kernels.products import FEWEST_INPUTS, matmul
+from summjax.kernels.products import matmul
 from summjax.models import Model
-from summjax.models.beams import widen
+from summjax.models.state import widen
 
 _LARGEST_SIDE = {"cpu": 2048}
 _LARGEST_SIDE_ELSEWHERE = 8192
@@ -32,8 +32,8 @@ def product_rate(dtype: DTypeLike) -> float:
 
 def training_flops(model: Model, source: Any, source_length: float, target_length: float) -> float:
     """For one example of those lengths, without padding. `source` is any batch's, for its layout."""
-    target = jnp.ones((1, round(target_length)), jnp.int32)
-    example = Batch(_sources(source, 1, source_length), target, target[:, 0])
+    model, target = model.clone(kernels="plain"), jnp.ones((1, round(target_length)), jnp.int32)
+    example = Batch(_sources(source, source_length), target, target[:, 0])
 
     def objective(params: Any) -> Any:
         return model.apply({"params": params}, example, train=True, rngs={"dropout": jax.random.key(0)})[0]
@@ -43,8 +43,8 @@ def training_flops(model: Model, source: Any, source_length: float, target_lengt
 
 def decoding_flops(model: Model, source: Any, source_length: float, steps: float, beams: int) -> float:
     """Likewise, for an exact search."""
-    count = FEWEST_INPUTS  # Fewer would be padded.
-    source, tokens = _sources(source, count, source_length), jnp.ones((count, beams), jnp.int32)
+    model = model.clone(kernels="plain")
+    source, tokens = _sources(source, source_length), jnp.ones((1, beams), jnp.int32)
 
     def encode(params: Any) -> Any:
         memory, state = model.apply({"params": params}, source, method="encode")
@@ -54,14 +54,12 @@ def decoding_flops(model: Model, source: Any, source_length: float, steps: float
         return model.apply({"params": params}, *encode(params), tokens, method="step")
 
     params = jax.eval_shape(model.initial_params)
-    encoding, both = (
-        product_flops(jax.make_jaxpr(part)(params)) / count for part in (encode, encode_and_step)
-    )
+    encoding, both = (product_flops(jax.make_jaxpr(part)(params)) for part in (encode, encode_and_step))
     return encoding + (both - encoding) * (steps - 1 + 1 / beams)  # The first step needs only one beam.
 
 
-def _sources(source: Any, count: int, length: float) -> Any:
-    return jax.tree.map(lambda leaf: jnp.ones((count, round(length), *leaf.shape[2:]), leaf.dtype), source)
+def _sources(source: Any, length: float) -> Any:
+    return jax.tree.map(lambda leaf: jnp.ones((1, round(length), *leaf.shape[2:]), leaf.dtype), source)
 
 
 def product_flops(jaxpr: Any) -> int:

@@ -16,6 +16,7 @@ from summjax.data.batches import Batches
 from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike
 from summjax.data.records import USUAL_COLUMNS, Columns
+from summjax.decoding.weights import for_decoding
 from summjax.devices.mesh import device_mesh, host_mesh
 from summjax.devices.process import prepare_jax
 from summjax.runs.config import Config
@@ -133,7 +134,7 @@ def _bench_neural(
 
     # Decoding comes first, and small before large, because peak memory never goes down.
     if sweep.only != "training":
-        params = params or jax.jit(lambda: model.for_decoding(model.initial_params()))()
+        params = params or jax.jit(lambda: for_decoding(model, model.initial_params(), mesh))()
         summarizer, params = run.summarizer(model, params, mesh), None
         beam_sizes = sweep.beam_sizes or sorted({1, config.decoding.beam_size}) if searches else (None,)
         usual = config.decoding.batch_size or usual_batch_size(config.data.max_source_length, bool(run.codec))

@@ -4,16 +4,19 @@ from typing import ClassVar
 
 import flax.linen as nn
 import jax.numpy as jnp
-from jax.typing import DTypeLike
 from jaxtyping import Array, Float, Int
 from pydantic import NonNegativeInt, PositiveInt
 
-from summjax.models.bert import Head
-from summjax.models.blocks import BlockConfig
-from summjax.models.stack import Stack
+from summjax.kernels.indexing import look_up
+from summjax.models.config import ModelConfig
+from summjax.models.interface import Model
+from summjax.models.papers.bert import Head
+from summjax.models.transformer.blocks import BlockConfig
+from summjax.models.transformer.stack import Stack
 
 
-class BartClassifierConfig(BlockConfig):
+class BartClassifierConfig(ModelConfig, BlockConfig):
+    name: str = "bart_classifier"
     encoder_layers: PositiveInt
     decoder_layers: PositiveInt
     scale_embedding: bool
@@ -21,10 +24,8 @@ class BartClassifierConfig(BlockConfig):
     labels: tuple[str, ...]
 
 
-class BartClassifier(nn.Module):
+class BartClassifier(Model):
     config: BartClassifierConfig
-    vocabulary_size: int
-    dtype: DTypeLike = jnp.float32
 
     classified_token: ClassVar[int] = -1
 
@@ -37,7 +38,7 @@ class BartClassifier(nn.Module):
         words = self.param("embedding", nn.initializers.normal(0.5), (self.vocabulary_size, width))
 
         def embed(ids: Array) -> Array:
-            return jnp.take(words, ids, axis=0, mode="clip") * (width**0.5 if config.scale_embedding else 1)
+            return look_up(words, ids) * (width**0.5 if config.scale_embedding else 1)
 
         encoder = Stack(config, config.encoder_layers, self.dtype, name="encoder")()
         decoder = Stack(config, config.decoder_layers, self.dtype, decoder=True, name="decoder")()

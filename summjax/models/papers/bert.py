@@ -1,24 +1,26 @@
 """BERT (Devlin et al. 2019) and RoBERTa (Liu et al. 2019): an encoder, with a classifier if it has labels."""
 
-from collections.abc import Callable
+import functools
 from typing import ClassVar, Literal, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax.typing import DTypeLike
-from jaxtyping import Array, Bool, Float, Int, PyTree
+from jaxtyping import Array, Bool, Float, Int
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from summjax.base.settings import Fraction
 from summjax.data.batches import FILLER, Batch
 from summjax.data.labelled_examples import Tokens
-from summjax.models.blocks import BlockConfig
-from summjax.models.dropout import dropout
-from summjax.models.interface import Model, ModelConfig, Totals
-from summjax.models.layers import Layers
-from summjax.models.linear import Dense, Linear
-from summjax.models.stack import Stack
+from summjax.kernels.indexing import look_up
+from summjax.kernels.linear import Linear
+from summjax.models.config import ModelConfig
+from summjax.models.interface import Model, Totals
+from summjax.models.linear import Dense
+from summjax.models.transformer.blocks import BlockConfig, Transform, unchanged
+from summjax.models.transformer.layers import Layers
+from summjax.models.transformer.stack import Stack
 
 
 class BertConfig(ModelConfig, BlockConfig):
@@ -62,15 +64,12 @@ class Head(NamedTuple):
         pooler = Dense((width, width), dtype, name="pooler")()
         return Head(pooler, Dense((width, labels), dtype, name="classifier")())
 
-    def __call__(self, states: Array, drop: Callable[[Array], Array] | None = None) -> Array:
-        pooled = jnp.tanh(self.pooler(states))
-        return self.classifier(drop(pooled) if drop else pooled)
+    def __call__(self, states: Array, drop: Transform = unchanged) -> Array:
+        return self.classifier(drop(jnp.tanh(self.pooler(states))))
 
 
-class Bert(nn.Module):
+class Bert(Model):
     config: BertConfig
-    vocabulary_size: int
-    dtype: DTypeLike = jnp.float32
 
     classified_token: ClassVar[int] = 0
 
@@ -82,12 +81,7 @@ class Bert(nn.Module):
         examples: Int[Array, " B"] | None = None,
     ) -> Encoded:
         """Rows are padded on the right. `examples`, their numbers, turn on the "dropout" key."""
-
-        def drop(values: Array) -> Array:
-            if examples is None or not self.config.dropout:
-                return values
-            return dropout(self.make_rng("dropout"), examples, self.config.dropout, values)
-
+        drop = functools.partial(self.drop, examples=examples)
         embedded, encoder, head = self._parts(ids, segments)
         states = (
             encoder.encode_for_inference(embedded, real)
@@ -109,7 +103,7 @@ class Bert(nn.Module):
         config, width, small = self.config, self.config.width, nn.initializers.normal(0.5)
         words = self.param("embedding", small, (self.vocabulary_size, width))
         kinds = self.param("segments", small, (config.segments, width))
-        embedded = jnp.take(words, ids, axis=0, mode="clip") + jnp.take(kinds, segments, axis=0, mode="clip")
+        embedded = look_up(words, ids) + look_up(kinds, segments)
         encoder = Stack(config, config.layers, self.dtype, name="encoder")()
         if frozen := config.frozen_layers:
             embedded, fixed = jax.lax.stop_gradient((embedded, encoder))
@@ -126,10 +120,8 @@ class BertClassifier(Model):
     def __call__(
         self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
     ) -> tuple[Float[Array, ""], Totals]:
-        bert, (ids, real, segments) = (
-            Bert(self.config, self.vocabulary_size, self.dtype, name="bert"),
-            batch.source,
-        )
+        bert = Bert(self.config, self.vocabulary_size, self.dtype, name="bert")
+        ids, real, segments = batch.source
         logits = bert(ids, real, segments, batch.example if train else None).logits
         assert logits is not None, "a classifier has labels"
         present, losses = batch.example != FILLER, -jax.nn.log_softmax(logits)
@@ -140,7 +132,6 @@ class BertClassifier(Model):
         return (1 - label_smoothing) * loss + label_smoothing * uniform, totals
 
     @nn.nowrap
-    def initial_params(self, seed: int = 0) -> PyTree:
+    def example_batch(self) -> Batch:
         ids = jnp.zeros((1, 1), jnp.int32)
-        batch = Batch(Tokens(ids, ids == 0, ids), ids[0], ids[0])
-        return self.init(jax.random.key(seed, impl="rbg"), batch)["params"]
+        return Batch(Tokens(ids, ids == 0, ids), ids[0], ids[0])

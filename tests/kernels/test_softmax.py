@@ -4,9 +4,11 @@ import jax
 import numpy as np
 from scipy.special import logsumexp
 
-from summjax.models.linear import Linear
-from summjax.models.sampled_softmax import draw_words, gold_logits, sampled_scores
-from tests.helpers import assert_trees_close, random_batch, tiny_model
+from summjax.devices.target import compiling_for
+from summjax.kernels.linear import Linear
+from summjax.kernels.sampled_softmax import sample_vocabulary
+from summjax.kernels.softmax import FullSoftmax, log_normalizer
+from tests.helpers import assert_trees_close, for_this_machine, random_batch, tiny_model
 
 SIZE = 200
 RANDOM = np.random.default_rng(0)
@@ -20,8 +22,8 @@ def estimates(samples, draws):
     projection = jax.tree.map(jax.numpy.asarray, PROJECTION)
 
     def estimate(key):
-        sampled, places = draw_words(key, projection, samples, GOLD)
-        return sampled_scores(SIZE, sampled, (FEATURES, gold_logits(projection, FEATURES, GOLD)), places)
+        sample, softmax = sample_vocabulary(key, samples, projection, FullSoftmax(FEATURES, GOLD))
+        return softmax.scores(sample)
 
     return jax.vmap(estimate)(jax.random.split(jax.random.key(0), draws))
 
@@ -38,6 +40,7 @@ def test_a_sample_of_every_word_is_exact():
     assert_trees_close(tuple(each[0] for each in estimates(SIZE, 1)), expected)
 
 
+@for_this_machine
 def test_only_training_samples():
     batch, rngs = random_batch(6, 7, 5), {"dropout": jax.random.key(0)}
 
@@ -48,3 +51,11 @@ def test_only_training_samples():
         )
 
     assert loss(False) == loss(False, sampled_softmax=8) != loss(True, sampled_softmax=8)
+
+
+def test_the_normalizer_holds_however_likely_a_late_word_is():
+    logits, normalizer = np.random.default_rng(0).normal(size=(2, 3, 9000)), jax.jit(log_normalizer)
+    for peak in (0, 60, 500):
+        logits[1, 2, -1] = peak
+        with compiling_for("cpu"):
+            np.testing.assert_allclose(normalizer(logits), np.logaddexp.reduce(logits, -1), rtol=1e-5)

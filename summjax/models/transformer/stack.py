@@ -3,9 +3,10 @@
 import flax.linen as nn
 from jax.typing import DTypeLike
 
-from summjax.models.blocks import BlockConfig, Layer, Norm, Sublayer
-from summjax.models.layers import Layers
-from summjax.models.linear import Dense, Linear
+from summjax.kernels.linear import Linear
+from summjax.models.linear import Dense
+from summjax.models.transformer.blocks import BlockConfig, Layer, Norm, Sublayer
+from summjax.models.transformer.layers import Layers
 
 
 class Stack(nn.Module):

@@ -14,7 +14,7 @@ from jaxtyping import Array, Float
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from summjax.base.settings import Settings
-from summjax.models.linear import Linear
+from summjax.kernels.linear import Linear
 
 Transform = Callable[[Array], Array]
 

@@ -8,13 +8,18 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-from summjax.models.linear import Linear
-from summjax.models.recurrence import both_ways, one_way, sigmoid
+from summjax.kernels.linear import Linear
+from summjax.kernels.recurrence import both_ways, one_way, sigmoid
 
 
 class LSTMState(NamedTuple):
     cell: Float[Array, "... D"]
     hidden: Float[Array, "... D"]
+
+
+def gates_shape(inputs: int, size: int, bidirectional: bool = False) -> tuple[int, ...]:
+    """Of the kernel that holds an LSTM's four gates."""
+    return (2,) * bidirectional + (inputs + size, 4 * size)
 
 
 def lstm_step(gates: Linear, state: LSTMState, inputs: Array) -> LSTMState:
@@ -30,10 +35,10 @@ def _apply_gates(gates: Array, cell: Array) -> LSTMState:
 
 def bidirectional_lstm(
     gates: Linear, inputs: Float[Array, "B S E"], real: Bool[Array, "B S"]
-) -> tuple[Float[Array, "B S 2D"], LSTMState]:
+) -> tuple[Float[Array, "B S D"], LSTMState]:
     """From a stack of two kernels. Returns the outputs and the final states."""
     zeros = jnp.zeros((2, len(inputs), gates.kernel.shape[-1] // 4))
-    return both_ways(lstm_step, gates, LSTMState(zeros, zeros), inputs, real, _hidden)
+    return both_ways(lstm_step, gates, LSTMState(zeros, zeros), inputs, real)
 
 
 def stacked_lstm(
@@ -44,9 +49,12 @@ def stacked_lstm(
     states: Sequence[LSTMState] | None = None,
 ) -> tuple[Float[Array, "B S D"], tuple[LSTMState, ...]]:
     """Reads on from `states`, or from zeros. Returns the top layer's outputs and every final state."""
-    zeros, finals = jnp.zeros((len(inputs), layers[0].kernel.shape[-1] // 4)), list[LSTMState]()
-    for gates, state in zip(layers, states or [LSTMState(zeros, zeros)] * len(layers), strict=True):
-        inputs, final = one_way(lstm_step, gates, state, drop(inputs) if finals else inputs, real, _hidden)
+    if states is None:
+        zeros = jnp.zeros((len(inputs), layers[0].kernel.shape[-1] // 4))
+        states = [LSTMState(zeros, zeros)] * len(layers)
+    finals = list[LSTMState]()
+    for gates, state in zip(layers, states, strict=True):
+        inputs, final = one_way(lstm_step, gates, state, drop(inputs) if finals else inputs, real)
         finals.append(final)
     return inputs, tuple(finals)
 
@@ -65,7 +73,3 @@ def stacked_lstm_step(
             lstm_step(gates, state, inputs * dropout_factors[below] if dropout_factors else inputs)
         )
     return tuple(updated)
-
-
-def _hidden(state: LSTMState) -> Array:
-    return state.hidden

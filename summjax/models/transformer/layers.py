@@ -11,19 +11,19 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float, Int
 
 from summjax.base.errors import InputError
+from summjax.kernels.attention import KeysValues, Mask, Stored, attend, attend_to_stored
+from summjax.kernels.encoder import Encoder, encode_batch
 from summjax.kernels.int8 import Int8
-from summjax.models.blocks import BlockConfig, Layer, Norm, Transform, unchanged
-from summjax.models.cache import Cache, Entries
-from summjax.models.multihead import KeysValues, Sight, Stored, attend, attend_for_inference, read
-from summjax.models.positions import relative_bias, sinusoids
+from summjax.kernels.kv_slots import KVSlots
+from summjax.models.transformer.blocks import BlockConfig, Layer, Norm, Transform, unchanged
+from summjax.models.transformer.kv_cache import KVCache
+from summjax.models.transformer.positions import relative_bias, sinusoids
 
 AfterSource = Callable[[int, Array], Array]
 """Changes the states between the cross-attention and the feed-forward network of the layer of that number."""
 
-_TOKENS_AT_A_TIME = 512
 
-
-class Memory(NamedTuple):
+class CrossKeysValues(NamedTuple):
     """What the decoder's layers read of the source: once for an example, however many beams it has."""
 
     layers: tuple[Stored, ...]
@@ -34,11 +34,11 @@ def _no_addition(number: int, states: Array) -> Array:
     return states
 
 
-class _Source(NamedTuple):
+class _CrossAttention(NamedTuple):
     encoded: Float[Array, "B S D"]
-    sight: Sight
+    mask: Mask
     after: AfterSource = _no_addition
-    attending: bool = False
+    with_weights: bool = False
 
 
 class Layers(flax.struct.PyTreeNode):
@@ -54,32 +54,16 @@ class Layers(flax.struct.PyTreeNode):
     def encode(
         self, embedded: Float[Array, "B S D"], real: Bool[Array, "B S"], drop: Transform = unchanged
     ) -> Float[Array, "B S D"]:
-        return self._whole(embedded, Sight(real), drop=drop)[0]
+        return self._whole(embedded, Mask(real), drop=drop)[0]
 
     def encode_for_inference(self, embedded: Array, real: Array) -> Array:
-        """`encode`. A CPU takes a few examples at a time, which its caches hold, and skips their padding."""
-        examples, length = real.shape
-        if jax.default_backend() != "cpu" or examples * length <= _TOKENS_AT_A_TIME:
-            return self._whole(embedded, Sight(real), attend_own=attend_for_inference)[0]
-        together = max(n for n in range(1, max(_TOKENS_AT_A_TIME // length, 1) + 1) if examples % n == 0)
-        # Each costs a compilation. A lone source fills over half of its row.
-        quarters = (4,) if length < _TOKENS_AT_A_TIME else (3, 4) if examples == 1 else (2, 3, 4)
-        widths = [length * each // 4 for each in quarters]
+        """`encode`, where no gradient is wanted."""
 
-        def start(width: int, bias: Array | None, embedded: Array, real: Array) -> Array:
-            encoded, _ = self._whole(
-                embedded[:, :width], Sight(real[:, :width]), bias=bias, attend_own=attend_for_inference
-            )
-            return jnp.pad(encoded, ((0, 0), (0, length - width), (0, 0)))
+        def encoder_for(length: int) -> Encoder:
+            bias = self._square_bias(length, False)
+            return lambda embedded, real: self._whole(embedded, Mask(real), bias=bias, inference=True)[0]
 
-        def group(inputs: tuple[Array, Array]) -> Array:
-            longest = inputs[1].sum(1).max()
-            return jax.lax.switch((longest > jnp.array([0, *widths[:-1]])).sum(), branches, *inputs)
-
-        branches: list[Callable] = [lambda embedded, real: embedded]
-        branches += [functools.partial(start, width, self._square_bias(width, False)) for width in widths]
-        groups = jax.tree.map(lambda leaf: leaf.reshape(-1, together, *leaf.shape[1:]), (embedded, real))
-        return jax.lax.map(group, groups).reshape(embedded.shape)
+        return encode_batch(encoder_for, embedded, real)
 
     def decode(
         self,
@@ -88,22 +72,12 @@ class Layers(flax.struct.PyTreeNode):
         real: Bool[Array, "B S"],
         drop: Transform = unchanged,
         after_source: AfterSource = _no_addition,
-    ) -> Float[Array, "B T D"]:
-        """All steps at once, for teacher forcing."""
-        return self._whole(embedded, Sight(causal=True), _Source(encoded, Sight(real), after_source), drop)[0]
-
-    def decode_attending(
-        self,
-        embedded: Float[Array, "B T D"],
-        encoded: Float[Array, "B S D"],
-        real: Bool[Array, "B S"],
-        drop: Transform = unchanged,
-        after_source: AfterSource = _no_addition,
-    ) -> tuple[Float[Array, "B T D"], Float[Array, "B T S"]]:
-        """`decode`, and the attention that `step` returns."""
-        source = _Source(encoded, Sight(real), after_source, attending=True)
-        features, (weights,) = self._whole(embedded, Sight(causal=True), source, drop)
-        return features, weights.mean(1) * real[:, None]
+        with_attention: bool = False,
+    ) -> tuple[Float[Array, "B T D"], Float[Array, "B T S"] | None]:
+        """All steps at once, for teacher forcing; and if asked for, the attention that `step` returns."""
+        source = _CrossAttention(encoded, Mask(real), after_source, with_attention)
+        features, weights = self._whole(embedded, Mask(causal=True), source, drop)
+        return features, weights[0].mean(1) * real[:, None] if with_attention else None
 
     def packed(
         self,
@@ -113,40 +87,50 @@ class Layers(flax.struct.PyTreeNode):
         encoded: Float[Array, "B S D"] | None = None,
     ) -> Float[Array, "B S D"]:
         """For rows of several texts, each of which sees only itself. A decoder's `encoded` lies alike."""
-        source = None if encoded is None else _Source(encoded, Sight(texts=texts))
+        source = None if encoded is None else _CrossAttention(encoded, Mask(segments=texts))
         return self._whole(
-            embedded, Sight(causal=encoded is not None, texts=texts), source, positions=positions
+            embedded, Mask(causal=encoded is not None, segments=texts), source, positions=positions
         )[0]
 
-    def start(self, encoded: Float[Array, "B S D"], real: Bool[Array, "B S"]) -> tuple[Memory, Cache]:
+    def start(
+        self, encoded: Float[Array, "B S D"], real: Bool[Array, "B S"]
+    ) -> tuple[CrossKeysValues, KVCache]:
         """With int8 weights, keys and values are kept in int8 too."""
         dtype = jnp.int8 if isinstance(self.layers[0].attention.outer.kernel, Int8) else self.dtype
         layers = tuple(
             KeysValues.of(*self._remember(layer, encoded)).stored_as(dtype) for layer in self.layers
         )
-        return Memory(layers, real), Cache.empty(len(layers), len(real), *self.config.head_shape, dtype)
+        return CrossKeysValues(layers, real), KVCache.empty(
+            len(layers), len(real), *self.config.head_shape, dtype
+        )
 
     def step(
         self,
         embedded: Float[Array, "B K D"],
-        memory: Memory,
-        cache: Cache,
+        memory: CrossKeysValues,
+        cache: KVCache,
         after_source: AfterSource = _no_addition,
-    ) -> tuple[Float[Array, "B K D"], Float[Array, "B K S"], Cache]:
-        """The features, the last layer's attention to the source as a mean over heads, and the cache."""
+        prefix: Bool[Array, "B K"] | None = None,
+    ) -> tuple[Float[Array, "B K D"], Float[Array, "B K S"], KVCache]:
+        """The features, the last layer's attention to the source as a mean over heads, and the cache.
+
+        Given which are real, the K tokens are a `prefix` for all beams, and not one token for each.
+        """
         self._check_length(cache.steps)
-        positions = cache.lengths[:, None]
-        cache, places = cache.claimed()
-        bias = self._bias((cache.positions - positions)[:, None], True)
+        positions = cache.next_positions(1 if prefix is None else prefix.shape[1])
+        cache, slots, visible = cache.with_step() if prefix is None else cache.with_prefix(prefix)
+        bias = self._bias(cache.positions[:, None] - positions[..., None], True)
         written, weights = [], []
 
-        def own(past: Entries, projected: Array) -> Array:
+        def own(past: KVSlots, projected: Array) -> Array:
             queries, keys, values = self._heads(projected)
-            written.append(past.with_entries(keys, values, places))
-            return _join_heads(written[-1].read(self._scaled(queries), cache.visible, bias))
+            written.append(past.written(keys, values, slots))
+            return _join_heads(written[-1].attend(self._scaled(queries), visible, bias))
 
         def cross(source: Stored, projected: Array) -> Array:
-            context, attention = read(self._scaled(*self._heads(projected)), source, memory.real[:, None])
+            context, attention = attend_to_stored(
+                self._scaled(*self._heads(projected)), source, memory.real[:, None]
+            )
             weights.append(attention)
             return _join_heads(context)
 
@@ -164,20 +148,20 @@ class Layers(flax.struct.PyTreeNode):
     def _whole(
         self,
         embedded: Array,
-        sight: Sight,
-        source: _Source | None = None,
+        mask: Mask,
+        source: _CrossAttention | None = None,
         drop: Transform = unchanged,
         positions: Array | None = None,
         bias: Array | None = None,
-        attend_own: Callable[..., Array] = attend,
+        inference: bool = False,
     ) -> tuple[Array, list[Array]]:
-        """The features; and the last layer's weights, if the source is `attending`."""
+        """The features; and the last layer's weights, if the source is `with_weights`."""
         length = embedded.shape[1]
-        bias = self._square_bias(length, sight.causal) if bias is None else bias
+        bias = self._square_bias(length, mask.causal) if bias is None else bias
 
         def own(projected: Array) -> Array:
             queries, keys, values = self._heads(projected)
-            return _join_heads(attend_own(self._scaled(queries), keys, values, sight, bias, self.dtype))
+            return _join_heads(attend(self._scaled(queries), keys, values, mask, bias, self.dtype, inference))
 
         def run(number: int, states: Array) -> tuple[Array, list[Array]]:
             layer, weights = self.layers[number], []
@@ -187,10 +171,10 @@ class Layers(flax.struct.PyTreeNode):
             def cross(projected: Array) -> Array:
                 queries = self._scaled(*self._heads(projected))
                 keys, values = self._remember(layer, source.encoded)
-                if not source.attending or layer is not self.layers[-1]:
-                    return _join_heads(attend(queries, keys, values, source.sight, None, self.dtype))
-                context, attention = read(
-                    queries, KeysValues.of(keys, values), source.sight.mask(keys.shape[1])
+                if not source.with_weights or layer is not self.layers[-1]:
+                    return _join_heads(attend(queries, keys, values, source.mask, None, self.dtype))
+                context, attention = attend_to_stored(
+                    queries, KeysValues.of(keys, values), source.mask.dense(keys.shape[1])
                 )
                 weights.append(attention)
                 return _join_heads(context)
@@ -217,7 +201,7 @@ class Layers(flax.struct.PyTreeNode):
     def _scaled(self, queries: Array) -> Array:
         return queries * queries.shape[-1] ** -0.5 if self.config.scale_attention else queries
 
-    def _enter(self, embedded: Array, positions: Int[Array, "*#B #T"]) -> Array:
+    def _enter(self, embedded: Array, positions: Int[Array, "*positions"]) -> Array:
         if self.config.positions == "sinusoidal":
             embedded += sinusoids(positions, self.config.width)
         elif self.config.positions == "learned":

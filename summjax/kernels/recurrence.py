@@ -7,11 +7,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, PyTree
 
-from summjax.models.linear import scan_steps
+from summjax.kernels.linear import scan
 
 Cell = Callable[[PyTree, PyTree, Array], PyTree]
-"""Weights, state and input to the next state."""
-Output = Callable[[PyTree], Array]
+"""Weights, state and input to the next state, whose last leaf is the output."""
 
 
 def sigmoid(logits: Array) -> Array:
@@ -19,44 +18,32 @@ def sigmoid(logits: Array) -> Array:
 
 
 def one_way(
-    cell: Cell,
-    weights: PyTree,
-    state: PyTree,
-    inputs: Float[Array, "B S E"],
-    real: Bool[Array, "B S"],
-    output: Output,
+    cell: Cell, weights: PyTree, state: PyTree, inputs: Float[Array, "B S E"], real: Bool[Array, "B S"]
 ) -> tuple[Float[Array, "B S D"], PyTree]:
     """Every position's output, and the state after the last real token."""
-    final, outputs = _scan(cell, weights, state, inputs.swapaxes(0, 1), real.T[..., None], output)
+    final, outputs = _scan(cell, weights, state, inputs.swapaxes(0, 1), real.T[..., None])
     return outputs.swapaxes(0, 1), final
 
 
 def both_ways(
-    cell: Cell,
-    weights: PyTree,
-    state: PyTree,
-    inputs: Float[Array, "B S E"],
-    real: Bool[Array, "B S"],
-    output: Output,
-) -> tuple[Float[Array, "B S 2D"], PyTree]:
+    cell: Cell, weights: PyTree, state: PyTree, inputs: Float[Array, "B S E"], real: Bool[Array, "B S"]
+) -> tuple[Float[Array, "B S D"], PyTree]:
     """One scan, in which `weights` and `state` are stacks of two. The results have the forward half first."""
 
     def mirrored(array: Array) -> Array:
         by_time = array.swapaxes(0, 1)
         return jnp.stack([by_time, by_time[::-1]], axis=1)
 
-    final, outputs = _scan(cell, weights, state, mirrored(inputs), mirrored(real[..., None]), output)
+    final, outputs = _scan(cell, weights, state, mirrored(inputs), mirrored(real[..., None]))
     outputs = jnp.concatenate([outputs[:, 0], outputs[::-1, 1]], axis=-1).swapaxes(0, 1)
     return outputs, jax.tree.map(lambda pair: jnp.concatenate(pair, axis=-1), final)
 
 
-def _scan(
-    cell: Cell, weights: PyTree, state: PyTree, inputs: Array, real: Array, output: Output
-) -> tuple[PyTree, Array]:
+def _scan(cell: Cell, weights: PyTree, state: PyTree, inputs: Array, real: Array) -> tuple[PyTree, Array]:
     def step(weights: PyTree, state: PyTree, current: tuple[Array, Array]) -> tuple[PyTree, Array]:
         embedded, is_real = current
         # Padding leaves the state alone, so a backward pass starts at the last real token.
         state = jax.tree.map(functools.partial(jnp.where, is_real), cell(weights, state, embedded), state)
-        return state, output(state)
+        return state, jax.tree.leaves(state)[-1]
 
-    return scan_steps(step, weights, state, (inputs, real))
+    return scan(step, weights, state, (inputs, real))

@@ -5,7 +5,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 
-def sinusoids(positions: Int[Array, "..."], width: int) -> Float[Array, "... D"]:
+def sinusoids(positions: Int[Array, "*N"], width: int) -> Float[Array, "*N D"]:
     """Vaswani et al. 2017: sines in the even columns, cosines in the odd ones."""
     columns = np.arange(width)
     angles = positions[..., None] * (10_000.0 ** -(columns // 2 * 2 / width)).astype(np.float32)
