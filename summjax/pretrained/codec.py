@@ -15,6 +15,7 @@ from summjax.text.vocabulary import CONTROL_TOKENS, PAD, START, STOP, UNKNOWN
 
 # transformers' clean-up of spaces, in its order.
 _LOOSE_SPACES = (r" ([.?!,])", r" (') ", r" (n't|'m|'s|'ve|'re)")
+_LOOSE_SPACES_FOR_READERS = (*_LOOSE_SPACES[:2], rf"{_LOOSE_SPACES[2]}\b")  # Not before 'stop' or 'real'.
 
 
 class PlainCodecConfig(Settings):
@@ -105,7 +106,7 @@ class Codec(PlainCodec):
         )
         text = text.replace("<unk>", unknown) if unknown else text
         if self.config.clean_spaces and not self._tokenizer.merges_bytes and not tokenized:
-            for pattern in _LOOSE_SPACES:
+            for pattern in _LOOSE_SPACES_FOR_READERS if unknown else _LOOSE_SPACES:
                 text = re.sub(pattern, r"\1", text)
         return text.strip()
 

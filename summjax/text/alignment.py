@@ -10,6 +10,7 @@ import regex
 
 from summjax.text.conventions import Conventions
 from summjax.text.memo import WordMemo
+from summjax.text.numbers import NUMBER
 from summjax.text.sentences import SENTENCE_ENDS
 from summjax.text.surface import Source, Word
 
@@ -43,16 +44,27 @@ def restore(lines: list[str], text: str, round_trip: Callable[[str], str]) -> li
 @dataclasses.dataclass(frozen=True)
 class _AlignedSource(Source):
     def find(self, line: str) -> list[Word]:
-        found = _WORD.findall(line)
-        keys, words = [_KEYS[own] for _, own in found], []
-        for index, (space, own) in enumerate(found):
+        found, finished = list(_WORD.finditer(line)), self._finished_numbers(line)
+        keys, words = [_KEYS[each[2]] for each in found], []
+        for index, match in enumerate(found):
+            space, own = match.groups()
             before, after = keys[max(index - 2, 0) : index], keys[index + 1 : index + 3]
-            position = self._position(own, before, after)
+            position = None if match.start(2) in finished else self._position(own, before, after)
             if position is not None:
                 words.append(Word(keys[index], position, space, self._settled(own, position, before)))
             elif own.strip(LOST):
                 words.append(Word(own.replace(LOST, ""), None, space))
         return words
+
+    def _finished_numbers(self, line: str) -> set[int]:
+        """The characters of its signed numbers, ranges and scores, unless they are part of a longer one."""
+        places: set[int] = set()
+        for number in NUMBER.finditer(line):
+            if not _WORD.fullmatch(number[0]):
+                copied = {each.spelling or "" for each in self._split_numbers.values()}
+                if number[0] in copied or not any(number[0] in each for each in copied):
+                    places.update(range(*number.span()))
+        return places
 
     def _position(self, own: str, before: list[str], after: list[str]) -> int | None:
         """The place of this word with the most neighbours in common."""

@@ -33,6 +33,9 @@ def as_t5(character):
         ("Some 10-15 people came.", "Some 10 to 15 people came.", "Some 10-15 people came."),
         ("It fell to -15 at night, and 15 fled.", "It fell to 15 at night.", "It fell to -15 at night."),
         ("It fell to -15 at night, and 15 fled.", "Up to 15 ran.", "Up to 15 ran."),
+        ("She won 6-1 6-1 in 1 hour, on day 6.", "On day 6 she won 6-1 6-1.", "On day 6 she won 6-1 6-1."),
+        ("They led 2-0 and won 3-1.", "They won 2-1.", "They won 2-1."),
+        ("It cut 10 000 000 jobs.", "It cut 10 000 jobs.", "It cut 10 000 000 jobs."),
         ("the council met on friday .", "the council met .", "the council met ."),
     ],
 )
