@@ -106,7 +106,7 @@ def test_odd_documents_give_sensible_summaries_and_finite_scores(model):
         "The cat sat. " * 5: "The cat sat.",
         "It is. So it was. And then?": "It is.\nSo it was.\nAnd then?",
         "no punctuation at all " * 20: ("no punctuation at all " * 20).strip(),
-        "?!": "?!",
+        "?!": "",  # A fragment with no words is never picked.
     }
     results = list(model.stream(odd, inspect=True))
     assert [result.summary for result in results] == list(odd.values())
