@@ -10,30 +10,15 @@ from typing import Annotated, Any
 import typer
 
 from summjax.base.errors import explain, writing_to
-from summjax.cli import (
-    bench,
-    check,
-    claims,
-    demo,
-    discover,
-    evaluate,
-    export,
-    keywords,
-    rate,
-    report,
-    score,
-    summarize,
-    train,
-    triples,
-    tune,
-)
+from summjax.cli import discover, judging, rate, reading, score, training
+from summjax.cli.groups import with_groups
 from summjax.devices.process import claim_process
 from summjax.devices.programs import keeping_programs
 
 _PANELS: dict[str, tuple[Any, ...]] = {
-    "Training": (demo.demo, train.train, tune.tune, export.export, claims.claims),
-    "Reading texts": (summarize.summarize, keywords.keywords, triples.triples),
-    "Judging": (score.score, evaluate.evaluate, check.check, report.report, bench.bench),
+    "Training": (training.demo, training.train, training.tune, training.export, training.claims),
+    "Reading texts": (reading.summarize, reading.keywords, reading.triples),
+    "Judging": (score.score, judging.evaluate, judging.check, judging.report, judging.bench),
     "Looking around": (discover.config, discover.describe, discover.info),
 }
 
@@ -65,7 +50,7 @@ def _application(first_argument: str = "") -> typer.Typer:
     panels = {command: panel for panel, commands in _PANELS.items() for command in commands}
     named = [command for command in panels if command.__name__ == first_argument]
     for command in named or panels:
-        app.command(rich_help_panel=panels[command])(command)
+        app.command(rich_help_panel=panels[command])(with_groups(command))
     if not named:
         app.add_typer(rate.rate, name="rate", rich_help_panel="Judging")
         app.command("list", rich_help_panel="Looking around")(discover.list_names)

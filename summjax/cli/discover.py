@@ -50,13 +50,11 @@ def describe(
         typer.Option(help=f"Whose limits and vocabulary. {_CONFIG_HELP}", autocompletion=completion.configs),
     ] = None,
     overrides: options.Overrides = None,
-    source_column: options.SourceColumn = None,
-    summary_column: options.SummaryColumn = None,
-    encoding: options.Encoding = None,
+    *,
+    columns: options.Columns,
     as_json: options.Json = False,
 ) -> None:
     """Count a corpus's examples and tokens, and how many a config would cut off or not know."""
-    columns = summjax.Columns(source_column, summary_column, encoding)
     found = summjax.describe(data, config, overrides=overrides or (), columns=columns)
     if as_json:
         print(json.dumps(found))

@@ -2,10 +2,13 @@
 
 import dataclasses
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated
+
+import typer
 
 from summjax.base.errors import InputError
 from summjax.base.summarizer import Together
+from summjax.cli import options
 from summjax.data.buckets import is_bucket
 from summjax.data.documents import read_documents
 from summjax.data.files import STANDARD_INPUT, as_path, plain_name
@@ -13,42 +16,65 @@ from summjax.data.formats.result_tables import TABLE_SUFFIXES
 from summjax.data.records import JSON_LINES_SUFFIXES, is_plain_text
 
 
-def choose_output(output: str | None, as_json: bool) -> tuple[str | None, bool]:
-    """The file, or None for standard output, and whether it gets records."""
-    if output is None or output == "-":
-        return None, as_json
-    has_records = plain_name(output).endswith(JSON_LINES_SUFFIXES + TABLE_SUFFIXES)
-    if not (has_records or is_plain_text(output) or plain_name(output).endswith(".md")):
-        raise InputError(f"{output}: results are written as .txt, .jsonl, .csv, .tsv or .parquet")
-    return output, as_json or has_records
+@dataclasses.dataclass
+class Files:
+    """The options that name the input and the output."""
 
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Text, HTML, Markdown, PDF, .eml, JSON Lines, CSV, TSV, Parquet or .xlsx files, or folders; "
+            "by default standard input."
+        ),
+    ] = None
+    lines: Annotated[bool, typer.Option("--lines", help="Each line of a text file is a document.")] = False
+    together: Annotated[bool, typer.Option("--together", help="One result for all the documents.")] = False
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Write here: .txt, .jsonl, .csv, .tsv or .parquet."
+        ),
+    ] = None
+    as_json: options.Json = False
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Carry this field into the results; repeatable."),
+    ] = None
+    source_column: options.SourceColumn = None
+    encoding: options.Encoding = None
 
-def read_inputs(
-    inputs: list[str] | None,
-    output: str | None,
-    as_json: bool,
-    *,
-    keep: list[str] | None,
-    together: bool = False,
-    triples: str | None = None,
-    **reading: Any,
-) -> Iterable[str]:
-    if keep and (together or not as_json):
-        raise InputError(
-            "--keep needs --json or a table as the output, and can't be combined with --together"
+    def __post_init__(self) -> None:
+        """From here on, `output` is None for standard output, and `as_json` says whether it gets records."""
+        if self.output is None or self.output == "-":
+            self.output = None
+        elif plain_name(self.output).endswith(JSON_LINES_SUFFIXES + TABLE_SUFFIXES):
+            self.as_json = True
+        elif not (is_plain_text(self.output) or plain_name(self.output).endswith(".md")):
+            raise InputError(f"{self.output}: results are written as .txt, .jsonl, .csv, .tsv or .parquet")
+
+    def texts(self, triples: str | None = None) -> Iterable[str]:
+        if self.keep and (self.together or not self.as_json):
+            raise InputError(
+                "--keep needs --json or a table as the output, and can't be combined with --together"
+            )
+        documents = read_documents(
+            self.inputs or STANDARD_INPUT,
+            keep=self.keep or (),
+            lines=self.lines,
+            source_column=self.source_column,
+            encoding=self.encoding,
         )
-    documents = read_documents(inputs or STANDARD_INPUT, keep=keep or (), **reading)
-    if output is not None:
-        if any(_is_same_file(path, output) for path in filter(None, [*documents.files, triples])):
-            raise InputError(f"{output}: is an input too, and would be overwritten")
-    else:  # The shell has just made the file that follows its >.
-        files = [
-            path
-            for path in documents.files
-            if path not in documents.in_folders or not _is_same_file(path, "/dev/stdout")
-        ]
-        documents = dataclasses.replace(documents, files=files)
-    return map(Together, [documents]) if together else documents
+        if self.output is not None:
+            if any(_is_same_file(path, self.output) for path in filter(None, [*documents.files, triples])):
+                raise InputError(f"{self.output}: is an input too, and would be overwritten")
+        else:  # The shell has just made the file that follows its >.
+            files = [
+                path
+                for path in documents.files
+                if path not in documents.in_folders or not _is_same_file(path, "/dev/stdout")
+            ]
+            documents = dataclasses.replace(documents, files=files)
+        return map(Together, [documents]) if self.together else documents
 
 
 def _is_same_file(path: str, output: str) -> bool:

@@ -3,12 +3,13 @@
 import json
 import logging
 import shlex
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import summjax
 from summjax.cli import options
+from summjax.cli.groups import with_groups
 
 logger = logging.getLogger(__name__)
 
@@ -16,9 +17,10 @@ rate = typer.Typer(help="Have people judge summaries blind, and read their ratin
 
 
 @rate.command()
+@with_groups
 def make(
     models: options.Models,
-    data: Annotated[str, typer.Option(help=options.DATA_HELP)],
+    data: options.Data,
     output: options.Page,
     key: Annotated[
         str | None, typer.Option(metavar="FILE", help="Who wrote which summary; by default PAGE.key.json.")
@@ -27,15 +29,12 @@ def make(
     seed: Annotated[int | None, typer.Option(help="Fixes the draw and the order; by default random.")] = None,
     split: options.Split = "test",
     limit: options.Limit = None,
-    source_column: options.SourceColumn = None,
-    summary_column: options.SummaryColumn = None,
-    encoding: options.Encoding = None,
-    beam_size: options.BeamSize = None,
-    min_length: options.MinLength = None,
-    max_length: options.MaxLength = None,
-    sentences: options.Sentences = None,
-    precision: options.Precision = None,
-    overrides: options.DecodingOverrides = None,
+    *,
+    columns: options.Columns,
+    decoding: Annotated[
+        dict[str, Any],
+        options.decoding_without("language", "max_bytes", "tokenized", "fast", "redundancy", "plain"),
+    ],
 ) -> None:
     """Make a blind, shuffled rating page from the models' summaries and the references."""
     key = summjax.make_study(
@@ -47,11 +46,8 @@ def make(
         limit=limit,
         examples=examples,
         seed=seed,
-        columns=summjax.Columns(source_column, summary_column, encoding),
-        precision=precision,
-        **options.decoding_options(
-            overrides, beam_size=beam_size, min_length=min_length, max_length=max_length, sentences=sentences
-        ),
+        columns=columns,
+        **decoding,
     )
     logger.info(f"Send {output} to the raters, and keep {key} to yourself.")
     logger.info(f"When their files are back: summjax rate read {shlex.quote(key)} ratings-*.csv")

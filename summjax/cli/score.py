@@ -19,10 +19,7 @@ from summjax.data.records import Columns, read_sources, read_summaries
 logger = logging.getLogger(__name__)
 
 _Rows = list[tuple[int, tuple[str, ...]]]
-
-
-def _change(description: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, help=description, rich_help_panel="Changes to the protocol", **settings)
+_change = options.in_panel("Changes to the protocol")
 
 
 def score(
@@ -52,16 +49,20 @@ def score(
     ] = None,
     source_column: options.SourceColumn = None,
     encoding: options.Encoding = None,
-    max_bytes: Annotated[int | None, _change("Score only the first N bytes.", min=1, metavar="N")] = None,
-    max_words: Annotated[int | None, _change("Score only the first N words.", min=1, metavar="N")] = None,
+    max_bytes: Annotated[
+        int | None, _change(help="Score only the first N bytes.", min=1, metavar="N")
+    ] = None,
+    max_words: Annotated[
+        int | None, _change(help="Score only the first N words.", min=1, metavar="N")
+    ] = None,
     stemmer: Annotated[
         Stemmer | None,
-        _change("wordnet, porter (the same without irregular forms), nltk or none.", metavar="NAME"),
+        _change(help="wordnet, porter (the same without irregular forms), nltk or none.", metavar="NAME"),
     ] = None,
     best_reference: Annotated[
-        bool, _change("Keep each example's best reference.", "--best-reference")
+        bool, _change("--best-reference", help="Keep each example's best reference.")
     ] = False,
-    keep_lines: Annotated[bool, _change("Never split lines into sentences.", "--keep-lines")] = False,
+    keep_lines: Annotated[bool, _change("--keep-lines", help="Never split lines into sentences.")] = False,
 ) -> None:
     """Score summaries against references."""
     # Imported here so that --help needn't wait for numpy.
