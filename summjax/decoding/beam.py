@@ -76,21 +76,16 @@ class BeamSearch:
             self.weights = jnp.array(config.feature_weights)
         self.ids = rules.shortlist.ids if rules.shortlist else None
         self.ranks = rules.shortlist.ranks if rules.shortlist else None
-        exempt = (
-            rules.exempt if rules.exempt is None or self.ids is None else jnp.take(rules.exempt, self.ids)
-        )
+        exempt = rules.exempt
+        exempt = exempt if exempt is None or self.ids is None else jnp.take(exempt, self.ids)
         largest_reward = None if self.weights is None else jnp.maximum(self.weights, 0).sum()
         self.processors = processors(config, exempt, self.weights)
         self.choose = best_continuations
         self.stopping = BEAM_RULES[config.beam_rules](config, self.limits, largest_reward)
 
-    def examples(
-        self,
-        source: Int[Array, "B S"],
-        copy_only: Int[Array, "B M"] | None,
-        min_lengths: Int[Array, " B"] | None,
-    ) -> Examples:
-        source = translated(source, self.ranks)
+    def examples(self, source: Int[Array, "B S"], rules: WordRules) -> Examples:
+        """The `rules` are those for these rows."""
+        source, copy_only, min_lengths = translated(source, self.ranks), rules.copy_only, rules.min_lengths
         unknown = (UNKNOWN,) if self.config.unknown in ("forbid", "source") else ()
         banned = jnp.array(self.stopping.never_continuing + unknown)
         not_generated = jnp.tile(banned, (len(source), 1))
@@ -138,7 +133,12 @@ class BeamSearch:
         """An example that is not `live` keeps its result."""
         config, source, live = self.config, examples.words.ids, self.live(beams)
         prediction, state = step(release(beams.state, ~live[:, 0]), translated(beams.last_tokens, self.ids))
-        attention, copy, prediction = self._by_source_position(prediction, examples)
+        if config.unknown == "source":
+            size = prediction.logits.shape[-1] if self.ids is None else len(self.ids)
+            prediction = share_unknown(prediction, source >= size)
+        attention, copy = prediction.attention, prediction.copy
+        if self.rules.shortlist:
+            prediction = self.rules.shortlist.as_copies(prediction)
         context = Context(examples.words, beams.trail, beams.length, beams.last_tokens, state, attention)
         (log_probs, parents, tokens), endings = self.choose(
             prediction, beams.log_probs, *self._choices(examples, context), config.beam_size
@@ -156,9 +156,8 @@ class BeamSearch:
         attended = beams.attended + attention
         # With every continuation blocked, ending early beats returning nothing.
         may_end = (beams.length >= examples.min_length) | (best_live == -jnp.inf)
-        counts = (
-            may_end & live & (self.stopping.counts(endings, log_probs) | config.fixed_length | forced_end)
-        )
+        ranks_high = self.stopping.counts(endings, log_probs)
+        counts = may_end & live & (ranks_high | config.fixed_length | forced_end)
         finished = self._admit(beams, jnp.where(counts, endings, -jnp.inf), attended, source != PAD)
 
         # The step after the longest summary only looks for endings: the live beams stay as they were.
@@ -194,17 +193,6 @@ class BeamSearch:
             features = summed_features(examples.words, best.trail.tokens, best.lengths)
             best = best._replace(features=features / penalties)
         return best._replace(trail=best.trail._replace(tokens=translated(best.trail.tokens, self.ids)))
-
-    def _by_source_position(
-        self, prediction: Prediction, examples: Examples
-    ) -> tuple[Array, Array, Prediction]:
-        """The attention and the copy probabilities; and the prediction, with all of a position in `copy`."""
-        shortlist = self.rules.shortlist
-        if self.config.unknown == "source":
-            size = len(shortlist.ids) if shortlist else prediction.logits.shape[-1]
-            prediction = share_unknown(prediction, examples.words.ids >= size)
-        by_position = shortlist.as_copies(prediction) if shortlist else prediction
-        return prediction.attention, prediction.copy, by_position
 
     def _copy_share(
         self, prediction: Prediction, copy: Array, source: Array, parents: Array, tokens: Array

@@ -27,7 +27,7 @@ class SourceWords(NamedTuple):
     @classmethod
     def of(cls, ids: Int[Array, "B S"], allowed: Bool[Array, "B S"]) -> Self:
         first = (ids[:, :, None] == ids[:, None]).argmax(-1)
-        return cls(ids, first, allowed & (first == jnp.arange(ids.shape[1])))
+        return cls(ids, first, allowed & (first == jnp.arange(ids.shape[1])[None]))
 
     def collect(self, values: Float[Array, "B K S"], how: Literal["add", "max"]) -> Float[Array, "B K S"]:
         """Brings the values of each word's positions together at its first."""

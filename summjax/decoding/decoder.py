@@ -20,9 +20,8 @@ class Decoder:
     def encode(self, source: Any) -> tuple[PyTree, PyTree]:
         """The memory, and the first state. `models.state.widen` makes that ready for the other methods."""
         memory, state = self.model.apply({"params": self.params}, source, method="encode")
-        return jax.tree.map(
-            lambda node: node.in_compute_type() if is_linear(node) else node, memory, is_leaf=is_linear
-        ), state
+        cast = jax.tree.map(lambda n: n.in_compute_type() if is_linear(n) else n, memory, is_leaf=is_linear)
+        return cast, state
 
     def step(
         self, memory: PyTree, state: PyTree, tokens: Int[Array, "B K"], projection: tuple[Linear, ...] = ()
@@ -44,9 +43,9 @@ class Decoder:
             def kept(new: Array, old: Array) -> Array:
                 return jnp.where(jnp.expand_dims(token != PAD, range(1, old.ndim)), new, old)
 
-            beams = jax.tree.leaves(state)[0].shape[1]
-            return jax.tree.map(
-                kept, self.step(memory, state, token[:, None].repeat(beams, 1))[1], state
-            ), None
+            _, stepped = self.step(
+                memory, state, token[:, None].repeat(jax.tree.leaves(state)[0].shape[1], 1)
+            )
+            return jax.tree.map(kept, stepped, state), None
 
         return jax.lax.scan(read, state, tokens.T)[0]

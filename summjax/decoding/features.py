@@ -23,7 +23,7 @@ def summed_features(
     steps = tokens.shape[-1]
     earlier = (_delayed(tokens, delay)[..., :steps].reshape(len(tokens), -1) for delay in (2, 1))
     features = _features(source, *earlier).reshape(*tokens.shape, -1, 4)
-    emitted = jnp.where(jnp.arange(steps) < lengths[..., None], tokens, PAD)
+    emitted = jnp.where(jnp.arange(steps)[None, None] < lengths[..., None], tokens, PAD)
     chosen = (emitted[..., None] == source.ids[:, None, None]) & source.eligible[:, None, None]
     return jnp.where(chosen[..., None], features, 0).sum((2, 3))
 
@@ -32,7 +32,7 @@ def _features(
     source: SourceWords, before_last: Int[Array, "B K"], last: Int[Array, "B K"]
 ) -> Float[Array, "B K S 4"]:
     """Each word's features stand at its first position."""
-    ids, positions = source.ids[:, None], jnp.arange(source.ids.shape[1])
+    ids, positions = source.ids[:, None], jnp.arange(source.ids.shape[1])[None, None]
     bigram = _delayed(ids, 1, PAD)[..., :-1] == last[..., None]
     trigram = bigram & (_delayed(ids, 2, PAD)[..., :-2] == before_last[..., None])
     # A word has an n-gram feature if any of its positions does, so the longest match is collected.

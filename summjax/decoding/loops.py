@@ -35,7 +35,7 @@ def search(
 
     def run() -> Hypotheses:
         searcher = _Searcher(model, params, config, rules)
-        encoded, beams = searcher.begin(source, rules.copy_only, rules.min_lengths)
+        encoded, beams = searcher.begin(source, rules)
         return _to_the_end(searcher.beam, searcher.step(encoded), encoded.examples, beams)
 
     with using_kernels(model.kernels):
@@ -52,7 +52,7 @@ def beam_search(
 
     def run() -> Hypotheses:
         beam = BeamSearch(config, rules)
-        examples = beam.examples(source, rules.copy_only, rules.min_lengths)
+        examples = beam.examples(source, rules)
         return _to_the_end(beam, step, examples, beam.start(state, source))
 
     return on_any_platform(run)
@@ -74,7 +74,8 @@ def _through_queue(searcher: "_Searcher", queue: Sources, slots: int) -> Hypothe
     length, count = len(ids_of(queue)), (ids_of(queue) != PAD).any(1).sum()
 
     def begin(rows: Int[Array, " N"]) -> tuple[_Encoded, Beams]:
-        return searcher.begin(*_taken((queue, beam.rules.copy_only, beam.rules.min_lengths), rows))
+        source, copy_only, least = _taken((queue, beam.rules.copy_only, beam.rules.min_lengths), rows)
+        return searcher.begin(source, WordRules(copy_only, min_lengths=least))
 
     encoded, beams = _zeros(slots, jax.eval_shape(begin, jnp.arange(1)))
     # A recurrent encoder is slow on few rows. A Transformer's needs only tokens, and its results are large.
@@ -145,14 +146,10 @@ class _Searcher:
             self.decoder.params, self.shortlist = fast_weights(model, self.decoder.params, config.shortlist)
         self.beam = BeamSearch(config, rules._replace(shortlist=self.shortlist))
 
-    def begin(
-        self, source: Sources, copy_only: Array | None, min_lengths: Array | None
-    ) -> tuple[_Encoded, Beams]:
+    def begin(self, source: Sources, rules: WordRules) -> tuple[_Encoded, Beams]:
         memory, state = self.decoder.encode(source)
-        beam, examples = self.beam, self.beam.examples(ids_of(source), copy_only, min_lengths)
-        encoded = _Encoded(
-            memory, examples, self.shortlist.own_columns(examples.words) if self.shortlist else None
-        )
+        beam, examples = self.beam, self.beam.examples(ids_of(source), rules)
+        encoded = _Encoded(memory, examples, self.shortlist and self.shortlist.own_columns(examples.words))
         # A first step with one beam is compiled by itself. That pays for many beams and few steps.
         narrow = (
             beam.room.steps <= _MOST_STEPS_FOR_A_NARROW_START

@@ -38,9 +38,8 @@ Processor = Callable[[Context, Choices], Choices]
 def processors(config: SearchConfig, exempt: Array | None, feature_weights: Array | None) -> list[Processor]:
     wanted: list[Processor] = []
     if config.block_ngrams:
-        wanted.append(
-            functools.partial(block_ngrams, config.block_ngrams, exempt, config.unknown == "replace")
-        )
+        replacing = config.unknown == "replace"
+        wanted.append(functools.partial(block_ngrams, config.block_ngrams, exempt, replacing))
     if feature_weights is not None:
         wanted.append(functools.partial(reward_features, feature_weights))
     if config.recombine:

@@ -46,12 +46,12 @@ class Shortlist(NamedTuple):
 
     def own_columns(self, words: SourceWords) -> OwnColumns:
         """Each source word counts once: as a listed word, or else at its first position."""
-        in_source = (words.ids[..., None] == self.sample_ranks).any(1, keepdims=True)
+        in_source = (words.ids[..., None] == self.sample_ranks[None, None]).any(1, keepdims=True)
         unlisted = words.eligible & (words.ids >= self.size)
         biases = jnp.where(unlisted, jnp.take(self.biases, words.ids, fill_value=-jnp.inf), -jnp.inf)
         kernels = jnp.take(self.rows, words.ids, axis=0, mode="clip").mT
         return OwnColumns(
-            jnp.where(in_source, -jnp.inf, self.sample_biases),
+            jnp.where(in_source, -jnp.inf, self.sample_biases[None, None]),
             Linear(kernels, biases[:, None], self.listed.dtype),
         )
 

@@ -70,10 +70,8 @@ class SeeRules:
             return best_live / length_penalty(self.limits.steps, self.config)
         lengths = jnp.minimum(jnp.arange(Limits.of(self.config).most + 1)[None], self.limits.most)
         lengths = jnp.maximum(lengths, length)
-        hopes = (best_live + self.largest_reward * (lengths - length)) / length_penalty(
-            lengths + 1, self.config
-        )
-        return hopes.max(1, keepdims=True)
+        hopes = best_live + self.largest_reward * (lengths - length)
+        return (hopes / length_penalty(lengths + 1, self.config)).max(1, keepdims=True)
 
 
 class TransformersRules(SeeRules):

@@ -16,7 +16,7 @@ from summjax.kernels.softmax import masked_log_softmax
 _LARGEST_ACTIVATION = 43.0  # exp(2 x) must fit in float32. tanh has reached 1 by 9.
 
 
-class AdditiveMemory(NamedTuple):
+class Memory(NamedTuple):
     """What is attended to: one copy for each example, whatever the number of beams."""
 
     keys: Float[Array, "B S A"]
@@ -37,7 +37,7 @@ class AdditiveMemory(NamedTuple):
 
 
 def additive_attention(
-    memory: AdditiveMemory,
+    memory: Memory,
     query: Float[Array, "B K A"],
     weights: Float[Array, " A"],
     coverage: Float[Array, "B K S"] | None = None,

@@ -161,9 +161,7 @@ def _by_the_library(
 
 
 def _suits_cudnn(queries: Array, keys: Array, dtype: DTypeLike) -> bool:
-    if not (
-        target().gpu and target().compute_capability[:2] in _CUDNN_CAPABILITIES and dtype == jnp.bfloat16
-    ):
+    if dtype != jnp.bfloat16 or target().compute_capability[:2] not in _CUDNN_CAPABILITIES:
         return False
     size, shortest = queries.shape[-1], min(queries.shape[1], keys.shape[1])
     # JAX's rule for splitting the kernel fails where one axis is handled by hand and the other isn't.

@@ -31,9 +31,8 @@ def sum_over_tokens(
         return total, jax.lax.stop_gradient(statistics)
 
     order = jnp.argsort(~real.ravel(), stable=True)
-    leaves, structure = jax.tree.flatten(
-        jax.tree.map(lambda rows: rows.at[order].get(unique_indices=True), tokens)
-    )
+    leaves, structure = jax.tree.flatten(tokens)
+    leaves = [rows.at[order].get(unique_indices=True) for rows in leaves]
     floats = {place: leaf for place, leaf in enumerate(leaves) if jnp.issubdtype(leaf.dtype, jnp.floating)}
     labels = {place: leaf for place, leaf in enumerate(leaves) if place not in floats}
 

@@ -31,9 +31,8 @@ def with_kernel_rows(params: PyTree) -> PyTree:
     def change(path: str, layer: dict) -> dict:
         if "decoder" not in path or (kernel := layer.get("kernel")) is None or kernel.ndim != 2:
             return layer
-        if not path.endswith("_memory") and (
-            path.endswith(_OF_A_TRANSFORMER) or kernel.size >= _LARGE_KERNEL
-        ):
+        wanted = path.endswith(_OF_A_TRANSFORMER) or kernel.size >= _LARGE_KERNEL
+        if wanted and not path.endswith("_memory"):  # Those are read before the first step.
             layer[KERNEL_ROWS] = layer.pop("kernel").T
         return layer
 

@@ -15,7 +15,7 @@ from summjax.data.batches import Batch, ids_of
 from summjax.kernels.linear import Linear
 from summjax.kernels.real_tokens import sum_over_tokens
 from summjax.kernels.softmax import MASKED, FullSoftmax
-from summjax.models.interface import Totals
+from summjax.models.interface import Loss, Totals
 from summjax.text.vocabulary import PAD, START, UNKNOWN
 
 
@@ -59,9 +59,8 @@ class Targets(NamedTuple):
             return gold - normalizer, mean - normalizer
         gate = self.copy.gate + normalizer if self.copy.joint else self.copy.gate
         generated = jnp.where(self.only_copied, MASKED, jax.nn.log_sigmoid(gate)) + gold - normalizer
-        return jnp.logaddexp(
-            generated, jax.nn.log_sigmoid(-gate) + self.copy.log_attention
-        ), mean - normalizer
+        copied = jax.nn.log_sigmoid(-gate) + self.copy.log_attention
+        return jnp.logaddexp(generated, copied), mean - normalizer
 
 
 def previous_tokens(target: Int[Array, "B T"], start: int = START) -> Int[Array, "B T"]:
@@ -69,12 +68,12 @@ def previous_tokens(target: Int[Array, "B T"], start: int = START) -> Int[Array,
 
 
 def likelihood_loss(
-    projection: Linear, targets: Targets, decoded: Decoded, batch: Batch, label_smoothing: float
-) -> tuple[Float[Array, ""], Totals]:
+    projection: Linear, targets: Targets, decoded: Decoded, batch: Batch, smoothing: float
+) -> Loss:
     """The sum of each example's mean negative log-likelihood and penalties."""
     real = batch.target != PAD
     weights = real / jnp.maximum(real.sum(1, keepdims=True), 1)
-    of_tokens = functools.partial(_cross_entropy, label_smoothing)
+    of_tokens = functools.partial(_cross_entropy, smoothing)
     loss, (unsmoothed, token_loss) = sum_over_tokens(of_tokens, projection, (targets, weights), real)
     means = {"loss": unsmoothed}
     if decoded.copy and not decoded.copy.joint:

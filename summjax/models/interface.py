@@ -54,8 +54,11 @@ class Totals(NamedTuple):
     per_example: dict[str, Any]  # Each example's mean over its tokens, summed. Always has "loss".
 
 
+Loss = tuple[Float[Array, ""], Totals]  # Summed over the examples.
+
+
 class Model(nn.Module):
-    """Called with a `Batch`, it gives its usual loss, summed over the examples, and `Totals`."""
+    """Called with a `Batch`, it gives its usual `Loss`."""
 
     config: ModelConfig
     vocabulary_size: int
@@ -64,15 +67,11 @@ class Model(nn.Module):
 
     def drop(self, values: Array, examples: Int[Array, " B"] | None, rate: float | None = None) -> Array:
         rate = self.config.dropout if rate is None else rate
-        return (
-            values
-            if examples is None or not rate
-            else dropout(self.make_rng("dropout"), examples, rate, values)
-        )
+        if examples is None or not rate:
+            return values
+        return dropout(self.make_rng("dropout"), examples, rate, values)
 
-    def embed(
-        self, table: Float[Array, "V D"], ids: Array, examples: Array | None, word_dropout: float
-    ) -> Array:
+    def embed(self, table: Array, ids: Array, examples: Array | None, word_dropout: float) -> Array:
         """Extended ids read as UNKNOWN, and so do the words that word dropout hides."""
         hidden = ids >= len(table)
         if examples is not None and word_dropout:

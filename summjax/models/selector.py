@@ -14,9 +14,10 @@ from summjax.base.choices import Redundancy
 from summjax.base.settings import Fraction
 from summjax.data.batches import Batch
 from summjax.data.sentence_examples import PICKS, SENTENCE_FEATURES, WORD_MARKS, Oracle, Sentences
+from summjax.kernels.indexing import look_up
 from summjax.models.config import ModelConfig
 from summjax.models.gru import GRU, bidirectional_gru
-from summjax.models.interface import Model, Totals
+from summjax.models.interface import Loss, Model, Totals
 from summjax.text.vocabulary import PAD
 
 
@@ -64,9 +65,7 @@ class Selector(Model):
             2 * config.word_size + features, config.sentence_size, self.dtype, bidirectional=True
         )
 
-    def __call__(
-        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
-    ) -> tuple[Float[Array, ""], Totals]:
+    def __call__(self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0) -> Loss:
         encoded, real = self.read(batch.source, batch.example if train else None)
         loss = self.losses(encoded, real, batch.target).sum()
         words = jnp.sum(batch.source.words != PAD)
@@ -109,12 +108,11 @@ class Selector(Model):
         return Batch(source, oracle, ids[0, 0])
 
     def _embed(self, source: Sentences, examples: Array | None) -> Float[Array, "B N W D"]:
-        embedded = self.drop(
-            self.embed(self.embedding, source.words, examples, self.config.word_dropout), examples
-        )
+        embedded = self.embed(self.embedding, source.words, examples, self.config.word_dropout)
+        embedded = self.drop(embedded, examples)
         if not self.config.features:
             return embedded
-        return embedded + jnp.take(self.marks, source.marks.astype(jnp.int32), axis=0, mode="clip")
+        return embedded + look_up(self.marks, source.marks.astype(jnp.int32))
 
 
 def masked_mean(values: Float[Array, "B N *D"], real: Bool[Array, "B N"]) -> Float[Array, "B *D"]:

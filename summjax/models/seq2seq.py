@@ -10,7 +10,7 @@ from summjax.kernels.linear import Linear
 from summjax.kernels.sampled_softmax import sample_vocabulary
 from summjax.models.config import GeneratorConfig, Seq2SeqConfig
 from summjax.models.generator import Decoded, Targets, likelihood_loss
-from summjax.models.interface import Model, Prediction, Totals
+from summjax.models.interface import Loss, Model, Prediction
 from summjax.models.linear import Dense
 from summjax.text.vocabulary import PAD
 
@@ -30,18 +30,16 @@ class Seq2Seq(Model):
         raise NotImplementedError
 
     def teacher_force(self, batch: Batch, examples: Int[Array, " B"] | None) -> Decoded:
+        """All steps at once, each reading the target token before its own."""
         raise NotImplementedError
 
     def log_probs(self, batch: Batch, train: bool = False) -> Float[Array, "B T"]:
         """Each target token's, exactly, and 0 for padding. Any objective can be built on these."""
-        targets = Targets.of(
-            self.teacher_force(batch, batch.example if train else None), batch, self.vocabulary_size
-        )
-        return jnp.where(batch.target != PAD, targets.log_probs(self.projection())[0], 0)
+        decoded = self.teacher_force(batch, batch.example if train else None)
+        log_probs, _ = Targets.of(decoded, batch, self.vocabulary_size).log_probs(self.projection())
+        return jnp.where(batch.target != PAD, log_probs, 0)
 
-    def __call__(
-        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
-    ) -> tuple[Array, Totals]:
+    def __call__(self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0) -> Loss:
         features, *rest = self.teacher_force(batch, batch.example if train else None)
         return self.word_loss(self.projection(), features, batch, train, label_smoothing, *rest)
 
@@ -53,14 +51,13 @@ class Seq2Seq(Model):
         train: bool,
         label_smoothing: float,
         *rest: Any,
-    ) -> tuple[Float[Array, ""], Totals]:
+    ) -> Loss:
         """Maximum likelihood, faster than from `log_probs`. `rest` is that of `Decoded`."""
         decoded, samples = Decoded(features, *rest), self.config.sampled_softmax
         targets = Targets.of(decoded, batch, self.vocabulary_size)
         if train and samples and samples < self.vocabulary_size:
-            projection, softmax = sample_vocabulary(
-                self.make_rng("dropout"), samples, projection, targets.softmax
-            )
+            key = self.make_rng("dropout")
+            projection, softmax = sample_vocabulary(key, samples, projection, targets.softmax)
             targets = targets._replace(softmax=softmax)
         return likelihood_loss(projection, targets, decoded, batch, label_smoothing)
 
@@ -71,9 +68,8 @@ class Seq2Seq(Model):
     def add_projection(self, width: int, kernel_init: Any, bias_init: Any, bias_apart: bool = False) -> None:
         tied, size = self.config.tie_embeddings, self.vocabulary_size
         self.word_bias = self.param("word_bias", bias_init, (size,)) if tied or bias_apart else None
-        self.words = (
-            None if tied else Dense((width, size), self.dtype, kernel_init, None if bias_apart else bias_init)
-        )
+        bias_init = None if bias_apart else bias_init
+        self.words = None if tied else Dense((width, size), self.dtype, kernel_init, bias_init)
 
     def add_output(self, width: int) -> None:
         """The layer of `features`, if there is an `output_size`, and then the projection."""
@@ -98,6 +94,5 @@ class Seq2Seq(Model):
 
     def word_logits(self, features: Float[Array, "B K D"]) -> Float[Array, "B K V"]:
         """For `step`. With `fast`, the logits are only those of a shortlist."""
-        return jnp.concatenate(
-            [part(features) for part in self.step_projection or [self.projection()]], axis=-1
-        )
+        parts = self.step_projection or [self.projection()]
+        return jnp.concatenate([part(features) for part in parts], axis=-1)

@@ -3,54 +3,38 @@
 A part that its beams share, such as a KV cache, is a `BeamState`, and says for itself what happens to it.
 """
 
-import abc
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Int, PyTree
 
 
-class BeamState(abc.ABC):
-    @abc.abstractmethod
+class BeamState:
+    """As it stands, an array with a row for each beam. A subclass is a pytree, and overrides every method."""
+
+    def __init__(self, rows: Array) -> None:
+        self.rows = rows
+
     def widened(self, beams: int, steps: int) -> Any:
         """From what `encode` returned, for `beams` beams and up to `steps` steps."""
+        return jnp.broadcast_to(self.rows, (len(self.rows), beams, *self.rows.shape[2:]))
 
-    @abc.abstractmethod
-    def followed(self, parents: Int[Array, "B K"]) -> Any:
-        """After each beam has taken over from its parent."""
+    def followed(self, parents: Array) -> Any:
+        return jax.vmap(lambda beams, own: beams.at[own].get(mode="promise_in_bounds"))(self.rows, parents)
 
-    @abc.abstractmethod
-    def released(self, done: Bool[Array, " B"]) -> Any:
+    def released(self, done: Array) -> Any:
         """Examples that are `done` are still stepped, but what they hold no longer matters."""
+        return self.rows
 
-    @abc.abstractmethod
-    def restarted(self, places: Int[Array, " N"], first: Any) -> Any:
+    def restarted(self, places: Array, first: Any) -> Any:
         """With the examples at `places` replaced by those of a widened `first` state."""
+        return self.rows.at[places].set(first)
 
-    @abc.abstractmethod
     def per_beam(self) -> Array:
         """[B, K, ...], equal for two beams only if their states are."""
-
-
-class _Array(NamedTuple):
-    values: Array
-
-    def widened(self, beams: int, steps: int) -> Array:
-        return jnp.broadcast_to(self.values, (len(self.values), beams, *self.values.shape[2:]))
-
-    def followed(self, parents: Array) -> Array:
-        return jax.vmap(lambda beams, own: beams.at[own].get(mode="promise_in_bounds"))(self.values, parents)
-
-    def released(self, done: Array) -> Array:
-        return self.values
-
-    def restarted(self, places: Array, first: Array) -> Array:
-        return self.values.at[places].set(first)
-
-    def per_beam(self) -> Array:
-        return self.values
+        return self.rows
 
 
 def _is_shared(node: Any) -> bool:
@@ -59,7 +43,7 @@ def _is_shared(node: Any) -> bool:
 
 def _map(function: Callable[..., Any], state: PyTree, *others: PyTree) -> PyTree:
     def visit(node: Any, *rest: Any) -> Any:
-        return function(node if _is_shared(node) else _Array(node), *rest)
+        return function(node if _is_shared(node) else BeamState(node), *rest)
 
     return jax.tree.map(visit, state, *others, is_leaf=_is_shared)
 

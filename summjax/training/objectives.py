@@ -7,16 +7,14 @@ import dataclasses
 from collections.abc import Hashable
 from typing import Protocol
 
-from jaxtyping import Array, Float
-
 from summjax.data.batches import Batch
-from summjax.models.interface import Model, Totals
+from summjax.models.interface import Loss, Model
 
 
 class Objective(Hashable, Protocol):
     """Equal ones share a compiled program."""
 
-    def __call__(self, model: Model, batch: Batch) -> tuple[Float[Array, ""], Totals]:
+    def __call__(self, model: Model, batch: Batch) -> Loss:
         """The loss, summed over the batch's examples. The model has a "dropout" key."""
 
 
@@ -26,5 +24,5 @@ class Supervised:
 
     label_smoothing: float = 0.0
 
-    def __call__(self, model: Model, batch: Batch) -> tuple[Float[Array, ""], Totals]:
+    def __call__(self, model: Model, batch: Batch) -> Loss:
         return model(batch, train=True, label_smoothing=self.label_smoothing)

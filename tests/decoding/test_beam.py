@@ -34,6 +34,7 @@ class TableModel:
         return row, row
 
     @for_this_machine
+    @jax.numpy_rank_promotion("raise")
     def search(self, source, config, rules=None):
         def step(state, tokens):
             row, state = self.advance(state, tokens)

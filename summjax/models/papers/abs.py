@@ -55,6 +55,7 @@ class Abs(Seq2Seq):
     def setup(self) -> None:
         config, dense = self.config, functools.partial(Dense, dtype=self.dtype)
         embedded, hidden, tied = config.embedding_size, config.hidden_size, config.tie_embeddings
+        glorot = nn.initializers.glorot_uniform()
         encoded = 0 if config.encoder == "none" else embedded if tied else hidden
 
         def table(name: str, width: int) -> Array:
@@ -68,16 +69,14 @@ class Abs(Seq2Seq):
             shape = ((2 * config.half_window + 1) * encoded, encoded)
             # Max-pooling over random filters loses the words that a tied projection could give back.
             centre = _passing_on(config.half_window * encoded, _CENTRE_GAIN, nn.initializers.zeros)
-            start = centre if tied else nn.initializers.glorot_uniform()
+            start = centre if tied else glorot
             self.convolutions = [dense(shape, kernel_init=start) for _ in range(config.layers)]
         if config.encoder == "attention":
             self.query_embedding = self.embedding if tied else table("query_embedding", embedded)  # G
             self.query = dense((config.context * embedded, encoded), bias_init=None)  # P
-        start = _passing_on(hidden, 1.0, nn.initializers.glorot_uniform())
+        start = _passing_on(hidden, 1.0, glorot)
         self.output = dense((hidden + encoded, embedded), kernel_init=start, bias_init=None) if tied else None
-        self.add_projection(
-            hidden + encoded, nn.initializers.glorot_uniform(), nn.initializers.zeros
-        )  # [W_h; W_e]
+        self.add_projection(hidden + encoded, glorot, nn.initializers.zeros)  # [W_h; W_e]
 
     def encode(
         self, source: Int[Array, "B S"], examples: Array | None = None

@@ -16,7 +16,7 @@ from summjax.data.labelled_examples import Tokens
 from summjax.kernels.indexing import look_up
 from summjax.kernels.linear import Linear
 from summjax.models.config import ModelConfig
-from summjax.models.interface import Model, Totals
+from summjax.models.interface import Loss, Model, Totals
 from summjax.models.linear import Dense
 from summjax.models.transformer.blocks import BlockConfig, Transform, unchanged
 from summjax.models.transformer.layers import Layers
@@ -117,9 +117,7 @@ class BertClassifier(Model):
     config: BertConfig
 
     @nn.compact
-    def __call__(
-        self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0
-    ) -> tuple[Float[Array, ""], Totals]:
+    def __call__(self, batch: Batch, *, train: bool = False, label_smoothing: float = 0.0) -> Loss:
         bert = Bert(self.config, self.vocabulary_size, self.dtype, name="bert")
         ids, real, segments = batch.source
         logits = bert(ids, real, segments, batch.example if train else None).logits

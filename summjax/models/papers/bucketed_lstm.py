@@ -7,7 +7,7 @@ from jaxtyping import Array, Int
 from pydantic import PositiveInt
 
 from summjax.data.batches import Batch
-from summjax.kernels.additive_attention import AdditiveMemory
+from summjax.kernels.additive_attention import Memory
 from summjax.kernels.lstm import gates_shape, stacked_lstm
 from summjax.models.config import AttentionConfig, LayerCount
 from summjax.models.generator import Decoded, previous_tokens
@@ -39,17 +39,13 @@ class BucketedLSTM(Seq2Seq):
         self.decoder = AttentionDecoder.of(self, config, size, size, config.layers)
         self.add_output(2 * size)
 
-    def encode(
-        self, source: Int[Array, "B S"], examples: Array | None = None
-    ) -> tuple[AdditiveMemory, State]:
+    def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[Memory, State]:
         backwards, drop = source[:, ::-1], functools.partial(self.drop, examples=examples)
         layers = [layer() for layer in self.encoder]
         outputs, finals = stacked_lstm(layers, self.read(backwards, examples), backwards != PAD, drop)
-        return self.decoder.start(self.keys(), drop(outputs[:, ::-1]), source != PAD, finals)
+        return self.decoder.start(self.keys(), drop(outputs[:, ::-1]), source != PAD, *finals)
 
-    def step(
-        self, memory: AdditiveMemory, state: State, tokens: Int[Array, "B K"]
-    ) -> tuple[Prediction, State]:
+    def step(self, memory: Memory, state: State, tokens: Int[Array, "B K"]) -> tuple[Prediction, State]:
         state, step = self.decoder.step(memory, state, self.read(tokens))
         logits = self.word_logits(self.features(step.lstm.hidden, step.context))
         return Prediction.without_copying(logits, jnp.exp(step.log_attention)), state

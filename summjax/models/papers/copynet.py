@@ -8,7 +8,7 @@ from jaxtyping import Array, Float, Int
 from pydantic import PositiveInt
 
 from summjax.data.batches import Batch
-from summjax.kernels.additive_attention import AdditiveMemory, additive_attention
+from summjax.kernels.additive_attention import Memory, additive_attention
 from summjax.kernels.linear import Linear
 from summjax.kernels.softmax import MASKED, masked_log_softmax
 from summjax.models.config import Seq2SeqConfig
@@ -30,7 +30,7 @@ class CopyNetConfig(Seq2SeqConfig):
 
 class CopyMemory(NamedTuple):
     ids: Int[Array, "B S"]
-    attentive_read: AdditiveMemory
+    attentive_read: Memory
     selective_read: Linear
     copy_scores: Linear
 
@@ -79,7 +79,7 @@ class CopyNet(Seq2Seq):
     def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[CopyMemory, State]:
         outputs, final = bidirectional_gru(self.encoder(), self.read(source, examples), source != PAD)
         outputs = self.drop(outputs, examples)
-        attended = AdditiveMemory.of(self.keys()(outputs), outputs, source != PAD, self.dtype)
+        attended = Memory.of(self.keys()(outputs), outputs, source != PAD, self.dtype)
         copy_scores = Linear(jnp.tanh(self.copy_keys()(outputs)).mT, dtype=self.dtype)
         hidden = jnp.tanh(self.first_state()(final[:, self.config.encoder_size :]))
         state = State(hidden[:, None], jnp.zeros(source.shape)[:, None])

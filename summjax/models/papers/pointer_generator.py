@@ -9,7 +9,7 @@ from jaxtyping import Array, Float, Int
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from summjax.data.batches import Batch
-from summjax.kernels.additive_attention import AdditiveMemory, additive_attention
+from summjax.kernels.additive_attention import Memory, additive_attention
 from summjax.kernels.linear import Linear
 from summjax.kernels.lstm import LSTMState, bidirectional_lstm, gates_shape, stacked_lstm_step
 from summjax.models.config import AttentionConfig, Initializers
@@ -79,10 +79,9 @@ class AttentionDecoder(NamedTuple):
         init, joined, width = config.initializers(), config.embedding_size + encoded, config.attention_size
         shapes = {"decoder": gates_shape(config.feed_size or joined, size)}
         shapes |= {f"upper_decoder_{number}": gates_shape(size, size) for number in range(layers - 1)}
+        feed = config.feed_size and Dense((joined, config.feed_size), model.dtype, init.other, name="feed")()
         return cls(
-            Dense((joined, config.feed_size), model.dtype, init.other, name="feed")()
-            if config.feed_size
-            else None,
+            feed or None,
             tuple(Dense(shape, model.dtype, init.recurrent, name=name)() for name, shape in shapes.items()),
             Dense((2 * size, width), model.dtype, init.other, name="query")(),
             model.param("score", init.other, (width, 1))[:, 0],
@@ -90,33 +89,25 @@ class AttentionDecoder(NamedTuple):
             model.param("coverage", nn.initializers.zeros, (width,)) if coverage else None,
         )
 
-    def start(
-        self, keys: Linear, encoded: Array, real: Array, layers: tuple[LSTMState, ...]
-    ) -> tuple[AdditiveMemory, State]:
-        state = State(
-            layers, jnp.zeros_like(encoded[:, 0]), None if self.coverage is None else jnp.zeros(real.shape)
-        )
-        memory = AdditiveMemory.of(keys(encoded), encoded, real, keys.dtype)
-        return memory, jax.tree.map(lambda leaf: leaf[:, None], state)
+    def start(self, keys: Linear, encoded: Array, real: Array, *layers: LSTMState) -> tuple[Memory, State]:
+        coverage = None if self.coverage is None else jnp.zeros(real.shape)
+        state = State(layers, jnp.zeros_like(encoded[:, 0]), coverage)
+        one_beam = jax.tree.map(lambda leaf: leaf[:, None], state)
+        return Memory.of(keys(encoded), encoded, real, keys.dtype), one_beam
 
-    def step(
-        self, memory: AdditiveMemory, state: State, embedded: Array, *dropout: Array
-    ) -> tuple[State, Step]:
+    def step(self, memory: Memory, state: State, embedded: Array, *dropout: Array) -> tuple[State, Step]:
         inputs = jnp.concatenate([embedded, state.context], axis=-1)
         inputs = self.feed(inputs) if self.feed else inputs
         layers = stacked_lstm_step(self.layers, state.layers, inputs, dropout)
-        log_attention, context = additive_attention(  # (1) to (3), and (11)
-            memory, self.query(*layers[-1]), self.score, state.coverage, self.coverage
-        )
+        # (11): e_i = v . tanh(W_h h_i + W_s s_t + w_c c_i + b_attn). (2): a = softmax(e). (3): h* = a . h
+        query = self.query(*layers[-1])
+        log_attention, context = additive_attention(memory, query, self.score, state.coverage, self.coverage)
         coverage = None if state.coverage is None else state.coverage + jnp.exp(log_attention)  # (10)
-        return State(layers, context, coverage), Step(
-            inputs, layers[-1], context, log_attention, state.coverage
-        )
+        step = Step(inputs, layers[-1], context, log_attention, state.coverage)
+        return State(layers, context, coverage), step
 
-    def unroll(self, memory: AdditiveMemory, state: State, *inputs: Float[Array, "B T _"]) -> Step:
-        def step(
-            weights: tuple[Self, AdditiveMemory], state: State, current: list[Array]
-        ) -> tuple[State, Step]:
+    def unroll(self, memory: Memory, state: State, *inputs: Float[Array, "B T _"]) -> Step:
+        def step(weights: tuple[Self, Memory], state: State, current: list[Array]) -> tuple[State, Step]:
             return weights[0].step(weights[1], state, *current)
 
         _, steps = scan_steps(step, (self, memory), state, [each[:, :, None] for each in inputs], axis=1)
@@ -130,9 +121,8 @@ class PointerGenerator(Seq2Seq):
         config, init, dtype = self.config, self.config.initializers(), self.dtype
         encoded, decoded = 2 * config.encoder_size, config.decoder_size
         self.add_embedding()
-        self.encoder = Dense(
-            gates_shape(config.embedding_size, config.encoder_size, True), dtype, init.recurrent
-        )
+        shape = gates_shape(config.embedding_size, config.encoder_size, bidirectional=True)
+        self.encoder = Dense(shape, dtype, init.recurrent)
         self.reduce_cell = Dense((encoded, decoded), dtype, init.projection, init.projection_bias)
         self.reduce_hidden = Dense((encoded, decoded), dtype, init.projection, init.projection_bias)
         self.keys = Dense((encoded, config.attention_size), dtype, init.other, None)  # W_h
@@ -141,16 +131,12 @@ class PointerGenerator(Seq2Seq):
         self.gate = Dense((encoded + 2 * decoded + fed, 1), dtype, init.other)
         self.add_output(decoded + encoded)  # V and V' of (4)
 
-    def encode(
-        self, source: Int[Array, "B S"], examples: Array | None = None
-    ) -> tuple[AdditiveMemory, State]:
+    def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[Memory, State]:
         encoded, final = bidirectional_lstm(self.encoder(), self.read(source, examples), source != PAD)
         lstm = LSTMState(nn.relu(self.reduce_cell()(final.cell)), nn.relu(self.reduce_hidden()(final.hidden)))
-        return self.decoder.start(self.keys(), self.drop(encoded, examples), source != PAD, (lstm,))
+        return self.decoder.start(self.keys(), self.drop(encoded, examples), source != PAD, lstm)
 
-    def step(
-        self, memory: AdditiveMemory, state: State, tokens: Int[Array, "B K"]
-    ) -> tuple[Prediction, State]:
+    def step(self, memory: Memory, state: State, tokens: Int[Array, "B K"]) -> tuple[Prediction, State]:
         state, step = self.decoder.step(memory, state, self.read(tokens))
         logits = self.word_logits(self.features(step.lstm.hidden, step.context))  # (4)
         if not self.config.copying:

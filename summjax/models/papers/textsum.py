@@ -6,7 +6,7 @@ from jaxtyping import Array, Int
 from pydantic import PositiveInt
 
 from summjax.data.batches import Batch
-from summjax.kernels.additive_attention import AdditiveMemory
+from summjax.kernels.additive_attention import Memory
 from summjax.kernels.lstm import bidirectional_lstm, gates_shape
 from summjax.models.config import AttentionConfig, Initializers, LayerCount
 from summjax.models.generator import Decoded, previous_tokens
@@ -40,19 +40,15 @@ class Textsum(Seq2Seq):
         self.decoder = AttentionDecoder.of(self, config, 2 * size, size)
         self.add_output(3 * size)
 
-    def encode(
-        self, source: Int[Array, "B S"], examples: Array | None = None
-    ) -> tuple[AdditiveMemory, State]:
+    def encode(self, source: Int[Array, "B S"], examples: Array | None = None) -> tuple[Memory, State]:
         real, outputs = source != PAD, self.read(source, examples)
         for layer in self.encoder:
             outputs, final = bidirectional_lstm(layer(), outputs, real)
             outputs = self.drop(outputs, examples)
         forward = jax.tree.map(lambda both: both[:, : self.config.hidden_size], final)
-        return self.decoder.start(self.keys(), outputs, real, (forward,))
+        return self.decoder.start(self.keys(), outputs, real, forward)
 
-    def step(
-        self, memory: AdditiveMemory, state: State, tokens: Int[Array, "B K"]
-    ) -> tuple[Prediction, State]:
+    def step(self, memory: Memory, state: State, tokens: Int[Array, "B K"]) -> tuple[Prediction, State]:
         state, step = self.decoder.step(memory, state, self.read(tokens))
         logits = self.word_logits(self.features(step.lstm.hidden, step.context))
         return Prediction.without_copying(logits, jnp.exp(step.log_attention)), state

@@ -4,7 +4,7 @@ What all layers call alike is jitted, here and in attention, so that it is trace
 """
 
 from collections.abc import Callable
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import flax.linen as nn
 import flax.struct
@@ -59,6 +59,12 @@ class BlockConfig(Settings):
     def head_shape(self) -> tuple[int, int]:
         return self.heads, self.head_size or self.width // self.heads
 
+    def activate(self, projected: Array) -> Array:
+        if not self.gated:
+            return _ACTIVATIONS[self.activation](projected)
+        gates, values = jnp.split(projected, 2, axis=-1)
+        return _ACTIVATIONS[self.activation](gates) * values
+
 
 def unchanged(values: Array) -> Array:
     return values
@@ -98,29 +104,7 @@ class Sublayer(flax.struct.PyTreeNode):
         return self.norm(states + drop(self.outer(mix(self.inner(states)))))
 
 
-class Layer(flax.struct.PyTreeNode):
+class Layer(NamedTuple):
     attention: Sublayer
     cross_attention: Sublayer | None
     feed_forward: Sublayer
-    config: BlockConfig = flax.struct.field(pytree_node=False)
-
-    def __call__(
-        self,
-        states: Float[Array, "B T D"],
-        own: Transform,
-        cross: Transform = unchanged,
-        after_source: Transform = unchanged,
-        drop: Transform = unchanged,
-    ) -> Float[Array, "B T D"]:
-        """`own` and `cross` go from an attention's projections to its context."""
-        states = self.attention(states, own, drop)
-        if self.cross_attention is not None:
-            states = after_source(self.cross_attention(states, cross, drop))
-        return self.feed_forward(states, self._activate, drop)
-
-    def _activate(self, projected: Array) -> Array:
-        activation = _ACTIVATIONS[self.config.activation]
-        if not self.config.gated:
-            return activation(projected)
-        gates, values = jnp.split(projected, 2, axis=-1)
-        return activation(gates) * values

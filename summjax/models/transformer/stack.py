@@ -42,7 +42,6 @@ class Stack(nn.Module):
                 sublayer(f"{number}_attention", heads * size, 3),
                 sublayer(f"{number}_cross_attention", heads * size, 1, cross=True) if self.decoder else None,
                 sublayer(f"{number}_feed_forward", config.hidden_size, 1 + config.gated),
-                config,
             )
             for number in range(self.depth)
         )
