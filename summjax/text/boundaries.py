@@ -25,19 +25,20 @@ _QUOTATION = re.compile(
     | “[^“”]{_UP_TO}+” | „[^„“]{_UP_TO}+“ | «[^«»]{_UP_TO}+» | »(?=\w)[^«»]{_UP_TO}+« | \([^()]{_UP_TO}+\)"""
 )
 
-_TITLE = re.compile(r"Mrs?|Ms|Messrs|Dr|Prof|[Ee]\.g|[Ii]\.e|[Cc]f|vs?|viz|Mme|Mlle|Sra|Dra")
+_TITLE = re.compile(r"Mrs?|Ms|Messrs|Dr|Prof|[Ee]\.g|[Ii]\.e|[Cc]f|vs?|viz|Mme|Mlle|Sra|Dra|[Mm]evr")
 """Never the last word."""
 _LABEL = re.compile(
     r"(?i:eqn?s?|figs?|refs|vols?|paras?|chap|sect|thm|lem|cor|def|alg|approx|tel|est|eds?|suppl?|ex|abs)"
-    r"|Tab|Secs|Exh|Prop|App|Arts|Ch|Stat|Pub|Civ|Crim|Evid|Cir|Proc|[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{1,3}"
+    r"|Tab|Secs|Exh|Prop|App|Arts|Stat|Pub|Proc|[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{1,3}"
 )
 """Abbreviations that sentencex lacks. A number follows most of them."""
 _ORDINARY = frozenset(["May", "may", "ill", "arc", "ark", "ore", "fed", "miss", "Miss", "men", "sun"])
 _BEFORE_NAME = re.compile(
-    r"St|Mt|Ft|Jr|Sr|Inc|Corp|Co|Ltd|Bros|Dept|Univ|Assn|Ave|Rd|Blvd|Civ|Crim|Supp|Evid|Cir|Ct|Gen|Gov|Sens?|Reps?"
-    r"|Rev|Hon|Pres|Lt|Col|Maj|Capt|Cmdr|Adm|Brig|Sgt|Cpl|Pvt|Pfc|Det|Insp|Supt|Msgr|Fr|Drs|Asst|Dir|Atty|Calif|Fla|Sec"
+    r"St|Mt|Ft|Jr|Sr|Inc|Corp|Co|Ltd|Bros|Dept|Univ|Assn|Assoc|Ave?|Rd|Blvd|Civ|Crim|Suppl?|Evid|Cir|Ct|Gen|Gov"
+    r"|Sens?|Reps?|Rev|Hon|Pres|Lt|Col|Maj|Capt|Cmdr|Adm|Brig|Sgt|Cpl|Pvt|Pfc|Det|Insp|Supt|Msgr|Fr|Drs|Asst|Dir"
+    r"|Atty|Cllrs?|Calif|Fla|Sec"
 )
-"""The English abbreviations that a capital often follows within a sentence."""
+"""The abbreviations that a capital often follows within a sentence."""
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.-?)*[^\W\d_]")
 _LETTERED = re.compile(
     r"(?i:an?|vitamin|hepatitis|plan|type|grade|group|class|appendix|annex|exhibit|part|section|table|figure|war"
@@ -102,7 +103,7 @@ def _ends_sentence(mark: re.Match[str], start: int, language: str) -> bool:
             return False
         if stop == "." and (_is_abbreviation(word, language) or _is_ordinal(word, language)):
             return False
-        in_lower_case = text[start].islower() and word.islower()
+        in_lower_case = not text[start].isupper() and (word.islower() or not word)  # Or partly tokenized.
         return in_lower_case or following in _SUBJECTS or (stop == "." and len(word) > 6 and word.islower())
     if stop != ".":
         trails_off = stop.replace(" ", "") in ("..", "...", "…") and not opens
@@ -115,10 +116,8 @@ def _ends_sentence(mark: re.Match[str], start: int, language: str) -> bool:
         return opens
     if not _is_abbreviation(word, language):  # Few sentences start with a digit: "Lem. 3", "Abb. 2".
         like_a_label = word.isalpha() and len(word) <= 4 and (word.istitle() or language != "en")
-        return (
-            not (like_a_label and len(following) == 1 and following.isdigit() and not dot)
-            or word in _ORDINARY
-        )
+        numbered = (len(following) == 1 and following.isdigit() and not dot) or text[mark.end()] == "§"
+        return not (like_a_label and numbered) or word in _ORDINARY
     if _TITLE.fullmatch(word) or not following[:1].isalpha() or (dot and len(word) == len(following) == 1):
         return False
     return opens or (

@@ -85,7 +85,9 @@ class _Layout:
             return by_chance and dangles and full and last not in ("and", "or")
         if at.blank_lines > self._spacing:  # Only the end of a page or a column falls inside a sentence.
             cut_off = line[-1].isalnum() or line[-1] in f",{HYPHENS}"
-            return cut_off and (dangles or goes_on) and (full or _NARROW <= len(line) <= _WIDEST)
+            starts_anew = FUNCTION_WORD.fullmatch(following.split(maxsplit=1)[0].lower()) and not goes_on
+            narrowest = _NARROW if starts_anew else _NARROW / 2  # A heading may end in "for".
+            return cut_off and (dangles or goes_on) and (full or narrowest <= len(line) <= _WIDEST)
         if full or goes_on or (line[-1] in HYPHENS and len(last) > 1):
             return True
         return self._is_prose and (dangles or line[-1] in ",;，、" or bool(FUNCTION_WORD.fullmatch(last)))
@@ -102,12 +104,19 @@ class _Layout:
         return [each for each in self.breaks if _is_open(each.line)]
 
     @functools.cached_property
+    def _evident_width(self) -> int:
+        """That of the lines which plainly break a sentence."""
+        widths = [_columns(each.line) for each in self._open_breaks if _is_inside_sentence(each)]
+        return statistics.median_high([width for width in widths if width <= _WIDEST] or [0])
+
+    @functools.cached_property
     def _spacing(self) -> int:
         """The blank lines between the lines of a paragraph: 1 in double-spaced text."""
+        wide = min(_FULL * self._evident_width, _NARROW) if self._evident_width > _NARROW / 2 else _NARROW
         counts = collections.Counter(
             each.blank_lines
             for each in self._open_breaks
-            if _is_inside_sentence(each) or _columns(each.line) >= _NARROW
+            if _is_inside_sentence(each) or _columns(each.line) >= wide
         )
         usual = (blank for blank, count in counts.most_common(1) if count >= max(2, len(self.breaks) / 4))
         return next(usual, 0)
@@ -119,7 +128,7 @@ class _Layout:
         close = sum(each.blank_lines <= self._spacing for each in self.breaks)
         if not (inside and len(inside) >= 0.4 * close and self._is_prose):
             return 0
-        width = statistics.median_high(_columns(each.line) for each in inside)
+        width = max(statistics.median_high(_columns(each.line) for each in inside), self._evident_width)
         headings = sum(_FULL * (_columns(each.following) - 10) > width for each in inside)
         if width > _WIDEST or headings >= len(inside) / 3 or (width < _NARROW / 2 and not self._is_cased):
             return 0

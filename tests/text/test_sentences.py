@@ -82,6 +82,8 @@ def test_text_in_lower_case_or_short_of_a_space_is_divided():
     assert split_sentences("we left at ten. rain fell, e.g. in town. why? nobody knew") == [
         *("we left at ten.", "rain fell, e.g. in town.", "why?", "nobody knew")
     ]
+    partly_tokenized = ["the pm’s aide won’t go .", "but mp’s pay isn’t cut ."]
+    assert split_sentences(" ".join(partly_tokenized), False) == partly_tokenized
     assert split_sentences("It was late.The shop had shut.") == ["It was late.", "The shop had shut."]
 
 
@@ -113,6 +115,20 @@ def test_tokenized_text_is_divided_as_its_tokens_are():
         ("She had a meeting with President\nObama today.", ["She had a meeting with President Obama today."]),
         ("They talked\nfor hours and hours and hours!", ["They talked for hours and hours and hours!"]),
         ("He flew to\nParis, which he had never seen.", ["He flew to Paris, which he had never seen."]),
+        ("The library will shut for repairs on\n\nFriday.", ["The library will shut for repairs on Friday."]),
+        (
+            "What the council is asking for\n\nIt wants cash.",
+            ["What the council is asking for", "It wants cash."],
+        ),
+        (
+            "2 cups flour\n1 tsp salt\n3 eggs\n\nMix the flour and salt, then add the eggs one\nat a time.",
+            [
+                "2 cups flour",
+                "1 tsp salt",
+                "3 eggs",
+                "Mix the flour and salt, then add the eggs one at a time.",
+            ],
+        ),
         ("## Details\niPhone users get it.", ["## Details", "iPhone users get it."]),
         ("Buy some milk\r\nCall the bank\r\n\r\nsleep", ["Buy some milk", "Call the bank", "sleep"]),
     ],
