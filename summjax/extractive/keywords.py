@@ -107,7 +107,7 @@ def _tokens(sentence: str, document: Document) -> list[str]:
     if chinese.is_chinese(sentence):
         return chinese.words(sentence)
     if document.language in _ELIDING:
-        sentence = _ELISION.sub("", sentence)
+        sentence = _ELISION.sub(", ", sentence)
     plain, names = _NAME.split(sentence), _NAME.findall(sentence)
     tokens = []
     for part, name in zip(plain, [*names, ","], strict=True):
@@ -125,7 +125,8 @@ def _with_designators(sentences: list[list[str]], language: str) -> Iterator[lis
         (word.lower(), designator.rstrip("."))
         for tokens in sentences
         for word, designator in itertools.pairwise(tokens)
-        if _DESIGNATOR.fullmatch(designator) and designator != "I" and _term(word, language)
+        if _DESIGNATOR.fullmatch(designator) and _term(word, language)
+        if designator != "I" or word in ("War", "Type", "type", "Phase", "phase")
     )
     for tokens in sentences:
         joined = tokens[:1]
@@ -145,7 +146,7 @@ def _term(token: str, language: str) -> str:
     if not _TERM.fullmatch(token) or word in _NUMBERS or _SHORT_FORM.fullmatch(word):
         return ""
     if word in stop_words or (word.isascii() and stop_words.issuperset(unicode_words(word))):
-        is_acronym = token.isupper() and len(token) > 1 and word not in _NO_ACRONYMS
+        is_acronym = token.isupper() and word not in _NO_ACRONYMS
         return token.replace(".", "") if is_acronym else ""
     return stemmer(language)(word)
 

@@ -6,6 +6,7 @@ from summjax.knowledge.tree import SUBJECTS, Word
 
 _CONDITIONS = frozenset(["if", "unless", "whether", "lest"])
 _SUPPOSING = frozenset(["provided", "providing", "assuming", "supposing"])
+_IMAGINED = frozenset(["dream", "dreams", "nightmare", "imagination", "fantasy", "scenario"])
 _INVERTED_CONDITIONS = frozenset(["had", "should", "were"])
 _LIMITING = frozenset(["neither", "rarely", "seldom", "hardly", "scarcely", "barely"])
 _HEDGING = frozenset(["allegedly", "supposedly", "falsely", "wrongly"])
@@ -19,11 +20,13 @@ _IRREALIS = re.compile(
     r"|proviso|possibility|hypothesis|scenario|fantasy|insistence|motion|afraid|hopeful"
 )
 """Words whose clause is only demanded, advised, wished, planned, feared or imagined."""
-_MANDATIVE = re.compile(
-    r"(?:suggest|insist|ensur|mov|resolv|direct)(?:e|es|ed|s|ing)?|sure"
-    r"|essential|vital|important|crucial|critical|necessary|imperative|urgent|desirable|advisable|best|better"
-)
+_MANDATIVE = re.compile(r"(?:suggest|insist|ensur|mov|resolv|direct)(?:e|es|ed|s|ing)?")
 """Those of which only the clause's mood tells: "insisted that he pay", but "insisted that he paid"."""
+_NECESSARY = re.compile(
+    r"sure|ensure|ensuring|essential|vital|important|crucial|critical|necessary|imperative|urgent"
+    r"|desirable|advisable|best|better"
+)
+"""And of these only its tense: "it is vital that he pays"."""
 _FINDINGS = re.compile(
     r"stud(?:y|ies)|data|results?|findings?|evidence|research|figures|analysis|polls?|this"
 )
@@ -79,9 +82,8 @@ def is_condition(verb: Word) -> bool:
     if verb.text in _SUPPOSING or verb.text == "long":  # "Provided that", "as long as".
         return bool(verb.first("ccomp", "advcl")) and not verb.first(*SUBJECTS)
     if verb.text in ("in", "on") and (noun := verb.first("pobj")):
-        return noun.text in ("case", "event", "condition") and any(
-            each.first(*SUBJECTS) for each in noun.having("acl")
-        )
+        has_clause = any(each.first(*SUBJECTS) for each in noun.having("acl"))
+        return noun.text in _IMAGINED or (noun.text in ("case", "event", "condition") and has_clause)
     opening = verb.subtree()[0] if verb.role == "advcl" and verb.first(*SUBJECTS) else None
     return opening is not None and opening.text in _INVERTED_CONDITIONS  # "Had they scored, ...".
 
@@ -123,10 +125,11 @@ def _is_irrealis(governor: Word, clause: Word) -> bool:
     beside = governor.having("acomp", *SUBJECTS) if governor.text in _BE else []
     if any(_IRREALIS.fullmatch(word.text) for word in [governor, *beside]):
         return True
+    if finite.tag != "VBD" and any(_NECESSARY.fullmatch(word.text) for word in [governor, *beside]):
+        return True
     if any(_FINDINGS.fullmatch(word.text) for word in governor.having(*SUBJECTS)):
         return False
     to_come = finite.tag in ("VB", "VBP") and finite.text not in ("am", "are", "have", "do")
-    to_come |= governor.text in ("sure", "ensure", "ensuring") and finite.tag != "VBD"
     return to_come and any(_MANDATIVE.fullmatch(word.text) for word in [governor, *beside])
 
 

@@ -275,6 +275,8 @@ def test_the_language_chooses_stop_words_and_stems():
         "R",
         "vitamin D",
         "Type 2",
+        "T cells",
+        "World War I",
         "COVID-19",
         "5G",
         "Apollo 11",

@@ -116,6 +116,19 @@ def test_what_is_demanded_or_advised_is_no_fact(frame):
     assert not {"owners", "mayor"} & {triple.subject for triple in found}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It is vital that every child gets a vaccine.",
+        "In her dream, the cat drove a bus.",
+    ],
+)
+def test_what_is_only_needed_or_dreamt_is_no_fact_whatever_its_mood(text):
+    pytest.importorskip("en_core_web_sm")
+    [found] = summjax.triples([text])
+    assert not {"vaccine", "bus"} & {triple.object for triple in found}
+
+
 def test_any_tree_gives_whole_triples_of_its_own_words():
     """The parser makes trees that no grammar would."""
     roles = "nsubj dobj conj cc relcl acl advcl appos prep pobj pcomp xcomp ccomp aux neg mark advmod punct"
