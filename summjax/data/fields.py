@@ -17,6 +17,8 @@ HEADER_WITHIN_ROWS = 50
 SAMPLE_ROWS = 20
 
 _LONGEST_PUBLISHER = 40  # In bytes, on average.
+_NAME = re.compile(r"[!-~]*|(?:(?:[A-Z][\w.'’-]*+|the|of|and|for|[&/|-]),? ){,9}[A-Z][\w-]*")
+"""An address, or words with capitals and no stop."""
 _WHOLE_FLOAT = re.compile(r"(-?\d+)\.0")
 
 
@@ -184,7 +186,7 @@ def _beside_publishers(
 
     def prose(name: str) -> float:
         texts = [value for record in sample if isinstance(value := record.get(name), str)]
-        sizes = [len(text.encode()) * (" " in text or not text.isascii()) for text in texts]  # No addresses.
+        sizes = [0 if _NAME.fullmatch(text) else len(text.encode()) for text in texts]
         return sum(sizes) / max(len(sizes), 1)
 
     sources = matching(names, ["source"])

@@ -79,7 +79,8 @@ _DOCUMENT_FORMATS = (
         (".html", ".htm", ".xhtml"),
         read_page,
         MAX_MARKUP_BYTES,
-        rb"(?is)(?:\xef\xbb\xbf)?(?>\s|<\?xml.*?>|<!--.*?-->)*<(?:!doctype html|html[\s>])",
+        rb"(?is)(?:\xef\xbb\xbf)?(?>\s|<\?xml.*?>|<!--.*?-->)*"
+        rb"<(?:!doctype html|(?:html|head|body|article|div|h1|p)[\s>])",
     ),
     _DocumentFormat((".md", ".markdown"), read_markdown, MAX_MARKUP_BYTES),
     _DocumentFormat((".pdf",), read_pdf, MAX_DOCUMENT_BYTES, rb"%PDF-\d"),

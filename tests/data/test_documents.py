@@ -76,8 +76,14 @@ SHORT_PAGE = f"<html><head>{{}}</head><body><nav>Home</nav><p>{FIRST}</p><p>{SEC
         ("a.html", f'<div class="cookie-notice">We use cookies here.</div><p>{FIRST}</p><p>{SECOND}</p>'),
         ("a.html", f'<header>Post</header><div><a href="/">Home</a> |</div><p>{FIRST}<p>{SECOND}'),
         ("a.html", "<div>" * 300 + f"<p>{FIRST}</p><p>{SECOND}</p>"),
+        (
+            "a.html",
+            f'<div class="oat-cookies"><p id="consent">{FIRST}</p><p>{SECOND}<a href="#a">¶</a></div>',
+        ),
+        ("a.html", f"<p>{FIRST}<div hidden><p>Your basket is empty.</div><p>{SECOND}"),
+        ("saved.txt", f"<p>{FIRST}<p>{SECOND}"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_short_pages_however_they_are_saved(read, name, content):
     assert read(name, content) == [STORY]
@@ -87,6 +93,14 @@ def test_a_very_short_page_keeps_its_heading_apart(read):
     assert read("a.html", "<h1>Rain</h1><p>It rained.</p><ul><li>Bring boots</li></ul>") == [
         "Rain\n\nIt rained.\n\nBring boots"
     ]
+
+
+def test_no_inline_element_breaks_a_sentence_or_leaves_it(read):
+    marked = FIRST.replace("Tuesday", "<time>Tuesday</time>").replace(
+        "pool", '<img src="a"><my-tip>pool</my-tip>'
+    )
+    page = f"<article><p>{marked}</p><p>{SECOND}</p><p>{THIRD}</p></article>"
+    assert read("a.html", page) == read("a.md", page) == [f"{STORY}\n\n{THIRD}"]
 
 
 def test_text_that_only_mentions_markup_stays_as_it_is(read):
@@ -133,9 +147,24 @@ copy --all
     assert read("a.md", "") == [""]
 
 
+@pytest.mark.parametrize(
+    ("text", "prose"),
+    [
+        ("Put a List<String> in the <title> tag.\n\nSave it.",) * 2,
+        ("---\n\nIt is ![tick](a.png) free.\n\n---\n\nUse it.", "It is free.\n\nUse it."),
+        (
+            "# Cost {#cost}\n\n!!! note\n    It is $5.\n\n$$\nx^2\n$$\n\n:::tip\nPay.\n:::",
+            "Cost\n\nIt is $5.\n\nPay.",
+        ),
+    ],
+)
+def test_markdown_of_other_dialects(read, text, prose):
+    assert read("a.md", text) == [prose]
+
+
 def mail(text, subject="Re: Pool", kind="plain", **content):
     message = EmailMessage()
-    message["From"], message["Subject"] = "ana@example.com", subject
+    message["From"], message["Subject"] = "Ana Lima <ana@example.com>", subject
     message.set_content(text, kind, **content)
     return message
 
@@ -162,6 +191,13 @@ PARAGRAPHS = f"<div>{FIRST}</div><div><br></div><div>{SECOND}</div>"
         mail(f"{STORY}\n\nAna Lima\nHead of Pools, Example Inc.\nTel. +44 20 1234 5678"),
         mail(f"{OUTLOOK}{STORY}\n\n{OUTLOOK}{OLD}", "FW: Pool"),
         mail("Begin forwarded message:\n\n" + "".join(f"> {x}\n" for x in (OUTLOOK + STORY).split("\n"))),
+        mail(f"{STORY}\n\nBien à vous,\nAna\n\nLe 6 mai 2024 à 09:00, Bo a écrit :\n> Alors ?"),
+        mail(f"{STORY}\n\nAna Lima\nHead of Pools\n\nBo Berg wrote:\n> Any news?"),
+        mail(f"{STORY}\n\nVon: Bo\nGesendet: Montag\nAn: Ana\nBetreff: Bad\n\n{OLD}", "AW: Bad"),
+        mail(f"{STORY}\n\n--\nHead of Pools\nWe are hiring, so come and join us."),
+        mail(f"{STORY}\n\n{'_' * 47}\nPools mailing list\npools@example.com"),
+        mail(f"{STORY}\n\n-----Original Message-----\n{OLD}"),
+        mail(f"{STORY}\n\n{WROTE}\n\n{OLD}"),
         mail(STORY.replace("close ", "close \n"), params={"format": "flowed"}),
         mail(
             f'{PARAGRAPHS}<div class="gmail_signature">Ana, Example Inc.</div><div class="gmail_quote">'
@@ -173,7 +209,7 @@ PARAGRAPHS = f"<div>{FIRST}</div><div><br></div><div>{SECOND}</div>"
             kind="html",
         ),
     ],
-    ids=range(16),
+    ids=range(23),
 )
 def test_mail_gives_what_its_sender_wrote_or_forwarded(read, message):
     assert read("a.eml", bytes(message)) == read("A.EML", bytes(message).replace(b"\n", b"\r\n")) == [STORY]
@@ -196,11 +232,18 @@ def test_mail_of_several_parts(read):
         f"{FIRST}\n\n--\n\n{SECOND}",
         f"On the pool, the mayor wrote:\n\n{STORY}",
         "Thanks!",
+        f"Good news for swimmers!\n\n{STORY}",
+        f"The limits:\n>5 mg is unsafe.\n\nFrom: Leeds\nTo: York\nDate: 6 May\n\n{FIRST}",
+        f"{FIRST}\n\nPlease write to:\n\nBo Berg, bo@example.com",
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_no_part_of_a_message_is_taken_for_its_end(read, text):
     assert read("a.eml", bytes(mail(text))) == [text]
+
+
+def test_a_postscript_stays_and_a_part_needs_no_headers(read):
+    assert read("a.eml", f"{FIRST}\n\nThanks,\nAna\n\nP.S. It is cold.") == [f"{FIRST}\n\nP.S. It is cold."]
 
 
 PAGES = [
@@ -233,6 +276,12 @@ def test_a_pdf_gives_paragraphs_without_headers_and_page_numbers(read):
         *("2 Costs", "Heating", "Staff", PAGES[2][2]),
     ]
     assert read("no_suffix", pdf_of(pages, password="")) == [text]  # Locked only against changes.
+
+
+@needs_extra
+def test_the_lines_of_a_pdfs_contents_stay_apart(read):
+    lines = [f"{title} {'. ' * 30}{page}" for page, title in enumerate(["Heating", "Staff", "Costs"], 2)]
+    assert read("a.pdf", pdf_of([[*lines, FIRST]])) == ["\n\n".join([*lines, FIRST])]
 
 
 @needs_extra
@@ -367,8 +416,9 @@ def test_the_encoding_of_data_is_checked_and_is_part_of_its_fingerprint(tmp_path
         ("a.csv", f'Source,Text\nhttps://example.com/{"a" * 200},"{SECOND}"'),
         ("a.jsonl", f'{{"source": {{"name": "新华社"}}, "content": "A b.", "body": "{SECOND}"}}'),
         ("a.jsonl", f'{{"source": "{SECOND}", "content": "news", "notes": "{THIRD * 9}"}}'),
+        ("a.csv", f'source,text\nThe Associated Press and the Leeds Morning Star,"{SECOND}"'),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_publishers_are_not_taken_for_the_text(read, name, content):
     assert read(name, content) == [SECOND]

@@ -9,8 +9,9 @@ from summjax.data.files import PathLike, decoded
 _NO_PROSE = (
     *("head", "script", "style", "template", "noscript", "svg", "button", "select", "figcaption", "rt"),
     *("del", "s", "strike", "pre[code]", "sup[.//a or parent::a or starts-with(., '[')]"),
-    # With paragraphs in it, it may be the article, which a script has yet to show.
-    "*[@hidden or contains(translate(@style, ' ', ''), 'display:none')][not(.//p)]",
+    "a[. = '#' or . = '¶']",
+    # With several paragraphs, it may be the article, which a script has yet to show.
+    "*[@hidden or contains(translate(@style, ' ', ''), 'display:none')][count(.//p) < 2]",
 )
 _SELDOM_PROSE = (
     *("pre", "table[(tr | */tr)/th][not(.//table)]"),
@@ -20,13 +21,15 @@ _SELDOM_PROSE = (
 _AROUND_THE_ARTICLE = (
     *("nav", "aside", "footer", "dialog", "*[@role='navigation' or @role='dialog']"),
     "header[not(ancestor::article | ancestor::main | .//p)]",
-    "*[re:test(concat(@id, @class), 'cookie|consent|editsection', 'i')]"
+    "*[@id | @class][re:test(concat(@id, @class), '^cookies?$|editsection|^(ad|advert|newsletter-signup)$"
+    "|(cookie|consent)s?.?(ba[nr]|notice|consent|pop|modal|law|polic|message|warn|alert|manager)', 'i')]"
     "[not(self::body | .//h1)][count(.//p) < 4]",
 )
-_INLINE = {
-    *("a", "abbr", "b", "bdi", "big", "cite", "code", "em", "font", "i", "ins", "kbd", "mark", "q", "ruby"),
-    *("samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"),
-}
+_BLOCK = re.compile(
+    r"p|div|h[1-6r]|[oud]l|li|d[dt]|pre|blockquote|table|tr|caption|section|article|main|header|address|figure"
+    r"|details|summary|center|form|fieldset|nav|aside|footer"
+    r"|head|list|item|quote|row"  # Of trafilatura's trees.
+)
 _LONGEST_RUN_ON = 50_000
 _SUPERSCRIPTS = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _INVISIBLE = re.compile("[\xad\u200b\ufeff]")
@@ -41,6 +44,10 @@ def read_page(data: bytes, path: PathLike, encoding: str | None) -> str:
     declared = read_bom(data)[0] or html_body_declared_encoding(data)
     page = parse_html(decoded(data, path, encoding or declared))
     _drop(page, *_AROUND_THE_ARTICLE)
+    for inline in page.xpath(
+        "//p//time | //p//label | //p//math"
+    ):  # It would cut them out of their sentence.
+        inline.tag = "span"
     article: Any = trafilatura.bare_extraction(page, include_comments=False, include_formatting=False)
     text = paragraphs(article.body) if article else ""
     if "\n" not in text and len(text) < _LONGEST_RUN_ON:  # Its last resort runs a page's blocks together.
@@ -77,7 +84,7 @@ def paragraphs(tree: Any) -> str:
             pieces.append(_LINE * (event == "start"))
         elif element.tag in ("td", "th", "cell"):
             pieces.append(" ")
-        elif element.tag not in _INLINE:
+        elif _BLOCK.fullmatch(element.tag):
             pieces.append(_PARAGRAPH)
         pieces.append((element.text if event == "start" else element.tail) or "")
     blocks = (

@@ -6,30 +6,38 @@ from typing import Any
 from summjax.data.files import PathLike, decoded
 from summjax.data.formats.html import paragraphs, parse_html
 
-_MOST_LAYERS = 10
-_FORWARD_SUBJECT = re.compile(r"\s*(?:\[[^]]*\]\s*)?(?:fwd?|wg|tr|rv|enc|转发)\s*[:：]", re.IGNORECASE)
-_FORWARD_MARK = re.compile(r"^(?:-+ ?|Begin )forwarded message", re.IGNORECASE | re.MULTILINE)
-_QUOTED = re.compile(r"^(?:(?=.*@).*[:：]\n{1,2})?(?:>.*\n?)+", re.MULTILINE)
-_GREETING = re.compile(
-    r"\A(?:Hi|Hello|Hey|Dear|Good \w+|Hallo|Liebe|Sehr|Bonjour|Hola)\b(?: [\w.'’-]+){0,4}[,:!]? *\n", re.I
+# Patterns, which `re` compiles when the first mail is read.
+_ATTRIBUTION = (
+    r"(?:On|Am|Le|El|Em|Il|Op|Den) (?=.{,40}\d)(?:.{,200}\n)??.{,200}"
+    r"\b(?:wrote|a écrit|escribió|escreveu|ha scritto|(?:schrieb|schreef|skrev) .{,99}) ?:$"
 )
-_SIGNATURE = re.compile(
-    r"^(?:-- |Sent from (?:my|Mail for|Outlook) .{,40}|Get Outlook for .*)$", re.MULTILINE
+_QUOTED = rf"(?m)^(?:(?:{_ATTRIBUTION}|(?=.*(?:@|wrote:$)).*[:：])\n++)?>(?![=\d]).*(?:\n>.*)*+"
+_FROM = r"(?:From|Von|De|Da|Van|Från|От|发件人)"
+_SUBJECT = r"(?:Subject|Betreff|Objet|Asunto|Assunto|Oggetto|Onderwerp|Ämne|Тема|主题)"
+_HEADER = rf"(?:{_SUBJECT}|Sent|Dat[eau]m?|To|Cc|Reply-To|Gesendet|An|Envoyé|À|Enviado.{{,3}}|Fecha|Para)"
+_EARLIER_MESSAGE = (
+    rf"(?m)^(?P<mark>(?:-{{3,}} ?(?i:original|forwarded) [\w ]{{,20}}-{{3,}}|Begin forwarded message:)\n++)?"
+    rf"(?:(?:[-_]{{5}}.*\n++)?\*?{_FROM} ?[:：](?=.*@|(?:.*\n++){{1,6}}\*?{_SUBJECT} ?[:：]).*\n"
+    rf"(?:\n?\*?{_HEADER} ?[:：].*\n|.*(?:@|[:：]).*\n)++|{_ATTRIBUTION}|(?(mark)|(?!)))"
 )
-_SIGN_OFF = re.compile(
-    r"^(?:--|(?:(?:thanks (?:and|&)|with) )?(?:best |kind |warm |many )?(?:regards|wishes|thanks)(?: again)?"
-    r"|thank you|best|cheers|all the best|(?:yours )?(?:sincerely|faithfully|truly)"
-    r"|(?:\w+ ){,2}grü(?:ß|ss)en?|cordialement|saludos)(?:[,.!]|, (?-i:[A-Z])\w+)? *$",
-    re.IGNORECASE | re.MULTILINE,
+_FORWARD_SUBJECT = r"(?:\[[^]]*\] *)?(?i:fwd?|wg|tr|rv|enc|转发) ?[:：]"
+_GREETING = (
+    r"(?i)\A(?:Hi|Hello|Hey|Dear|Good (?:morning|afternoon|evening)|Hallo|Liebe|Sehr geehrte|Bonjour|Hola)"
+    r"r?(?: [\w.'’-]+){0,4}[,:!]? *\n"
 )
-_DISCLAIMER = re.compile(
-    r"^(?:confidentiality notice|disclaimer:"
-    r"|this (?:e-?mail|message) (?:and any|(?:is|may) \D{,20}confidential))",
-    re.IGNORECASE | re.MULTILINE,
+_FOOTER = (
+    r"(?im)(?<=\n)(?:-- $|--\n(?=.)|_{20,}\n.* mailing list$|Sent from (?:my|Mail for|Outlook) .{,40}$"
+    r"|Get Outlook for |confidentiality notice|disclaimer:"
+    r"|this (?:e-?mail|message) (?:and any|(?:is|may) \D{,20}confidential))"
 )
-_NAME = re.compile(r"\n+(?:[A-ZÀ-Þ][\w.'’-]*+ ?){1,4}(?<![a-z]{3}\.)(?:[,|].*)?$", re.MULTILINE)
-_CONTACT = re.compile(r"@|www\.|://| \| |\d[\d ()-]{7}\d")
-_SENTENCE = re.compile(r"(?:\b[a-z]+ ){2}\w+[.?!](?:\s|$)")
+_SIGN_OFF = (
+    r"(?im)(?<=\n)(?:--|(?:(?:thanks (?:and|&)|with) )?(?:best |kind |warm |many )?(?:regards|wishes|thanks)"
+    r"(?: again)?|thank you|best|cheers|all the best|(?:yours )?(?:sincerely|faithfully|truly)"
+    r"|(?:\w+ ){,2}grü(?:ß|ss)en?|cordialement|saludos)(?:[,.!]|, (?-i:[A-Z])\w+)?$"
+)
+_NAME = r"\n+(?:[A-ZÀ-Þ][\w.'’-]*+ ?){1,4}(?<![a-z]{3}\.)(?:[,|].*)?(?!.)"
+_CONTACT = r"@|www\.|://| \| |\d[\d ()-]{7}\d"
+_SENTENCE = r"(?:\b[a-z]+ ){2}\w+[.?!](?:\s|$)"
 
 
 def read_mail(data: bytes, path: PathLike, encoding: str | None) -> str:
@@ -39,22 +47,25 @@ def read_mail(data: bytes, path: PathLike, encoding: str | None) -> str:
     message = email.message_from_bytes(
         data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default
     )
-    enclosed = [part.get_content() for part in message.walk() if part.get_content_type() == "message/rfc822"]
-    texts = []
-    for each in [message, *enclosed]:
-        body = _body(each, path, encoding)
-        texts += _messages(body, str(each["subject"]))
-    return "\n\n".join(filter(None, map(_unsigned, texts)))
+    attached = [part.get_content() for part in message.walk() if part.get_content_type() == "message/rfc822"]
+    texts = (
+        _unsigned(text, str(each["from"]))
+        for each in [message, *attached]
+        for text in _messages(_body(each, path, encoding), str(each["subject"]))
+    )
+    return re.sub(r"\n{3,}", "\n\n", "\n\n".join(filter(None, texts)))
 
 
 def _body(message: Any, path: PathLike, encoding: str | None) -> str:
     from w3lib.encoding import resolve_encoding
 
-    for part in filter(None, map(message.get_body, [["plain"], ["html"]])):
+    for kind in ("plain", "html"):
+        if (part := message.get_body([kind])) is None:
+            continue
         declared = part.get_content_charset("us-ascii")
         charset = encoding if declared == "us-ascii" else resolve_encoding(declared) or encoding
         text = decoded(part.get_payload(decode=True), path, charset)
-        if part.get_content_subtype() == "html":
+        if kind == "html":
             text = _as_plain_text(parse_html(text))
         elif str(part.get_param("format")).lower() == "flowed":
             space = "" if str(part.get_param("delsp")).lower() == "yes" else " "
@@ -77,37 +88,29 @@ def _as_plain_text(tree: Any) -> str:
 
 def _messages(text: str, subject: str) -> list[str]:
     """The newest message and, as long as each forwards another, that one too."""
-    import quotequail
-
-    texts = []
-    for _ in range(_MOST_LAYERS):
-        parts = quotequail.unwrap(text) or {}
-        if parts.get("type") == "quote":
-            text = _QUOTED.sub("\n", text)
-            continue
-        if parts.get("type") == "reply" and (_QUOTED.search(text) or re.search(r"\d", parts.get("date", ""))):
-            text = f"{parts.get('text_top', '')}\n\n{parts.get('text_bottom', '')}"  # Answers between quotes.
-            continue
-        if parts.get("type") != "forward" or "from" not in parts:  # Lines such as "Date:" may be its own.
-            break
-        texts.append(parts.get("text_top", ""))
+    own, mark, forwarded = text.partition("Begin forwarded message:\n")  # Apple Mail quotes what it forwards.
+    text = re.sub(_QUOTED, "\n", own + mark + re.sub(r"(?m)^> ?", "", forwarded)) + "\n"
+    texts, start, forwards = [], 0, re.match(_FORWARD_SUBJECT, subject)
+    for headers in re.finditer(_EARLIER_MESSAGE, text):
+        texts.append(text[start : headers.start()])
         # Outlook sets off a quoted message just as it does a forwarded one.
-        if not _FORWARD_SUBJECT.match(subject) and not _FORWARD_MARK.search(text, 0, len(texts[-1]) + 100):
+        if not forwards and "forwarded" not in (headers["mark"] or "").lower():
             return texts
-        text, subject = parts.get("text", ""), parts.get("subject", "")
-    return [*texts, text]
+        start, forwards = headers.end(), re.search(rf"{_SUBJECT} ?[:：]\*? ?{_FORWARD_SUBJECT}", headers[0])
+    return [*texts, text[start:]]
 
 
-def _unsigned(text: str) -> str:
-    text = _SIGNATURE.split(_QUOTED.sub("\n", text), maxsplit=1)[0].strip()
-    if notice := _DISCLAIMER.search(text, 1):
-        text = text[: notice.start()]
+def _unsigned(text: str, sender: str) -> str:
+    text, *postscript = re.split(r"\n(?=P\.?S\b)", re.split(_FOOTER, text, maxsplit=1)[0].strip(), maxsplit=1)
+    last_sentence = max((found.end() for found in re.finditer(_SENTENCE, text)), default=0)
     # A "Thanks!" ends the message if a name follows it, or at least no sentence.
-    last_sentence = max((found.end() for found in _SENTENCE.finditer(text)), default=0)
-    for sign_off in _SIGN_OFF.finditer(text, 1):
-        if sign_off.start() >= last_sentence or _NAME.match(text, sign_off.end()):
+    for sign_off in re.finditer(_SIGN_OFF, text):
+        if sign_off.start() >= last_sentence or re.compile(_NAME).match(text, sign_off.end()):
             text = text[: sign_off.start()]
             break
     body, _, end = text.strip().rpartition("\n\n")
-    is_card = len(body) + 2 >= last_sentence > 0 and _NAME.match(f"\n{end}") and _CONTACT.search(end)
-    return re.sub(r"\n{3,}", "\n\n", _GREETING.sub("", body if is_card else text).strip())
+    name = re.match(rf"(?:\n.{{,20}},(?=\n))?({_NAME})", f"\n{end}")
+    is_card = name and (re.search(_CONTACT, end) or name[1].split()[0] in re.findall(r"\w+", sender))
+    if is_card and len(body) + 2 >= last_sentence > 0 and not body.endswith(":"):
+        text = body
+    return "\n\n".join([re.sub(_GREETING, "", text).strip(), *postscript])

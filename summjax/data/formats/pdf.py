@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from summjax.base.extras import require_extra
 from summjax.data.files import PathLike, display_name
 from summjax.text import chinese
-from summjax.text.lines import dehyphenated
+from summjax.text.lines import dehyphenated, is_contents_line
 
 logger = logging.getLogger(__name__)
 logging.getLogger("pypdf").addHandler(logging.NullHandler())  # It reports each flaw that it mends.
@@ -86,7 +86,7 @@ def _paragraphs(lines: list[str]) -> Iterator[str]:
         short = _SHORT_LINE * max(map(len, lines[max(end - 4, 0) : end + 3]))
         before_heading = line[-1] == "." and len(following) < short and not following.endswith(".")
         ends = (len(line) < short or before_heading) and not (following[:1].islower() or line[-1] in ",-")
-        if ends or not following or _BULLET.match(following):
+        if ends or not following or _BULLET.match(following) or any(map(is_contents_line, (line, following))):
             text = "\n".join(lines[start:end])
             yield text[bullet.end() :] if (bullet := _BULLET.match(text)) else text
             start = end
