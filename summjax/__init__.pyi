@@ -1,11 +1,11 @@
-from .api.checking import check as check
-from .api.claims_file import write_claims as write_claims
 from .api.discovery import describe as describe
 from .api.discovery import environment as environment
 from .api.discovery import list_configs as list_configs
 from .api.discovery import list_methods as list_methods
 from .api.discovery import resolve_config as resolve_config
 from .api.evaluation import evaluate as evaluate
+from .api.facts import check as check
+from .api.facts import write_claims as write_claims
 from .api.training import train as train
 from .base.errors import InputError as InputError
 from .base.summarizer import Together as Together

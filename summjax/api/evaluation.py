@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from summjax.base.choices import Precision
-from summjax.base.errors import InputError
+from summjax.base.errors import InputError, require_positive
 from summjax.base.summarizer import Summary
 from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike, path_list
@@ -62,17 +62,21 @@ def evaluate(
     systems = [
         (name, list(hosts.gather(sources, (result.summary for result in stream)))) for name, stream in streams
     ]
+    scoring = {"protocol": protocol, "metrics": metrics, "judges": judges}
+    return hosts.on_primary(
+        lambda: score_systems(systems, sources, references, **scoring), "scoring", lengthy=True
+    )
 
-    def score() -> list[dict[str, Any]]:
-        results = compare(
-            systems, references, protocol=protocol, metrics=metrics, sources=sources, judges=judges
-        )
-        for result, (name, _) in zip(results, systems, strict=True):
-            if (seen := count_seen(name, sources)) is not None:
-                result["seen_in_training"] = seen
-        return results
 
-    return hosts.on_primary(score, "scoring", lengthy=True)
+def score_systems(
+    systems: list[tuple[str, list[str]]], sources: list[str], references: list[list[str]], **options: Any
+) -> list[dict[str, Any]]:
+    """`compare` for the summaries of MODELs, which may have been trained on some of the sources."""
+    results = compare(systems, references, sources=sources, **options)
+    for result in results:
+        if (seen := count_seen(result["model"], sources)) is not None:
+            result["seen_in_training"] = seen
+    return results
 
 
 def summarize_with_each(
@@ -114,8 +118,7 @@ def summarize_with_each(
 def read_split(
     data: PathLike, split: str, limit: int | None, columns: Columns
 ) -> tuple[list[str], list[list[str]]]:
-    if limit is not None and limit < 1:
-        raise InputError(f"limit must be at least 1, not {limit}")
+    require_positive(limit=limit)
     found = Corpus.open(data, columns).split(split)
     if found.shares_file:
         logger.warning(

@@ -8,6 +8,12 @@ class InputError(ValueError):
     """A mistake in a file, a config or an argument. The command line prints it without a traceback."""
 
 
+def require_positive(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and count < 1:
+            raise InputError(f"{name} must be at least 1, not {count}")
+
+
 @contextlib.contextmanager
 def writing_to(path: object) -> Iterator[None]:
     """Puts `path` into the errors of the system that name none, as that of a full disk."""

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, Protocol, Self, overload, runtime_checkable
 
-from summjax.base.errors import InputError
+from summjax.base.errors import InputError, require_positive
 from summjax.base.search_config import SearchConfig
 
 
@@ -131,8 +131,7 @@ class Summarizer(abc.ABC):
         looking at each is not to decide. `most_consistent` is a checker that chooses among the `n_best`.
         Other options are the keys of the config's `decoding` section.
         """
-        if sentences is not None and sentences < 1:
-            raise InputError(f"sentences must be at least 1, not {sentences}")
+        require_positive(sentences=sentences)
         if most_consistent and not isinstance(most_consistent, Chooser):
             raise InputError(f"most_consistent takes a summjax.load_checker(), not {most_consistent!r}")
         if options.get("triples") is not None and "triples" not in self.own_options:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from summjax.base.cache import cache_folder
 from summjax.base.counted_warnings import warn_count
-from summjax.base.errors import InputError
+from summjax.base.errors import InputError, require_positive
 from summjax.data.files import PathLike
 from summjax.knowledge.english import require_spacy
 from summjax.knowledge.key_value import KeyValueStore, digest
@@ -47,8 +47,7 @@ def mentions(
     """Each text's triples with their places. Only sentences that begin within `max_words` are parsed."""
     if isinstance(texts, str):
         raise InputError("texts must be a list of strings; for one text, pass [text]")
-    if processes is not None and processes < 1:
-        raise InputError(f"processes must be at least 1, not {processes}")
+    require_positive(processes=processes)
     given = None if supplied is None else open_supplied(supplied)
     count = foreign = unsupplied = with_triples = 0
     for window in _windows(texts):

@@ -11,16 +11,7 @@ from numpy.typing import NDArray
 
 from summjax.metrics.bootstrap import Samples
 from summjax.metrics.names import ORDERS
-from summjax.metrics.texts import (
-    Floats,
-    Ints,
-    Texts,
-    group_batches,
-    owners,
-    places,
-    ratio,
-    starts,
-)
+from summjax.metrics.texts import Floats, Ints, Texts, group_batches, owners, places, ratio, starts
 from summjax.metrics.tokenizers import Tokenizer
 from summjax.text.vocabulary import Numbering
 

@@ -7,7 +7,7 @@ from summjax.base.errors import InputError, writing_to
 from summjax.metrics import names
 from summjax.metrics.inputs import with_sentence_breaks
 from summjax.metrics.protocols import Protocol
-from summjax.metrics.sentences import sentences
+from summjax.metrics.rouge import sentences
 from summjax.metrics.tokenizers import characters
 from summjax.text.vocabulary import Numbering
 

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Literal
 
 from summjax.base.choices import Stemmer
-from summjax.base.errors import InputError
+from summjax.base.errors import InputError, require_positive
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,9 +29,7 @@ class Protocol:
             raise InputError(
                 f"a limit of {self.max_bytes} bytes can't be combined with one of {self.max_words} words"
             )
-        for name in ("max_bytes", "max_words"):
-            if (limit := getattr(self, name)) is not None and limit < 1:
-                raise InputError(f"{name} must be at least 1, not {limit}")
+        require_positive(max_bytes=self.max_bytes, max_words=self.max_words)
 
     @property
     def follows_perl(self) -> bool:

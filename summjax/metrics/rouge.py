@@ -1,6 +1,7 @@
 """ROUGE (Lin 2004) for each example, as the Perl script 1.5.5 or the rouge-score package computes it."""
 
 import functools
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,22 +10,13 @@ from summjax.metrics import lcs
 from summjax.metrics.bootstrap import Samples, round_like_perl
 from summjax.metrics.names import ROUGE_W_EXPONENT
 from summjax.metrics.protocols import Protocol
-from summjax.metrics.sentences import sentences
 from summjax.metrics.skip_bigrams import skip_bigram_hits, skip_bigram_totals
 from summjax.metrics.stemming import rouge_stemmer
-from summjax.metrics.texts import (
-    Floats,
-    Ints,
-    Texts,
-    group_batches,
-    owners,
-    pair_keys,
-    places,
-    ratio,
-    starts,
-)
+from summjax.metrics.texts import Floats, Ints, Texts, group_batches, owners, pair_keys, places, ratio, starts
 from summjax.metrics.tokenizers import TOKENIZERS
 from summjax.text.vocabulary import Numbering
+
+_AFTER_CHINESE_STOP = re.compile("(?<=[。！？])")
 
 
 def rouge(
@@ -138,3 +130,38 @@ def _scores(name: str, tally: Floats, reference_counts: Ints, protocol: Protocol
     else:
         totals = np.stack([np.bincount(examples, row) for row in weighted])
     return dict(zip(("precision", "recall", "f1"), map(Samples.of_shares, scores_of(*totals)), strict=True))
+
+
+def sentences(text: str, protocol: Protocol, *, for_subsequences: bool = False) -> list[str]:
+    """Those that ROUGE sees of a text, after the protocol's limit on length."""
+    if protocol.tokenizer == "characters":
+        text = _AFTER_CHINESE_STOP.sub("\n", text)
+    lines = text.split("\n")
+    if protocol.max_bytes:
+        return _first_bytes(lines, protocol.max_bytes, each_alone=for_subsequences)
+    if protocol.max_words:
+        return _first_words(lines, protocol.max_words)
+    return lines
+
+
+def _first_bytes(lines: list[str], limit: int, *, each_alone: bool) -> list[str]:
+    """For ROUGE-L and W the script doesn't add up the lengths, but holds `each_alone` against the limit."""
+    for number, line in enumerate(lines):
+        encoded = line.encode(errors="replace")
+        if len(encoded) >= limit:
+            return [*lines[:number], encoded[:limit].decode(errors="ignore")]
+        if not each_alone:
+            limit -= len(encoded)
+    return lines
+
+
+def _first_words(lines: list[str], limit: int) -> list[str]:
+    for number, line in enumerate(lines):
+        encoded = line.encode(errors="replace")
+        words = encoded.split()
+        if words and encoded[:1].isspace():
+            words.insert(0, b"")  # Perl's split counts an empty word before leading space.
+        if len(words) >= limit:
+            return [*lines[:number], b" ".join(words[:limit]).decode()]
+        limit -= len(words)
+    return lines

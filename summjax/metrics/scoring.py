@@ -22,21 +22,14 @@ from summjax.text.tokens import mostly_raw
 logger = logging.getLogger(__name__)
 
 Result = dict[str, Any]
+_Key = tuple[str, str]
+"""A metric and one of its fields, such as ("rouge1", "f1")."""
 
 
-def score(
-    summaries: Sequence[str],
-    references: inputs.References,
-    *,
-    protocol: str | Protocol | None = None,
-    metrics: str | Sequence[str] | None = None,
-    sources: Sequence[str] | None = None,
-    judges: facts.Judges = facts.NO_JUDGES,
-) -> Result:
-    """As `summjax.score`, which also loads the `judges` that the metrics of facts need."""
-    result, _ = _Scorer(references, protocol, metrics, sources, judges).score(summaries)
-    for note in result["notes"]:
-        logger.warning(note)
+def score(summaries: Sequence[str], references: inputs.References, **options: Any) -> Result:
+    """One system, with the options of `compare`. `summjax.score` also loads the `judges`."""
+    (result,) = compare([("", summaries)], references, **options)
+    del result["model"], result["paired_test"]
     return result
 
 
@@ -77,9 +70,7 @@ def score_examples(
     }
 
 
-def _paired_tests(
-    estimates: dict[tuple[str, str], Estimate], baseline: dict[tuple[str, str], Estimate]
-) -> Result:
+def _paired_tests(estimates: dict[_Key, Estimate], baseline: dict[_Key, Estimate]) -> Result:
     tests: Result = {}
     for (metric, field), ours in estimates.items():
         outcome = ours.against(baseline[metric, field])
@@ -112,7 +103,7 @@ class _Scorer:
             if name in self.metrics and not (judges.checker if name == "factual" else judges.extractor):
                 raise InputError(f"the metric {name} needs judges=summjax.scoring.load_judges(...)")
 
-    def score(self, summaries: Sequence[str]) -> tuple[Result, dict[tuple[str, str], Estimate]]:
+    def score(self, summaries: Sequence[str]) -> tuple[Result, dict[_Key, Estimate]]:
         protocol = self.protocol
         summaries = inputs.check_texts(summaries, "summaries", len(self.references))
         result: Result = {
@@ -135,7 +126,7 @@ class _Scorer:
             result[metric] |= {field: value, f"{field}_interval": interval}
         return result, estimates
 
-    def _rouge(self, summaries: list[str], result: Result) -> Iterator[tuple[tuple[str, str], Samples]]:
+    def _rouge(self, summaries: list[str], result: Result) -> Iterator[tuple[_Key, Samples]]:
         """Also records in `result` how the scores were made."""
         protocol, references = self.protocol, self.references
         split: list[str] = []
@@ -164,7 +155,7 @@ class _Scorer:
             for field, samples in fields.items():
                 yield (metric, field), samples
 
-    def _others(self, summaries: list[str], result: Result) -> Iterator[tuple[tuple[str, str], Samples]]:
+    def _others(self, summaries: list[str], result: Result) -> Iterator[tuple[_Key, Samples]]:
         """Also records in `result` how the scores were made, and the references' own rates of copying."""
         settings = result["settings"]
         if "bleu" in self.metrics:
@@ -186,7 +177,7 @@ class _Scorer:
                 result[name]["references"] = None if np.isnan(theirs.mean()) else theirs.mean()
                 yield (name, "score"), ours
 
-    def _facts(self, summaries: list[str], result: Result) -> Iterator[tuple[tuple[str, str], Samples]]:
+    def _facts(self, summaries: list[str], result: Result) -> Iterator[tuple[_Key, Samples]]:
         """Also records in `result` who judged, and the counts behind the matching rates."""
         checker, extractor = self.judges
         empty = sum(not source.strip() for source in self.sources)

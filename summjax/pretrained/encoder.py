@@ -12,7 +12,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PyTree
 
 from summjax.base.choices import Kernels
-from summjax.base.errors import InputError
+from summjax.base.errors import InputError, require_positive
 from summjax.data.files import PathLike
 from summjax.devices.mesh import host_mesh, is_cpu
 from summjax.devices.runtime import fetched
@@ -119,8 +119,7 @@ class PretrainedEncoder:
 def _check(texts: Sequence[Text], batch_size: int) -> None:
     if isinstance(texts, str):
         raise InputError("give a list of texts, even for one: [text]")
-    if batch_size < 1:
-        raise InputError(f"batch_size must be at least 1, not {batch_size}")
+    require_positive(batch_size=batch_size)
 
 
 @functools.partial(jax.jit, static_argnums=0)

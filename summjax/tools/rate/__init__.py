@@ -8,7 +8,7 @@ from typing import Any
 
 from summjax.api.evaluation import read_split, summarize_with_each
 from summjax.base.choices import Precision
-from summjax.base.errors import InputError
+from summjax.base.errors import InputError, require_positive
 from summjax.data.files import PathLike, as_path, check_writable, path_list, whole_file
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.tools.page import write_page
@@ -39,8 +39,7 @@ def make_study(
     """
     key = os.fspath(key or f"{os.fspath(output).removesuffix('.html')}.key.json")
     names = _system_names(models)
-    if examples < 1:
-        raise InputError(f"examples must be at least 1, not {examples}")
+    require_positive(examples=examples)
     _check_new(output, key)
     sources, references = read_split(data, split, limit, columns)
     seed = secrets.randbits(48) if seed is None else seed

@@ -6,9 +6,9 @@ from typing import Any
 
 from rich.table import Table
 
-from summjax.api.evaluation import read_split, summarize_with_each
+from summjax.api.evaluation import read_split, score_systems, summarize_with_each
 from summjax.base.choices import Precision
-from summjax.base.errors import InputError
+from summjax.base.errors import InputError, require_positive
 from summjax.base.summarizer import Summary
 from summjax.data.files import PathLike, as_path, check_writable
 from summjax.data.records import USUAL_COLUMNS, Columns
@@ -54,9 +54,7 @@ def report(
         raise InputError(f"{output}: exists and is no page, so it is not replaced; name a .html file")
     if facts is False and checker is not None and not factual:
         raise InputError("with --no-facts, a checker serves only the metric factual; leave one of them out")
-    for name, count in (("examples", examples), ("fact_examples", fact_examples)):
-        if count < 1:
-            raise InputError(f"{name} must be at least 1, not {count}")
+    require_positive(examples=examples, fact_examples=fact_examples)
     sources, references = read_split(data, split, limit, columns)
     options |= {"inspect": True} | ({} if triples is None else {"triples": triples})
     streams = summarize_with_each(models, sources, references, precision, options)
@@ -70,10 +68,8 @@ def report(
         for source, texts in zip(sources[:examples], references, strict=False)
     ]
     systems = [(name, list(_shown_as_they_come(stream, shown))) for name, stream in streams]
-    results = compare(systems, references, protocol=protocol, metrics=metrics, sources=sources, judges=judges)
-    for column, (name, summaries) in enumerate(systems):
-        if (seen := count_seen(name, sources)) is not None:
-            results[column]["seen_in_training"] = seen
+    results = score_systems(systems, sources, references, protocol=protocol, metrics=metrics, judges=judges)
+    for column, (_, summaries) in enumerate(systems):
         for metric, values in score_examples(summaries, references, protocol=protocol).items():
             for example, value in zip(shown, values, strict=False):
                 example["summaries"][column]["scores"][names.title(metric)] = round(value, 2)

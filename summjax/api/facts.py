@@ -1,18 +1,33 @@
-"""The claims that a config would train on, as a file of the user's."""
+"""Checking summaries' facts, and writing the claims that a fact classifier trains on."""
 
 import re
 import shutil
+from collections.abc import Iterable
 from typing import Literal
 
+from summjax.base.choices import Precision
 from summjax.base.errors import InputError
 from summjax.data.corpus import Corpus
 from summjax.data.files import PathLike, first_line_replaced, whole_file
 from summjax.data.records import USUAL_COLUMNS, Columns
+from summjax.facts.checker import Verdict
 from summjax.facts.claim_corpus import claim_corpus
 from summjax.facts.claims_config import ClaimsConfig
 from summjax.runs.config_files import Overrides, read_config
+from summjax.runs.loading import load_checker
 
 _CLAIM = re.compile(r'\{"source": .*, "origin": "\w+", "changes": \[.*\]\}')
+
+
+def check(
+    sources: str | Iterable[str],
+    summaries: str | Iterable[str],
+    *,
+    model: PathLike | None = None,
+    precision: Precision | None = None,
+) -> Verdict | list[Verdict]:
+    """Whether each summary says only what its source says. `load_checker` keeps the model for more calls."""
+    return load_checker(model, precision=precision).check(sources, summaries)
 
 
 def write_claims(
