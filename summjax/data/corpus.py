@@ -4,11 +4,12 @@ import dataclasses
 import functools
 import hashlib
 import itertools
-import pathlib
 import zlib
-from collections.abc import Iterator, Sequence
-from typing import Protocol, Self
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Protocol, Self
 
+from summjax.base.cache import Store, built_once
 from summjax.base.errors import InputError
 from summjax.data import tfds
 from summjax.data.buckets import is_bucket
@@ -95,7 +96,7 @@ class Corpus:
             prepared = tfds.Prepared.named(name.removeprefix(tfds.PREFIX), columns)
             return cls(name, prepared, columns, list(prepared.parts))
         place = as_path(path)
-        name = str(place if is_bucket(path) else pathlib.Path(path))
+        name = str(place if is_bucket(path) else Path(path))
         if not place.exists():
             raise InputError(f"{name}: no such file or folder")
         if not place.is_dir():
@@ -123,6 +124,12 @@ class Corpus:
     def for_training(self) -> list[Split]:
         """The training split, and the validation split if there is one."""
         return list(filter(None, (self.split("train"), self.find("validation"))))
+
+    def store(self, kind: str, recipe: tuple[Any, ...], build: Callable[[list[Split], Path], Any]) -> Store:
+        """What `build` makes of the splits for training, cached until they or the `recipe` change."""
+        splits = self.for_training()
+        key = *recipe, [split.fingerprint() for split in splits]
+        return built_once(kind, key, functools.partial(build, splits))
 
     def find(self, name: str) -> Split | None:
         if name == "all":

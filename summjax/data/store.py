@@ -6,6 +6,7 @@ every length limit and, unless its words are subwords, every vocabulary size.
 """
 
 import dataclasses
+import functools
 import hashlib
 import itertools
 import logging
@@ -15,7 +16,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from summjax.base.cache import Store, built_once
+from summjax.base.cache import Store
 from summjax.base.errors import InputError
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
@@ -68,33 +69,20 @@ class TokenStore:
     def prepare(cls, corpus: Corpus, config: DataConfig) -> Self:
         """The store of the corpus's train and validation splits, made on first use."""
         size = config.vocabulary_size if config.tokens == "subwords" else None
-        recipe = (config.lowercase, config.tokens, size)
-        return cls._cached(corpus, recipe, lambda splits, folder: _build(splits, config, folder))
+        recipe = _LAYOUT, config.lowercase, config.tokens, size
+        return cls(corpus.store("tokens", recipe, functools.partial(_build, corpus, config)))
 
     @classmethod
     def of_tokenizer(cls, corpus: Corpus, encode: Encode, name: str) -> Self:
         """With the ids of a tokenizer that exists already, and so with no words or counts of its own."""
 
         def build(splits: list[Split], folder: Path) -> dict[str, Any]:
-            skipped = _write_splits(splits, encode, folder)
-            return _manifest(
-                splits, detect_conventions(splits[0], DataConfig()), skipped, name.encode(), folder
-            )
-
-        return cls._cached(corpus, (name,), build)
-
-    @classmethod
-    def _cached(
-        cls, corpus: Corpus, recipe: tuple[object, ...], build: Callable[[list[Split], Path], dict[str, Any]]
-    ) -> Self:
-        splits = corpus.for_training()
-        key = _LAYOUT, *recipe, [split.fingerprint() for split in splits]
-
-        def announced(folder: Path) -> dict[str, Any]:
             logger.info("Tokenizing %s", corpus.path)
-            return build(splits, folder)
+            skipped = _write_splits(splits, encode, folder)
+            conventions = detect_conventions(splits[0], DataConfig())
+            return _manifest(splits, conventions, skipped, name.encode(), folder)
 
-        return cls(built_once("tokens", key, announced))
+        return cls(corpus.store("tokens", (_LAYOUT, name), build))
 
     def pairs(self, split: str) -> Pairs | None:
         path = self._folder / f"{split}.tokens"
@@ -142,9 +130,10 @@ def stored_vocabulary(folder: Path, config: DataConfig) -> Vocabulary:
         return Vocabulary(line[:-1] for line in itertools.islice(lines, size))
 
 
-def _build(splits: list[Split], config: DataConfig, folder: Path) -> dict[str, Any]:
+def _build(corpus: Corpus, config: DataConfig, splits: list[Split], folder: Path) -> dict[str, Any]:
     from summjax.text.encoder import Encoder  # Imports Arrow, which a second start doesn't need.
 
+    logger.info("Tokenizing %s", corpus.path)
     conventions = detect_conventions(splits[0], config)
     if config.tokens == "subwords":
         words = Encoder(conventions)

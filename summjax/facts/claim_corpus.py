@@ -6,7 +6,6 @@ import logging
 import math
 from pathlib import Path
 
-from summjax.base.cache import built_once
 from summjax.base.errors import InputError
 from summjax.data.corpus import Corpus, Split
 from summjax.facts.claims import make_claims
@@ -21,19 +20,17 @@ _VALIDATION_SHARE = 0.05
 
 def claim_corpus(corpus: Corpus, config: ClaimsConfig) -> Path:
     """A folder in the cache, made on first use, with train.jsonl and perhaps validation.jsonl."""
-    splits = corpus.for_training()
     fewer = {
         "sources": math.ceil(config.sources * _VALIDATION_SHARE),
         "translation": config.translation.model_copy(update={"sentences": 0}),
     }
 
-    def build(folder: Path) -> None:
+    def build(splits: list[Split], folder: Path) -> None:
         require_spacy()
         for split in splits:
             _write(split, config.model_copy(update={} if split.name == "train" else fewer), folder)
 
-    recipe = _RULES, config.model_dump(exclude={"threshold"}), [split.fingerprint() for split in splits]
-    return built_once("claims", recipe, build).folder
+    return corpus.store("claims", (_RULES, config.model_dump(exclude={"threshold"})), build).folder
 
 
 def _write(split: Split, config: ClaimsConfig, folder: Path) -> None:

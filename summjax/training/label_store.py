@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from summjax.base.cache import Store, built_once, file_digest
+from summjax.base.cache import Store, file_digest
 from summjax.base.errors import InputError
 from summjax.base.settings import suggestion
 from summjax.data.corpus import Corpus, Split
@@ -35,10 +35,8 @@ class LabelStore:
     @classmethod
     def prepare(cls, corpus: Corpus, tokenizer: Tokenizer, name: str) -> Self:
         """The store of the train and validation splits, made on first use. `name` identifies `tokenizer`."""
-        splits = corpus.for_training()
-        recipe = _LAYOUT, name, [split.fingerprint() for split in splits]
 
-        def build(folder: Path) -> dict[str, Any]:
+        def build(splits: list[Split], folder: Path) -> dict[str, Any]:
             logger.info("Tokenizing %s", corpus.path)
             labels: dict[str, int] = {}
             tallies = {split.name: _write(split, corpus, tokenizer, labels, folder) for split in splits}
@@ -48,7 +46,7 @@ class LabelStore:
                 digest.update(file_digest(folder / f"{split}.tokens"))
             return {"digest": digest.hexdigest()[:16], "labels": list(labels), "tallies": tallies}
 
-        return cls(built_once("labels", recipe, build))
+        return cls(corpus.store("labels", (_LAYOUT, name), build))
 
     def texts(self, split: str, order: Sequence[str]) -> tuple[np.ndarray, LabelledTexts]:
         """All tokens in a row, and the texts. Their classes are places in `order`, which has all labels."""

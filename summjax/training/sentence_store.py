@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import functools
 import hashlib
 import itertools
 import logging
@@ -10,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from summjax.base.cache import Store, built_once, file_digest
+from summjax.base.cache import Store, file_digest
 from summjax.base.errors import InputError
 from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus, Split
@@ -52,9 +53,9 @@ class SentenceStore:
     @classmethod
     def prepare(cls, corpus: Corpus, max_sentences: int) -> Self:
         """The store of the corpus's train and validation splits, made on first use."""
-        splits = corpus.for_training()
-        recipe = _LAYOUT, max_sentences, [split.fingerprint() for split in splits]
-        return cls(built_once("sentences", recipe, lambda folder: _build(splits, max_sentences, folder)))
+        return cls(
+            corpus.store("sentences", (_LAYOUT, max_sentences), functools.partial(_build, max_sentences))
+        )
 
     def labelled(self, split: str) -> LabelledDocuments | None:
         if split not in self.tallies or not self.tallies[split]["kept"]:
@@ -69,7 +70,7 @@ class SentenceStore:
         return stored_vocabulary(self._folder, config)
 
 
-def _build(splits: list[Split], max_sentences: int, folder: Path) -> dict[str, Any]:
+def _build(max_sentences: int, splits: list[Split], folder: Path) -> dict[str, Any]:
     numbering = Numbering()
     sources = (record.source for record in splits[0] if usable_summaries(record))
     tokenized = Conventions.detect(list(itertools.islice(sources, _DETECTION_POOL))).tokenized

@@ -12,7 +12,7 @@ from summjax.data.config import DataConfig
 from summjax.data.corpus import Corpus
 from summjax.data.pair_examples import PairExamples
 from summjax.knowledge.graph import token_graph
-from summjax.knowledge.graph_store import GraphStore, read_with_graphs
+from summjax.knowledge.graph_inputs import GraphStore, read_with_graphs
 from summjax.knowledge.triple import Mention, Triple
 from summjax.text.conventions import Conventions
 from summjax.text.surface import Source
