@@ -33,6 +33,8 @@ class Extractor(Summarizer):
     redundancy: Redundancy = "duplicates"
     divides_run_ons = True
     skips_headings = True
+    skips_too_long = True
+    """If not, the first sentence that is too long is cut, and ends the summary."""
 
     @abc.abstractmethod
     def scores(
@@ -110,9 +112,7 @@ class Extractor(Summarizer):
         scores[~document.pickable] = -np.inf
         if self.skips_headings and not config.plain and np.isfinite(scores[~document.headings]).any():
             scores[document.headings] = -np.inf
-        picks: list[int] = []
-        offered = candidates(document, scores, picks, self._redundancy(document, config), config.mmr_lambda)
-        lines, limited = self._fill(document, offered, picks, budget)
+        lines, limited = self._fill(document, scores, config, budget)
         text = "\n".join(lines[index] for index in sorted(lines))
         length = Size.of(text).words
         summary = Summary(text, "max_length" if limited else "end", length, True if unread else None)
@@ -133,19 +133,20 @@ class Extractor(Summarizer):
         return "duplicates" if config.plain else self.redundancy
 
     def _fill(
-        self, document: Document, offered: Iterator[int], picks: list[int], budget: Budget
+        self, document: Document, scores: Floats, config: SelectionConfig, budget: Budget
     ) -> tuple[dict[int, str], bool]:
-        """The text of each pick, and whether words or bytes ran out. Cuts a sentence only if none fits."""
-        too_long = []
-        for index in offered:
-            size = Size.of(document.sentences[index])
-            if not budget.holds(size):
+        """The text of each pick, and whether words or bytes ran out. Cuts a sentence if none fits."""
+        picks, too_long, redundancy = list[int](), list[int](), self._redundancy(document, config)
+        for index in candidates(document, scores, picks, redundancy, config.mmr_lambda):
+            if budget.holds(size := Size.of(document.sentences[index])):
+                picks.append(index)
+                budget = budget.after(size)
+            else:
                 too_long.append(index)
-                continue
-            picks.append(index)
-            budget = budget.after(size)
-            if not budget.sentences:
+            if not budget.sentences or (too_long and not self.skips_too_long):
                 break
-        if too_long and not picks:
-            return {too_long[0]: budget.cut(document.sentences[too_long[0]])}, True
-        return {index: document.sentences[index] for index in picks}, bool(too_long)
+        lines = {index: document.sentences[index] for index in picks}
+        cuts = too_long and not (picks and self.skips_too_long)
+        if cuts and (start := budget.cut(document.sentences[too_long[0]])):
+            lines[too_long[0]] = start
+        return lines, bool(too_long)

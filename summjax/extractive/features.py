@@ -11,10 +11,10 @@ import numpy as np
 
 from summjax.extractive.background import Background
 from summjax.extractive.budget import Budget
+from summjax.extractive.centrality import LexRank
 from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document, stem
 from summjax.extractive.entities import WEEKDAYS_AND_MONTHS, Entity, find_entities
-from summjax.extractive.lexrank import LexRank
 from summjax.metrics.texts import Floats, Ints, ratio
 from summjax.text.stop_words import STOP_WORDS
 

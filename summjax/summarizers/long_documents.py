@@ -31,7 +31,7 @@ def even_parts(lengths: Sequence[int], room: int) -> list[slice]:
 
 def select(summaries: list[str], tokenizer: Tokenizer, request: Request) -> tuple[str, int]:
     """The most central sentences of the parts' summaries, within the whole's limits; and their length."""
-    from summjax.extractive.lexrank import LexRank
+    from summjax.extractive.centrality import LexRank
 
     most, language = request.search.max_length, request.language
     extracts = LexRank().stream(

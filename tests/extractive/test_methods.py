@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import summjax
-from summjax.extractive import Dbscan, KMeans, clusters, lexrank, vectors
+from summjax.extractive import Dbscan, KMeans, centrality, clusters, vectors
 from summjax.extractive.document import Document
 from summjax.extractive.keywords import word_ranks
 from summjax.extractive.vectors import Vectors
@@ -58,8 +58,8 @@ def either_size(request, monkeypatch):
     if request.param == "long":
         monkeypatch.setattr(vectors, "_LARGEST_DENSE", 0)
         monkeypatch.setattr(vectors, "_BLOCK_ENTRIES", 200)
-        monkeypatch.setattr(lexrank, "_LARGEST_SOLVED", 0)
-        monkeypatch.setattr(lexrank, "_CACHED_ENTRIES", 200)
+        monkeypatch.setattr(centrality, "_LARGEST_SOLVED", 0)
+        monkeypatch.setattr(centrality, "_CACHED_ENTRIES", 200)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,17 +1,36 @@
-"""The extractive oracle: the sentences that a greedy search picks when it may read the references."""
+"""The two yardsticks of extractive summarization: the lead of the source, and the greedy oracle."""
 
 import dataclasses
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from summjax.base.errors import InputError
-from summjax.extractive.budget import Budget
+from summjax.extractive.budget import DEFAULT_SENTENCES, Budget
 from summjax.extractive.config import SelectionConfig
 from summjax.extractive.document import Document
 from summjax.extractive.extractor import Extractor
 from summjax.extractive.labels import greedy_labels
 from summjax.metrics.texts import Floats
+
+
+class Lead(Extractor):
+    """The first sentences: the baseline to beat on news.
+
+    Of several texts, it takes each one's first sentence, then each one's second.
+    """
+
+    redundancy = "none"
+    divides_run_ons = skips_headings = skips_too_long = False
+
+    def scores(
+        self, documents: Sequence[Document], config: SelectionConfig, budget: Budget
+    ) -> Iterable[Floats]:
+        return (1 / (document.positions + 1) for document in documents)
+
+    def _default_sentences(self, limits: dict[str, int]) -> float:
+        return math.inf if "max_bytes" in limits else DEFAULT_SENTENCES
 
 
 class Oracle(Extractor):
