@@ -71,9 +71,9 @@ def _load_checker(model: "PathLike | Checker | None") -> Judge:
 
 
 def _load_extractor(supplied: PathLike | None) -> Judge:
-    from summjax.knowledge.english import require_spacy
     from summjax.knowledge.extraction import mentions
     from summjax.knowledge.locating import comparable
+    from summjax.knowledge.parsing import require_spacy
     from summjax.knowledge.supplied import open_supplied
 
     def triples(texts: Sequence[str]) -> Iterator[Triples]:

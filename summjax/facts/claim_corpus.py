@@ -10,7 +10,7 @@ from summjax.base.errors import InputError
 from summjax.data.corpus import Corpus, Split
 from summjax.facts.claims import make_claims
 from summjax.facts.claims_config import ClaimsConfig
-from summjax.knowledge.english import require_spacy
+from summjax.knowledge.parsing import require_spacy
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from summjax.facts.prose import capitalized, untokenized
+from summjax.text.prose import capitalized, detokenized
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
@@ -28,7 +28,7 @@ class Draft(NamedTuple):
     @property
     def text(self) -> str:
         pairs = itertools.pairwise([*self.words, ""])
-        return capitalized(untokenized("".join(f"{word}{_gap(word, after)}" for word, after in pairs)))
+        return capitalized(detokenized("".join(f"{word}{_gap(word, after)}" for word, after in pairs)))
 
     def in_present(self) -> "Draft":
         """Summaries report speech in the present tense."""

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import regex
 
-from summjax.facts.prose import Spellings, capitalized, untokenized
 from summjax.metrics.stemming import perl_stem
 from summjax.metrics.tokenizers import unicode_words
 from summjax.text.conventions import has_capitals
+from summjax.text.prose import Truecaser, capitalized, detokenized
 from summjax.text.sentences import split_sentences
 from summjax.text.stop_words import STOP_WORDS
 
@@ -52,8 +52,8 @@ class Article:
         sentences = split_sentences(_MISSING_SPACE.sub(" ", text))
         self._whole = set(sentences)
         self.passages = [passage for sentence in sentences for passage in _passages(sentence)]
-        self._prose = [untokenized(passage) for passage in self.passages]
-        self._spellings = Spellings(self._prose)
+        self._prose = [detokenized(passage) for passage in self.passages]
+        self._truecaser = Truecaser(self._prose)
         self._is_short = sum(map(len, self._prose)) <= _SHORT_ARTICLE
         self._places: dict[Feature, list[int]] = collections.defaultdict(list)
         for place, passage in enumerate(self._prose):
@@ -62,12 +62,12 @@ class Article:
 
     def evidence(self, claim: str) -> Evidence:
         """For one sentence of a summary."""
-        claim = untokenized(claim)
+        claim = detokenized(claim)
         if not self.passages:
             return Evidence("", claim, "", verbatim=False, scattered=False)
         chosen = self._cover(claim)
         best, scattered = chosen[0], len(chosen) > 1
-        claim = capitalized(self._spellings.restore(claim, self._prose[best]))
+        claim = capitalized(self._truecaser.restore(claim, self._prose[best]))
         if best and _REFERS_BACK.match(self._prose[best]):
             chosen.append(best - 1)
         if self._is_short:

@@ -4,7 +4,7 @@ import collections
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from summjax.knowledge.english import pipeline
+from summjax.knowledge.parsing import pipeline
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

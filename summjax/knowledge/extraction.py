@@ -11,8 +11,8 @@ from summjax.base.cache import cache_folder
 from summjax.base.counted_warnings import warn_count
 from summjax.base.errors import InputError, require_positive
 from summjax.data.files import PathLike
-from summjax.knowledge.english import require_spacy
 from summjax.knowledge.key_value import KeyValueStore, digest
+from summjax.knowledge.parsing import require_spacy
 from summjax.knowledge.sentences import is_english, sentence_ranges
 from summjax.knowledge.spans import Sentence, mentions_in, triple_spans
 from summjax.knowledge.supplied import open_supplied, stamped_files

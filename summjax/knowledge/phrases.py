@@ -21,11 +21,11 @@ def phrase(head: Word, sentence: list[Word], *, alone: bool = False, without: Wo
     """Leaves out the asides that make triples of their own and, if `alone`, the head's conjuncts."""
 
     def belongs(word: Word) -> bool:
-        if word is without or (alone and word.head is head and word.role in ("conj", "cc", "preconj")):
+        if word is without or (alone and word.head is head and word.dep in ("conj", "cc", "preconj")):
             return False
-        if word.role in ("appos", "acl"):
+        if word.dep in ("appos", "acl"):
             return not is_set_off(word, sentence)
-        return is_infinitive(word) if word.role == "relcl" else word.role != "parataxis"
+        return is_infinitive(word) if word.dep == "relcl" else word.dep != "parataxis"
 
     words = head.subtree(belongs)
     gaps = set(range(words[0].index, words[-1].index)) - {word.index for word in words}
@@ -46,7 +46,7 @@ def alternatives(head: Word, sentence: list[Word]) -> list[Phrase]:
 
 def described(noun: Word, description: Word, sentence: list[Word]) -> Phrase:
     """What a relative clause, a participle or an apposition is about: the name, if there is one."""
-    if noun.role == "appos" and noun.head.tag.startswith("NNP") and not noun.tag.startswith("NNP"):
+    if noun.dep == "appos" and noun.head.tag.startswith("NNP") and not noun.tag.startswith("NNP"):
         return phrase(noun.head, sentence, alone=True, without=noun)
     return phrase(noun, sentence, alone=True, without=description)
 
@@ -66,7 +66,7 @@ def trimmed(words: Phrase) -> Phrase:
     for pair in _PAIRED:
         if tags.count(pair[0]) != tags.count(pair[1]):
             words = [word for word in words if word.tag not in pair]
-    solid = [place for place, word in enumerate(words) if word.tag not in _PUNCTUATION and word.role != "cc"]
+    solid = [place for place, word in enumerate(words) if word.tag not in _PUNCTUATION and word.dep != "cc"]
     return words[solid[0] : solid[-1] + 1] if solid else []
 
 

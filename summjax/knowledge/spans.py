@@ -8,9 +8,9 @@ from typing import NamedTuple
 from pydantic_core import from_json
 from threadpoolctl import threadpool_limits
 
+from summjax.knowledge.clauses import read_tree
 from summjax.knowledge.parsing import parse
 from summjax.knowledge.phrases import Phrase
-from summjax.knowledge.rules import read_tree
 from summjax.knowledge.sentences import MAX_SENTENCE_TOKENS
 from summjax.knowledge.triple import Mention, Triple
 from summjax.text.tokens import token_spans
@@ -30,7 +30,7 @@ def triple_spans(sentences: Sequence[Sentence]) -> list[str]:
         token_spans(text, tokenized=tokenized, most=MAX_SENTENCE_TOKENS) for text, tokenized in sentences
     ]
     encoded = []
-    with threadpool_limits(1, "blas"):  # The products are too small to share.
+    with threadpool_limits(1, "blas"):  # The matmuls are too small to share.
         trees = parse([[token for token, _, _ in each] for each in tokens])
         for places, tree in zip(tokens, trees, strict=True):
             found = (tuple(_spans(part, places) for part in triple) for triple in read_tree(tree))

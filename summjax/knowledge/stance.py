@@ -45,16 +45,16 @@ def is_asserted(verb: Word) -> bool:
     first = verb.first_conjunct()
     if is_condition(first) or _is_wished(first) or _is_question(first) or _is_question(verb):
         return False
-    if first.role == "ccomp" or (first.role == "acl" and first.first("mark", *SUBJECTS)):
+    if first.dep == "ccomp" or (first.dep == "acl" and first.first("mark", *SUBJECTS)):
         return not (_doubts(first.head, first) or _is_irrealis(first.head, first)) and is_asserted(first.head)
-    return first.role not in ("advcl", "advmod", "acomp", "prep", "pobj", "pcomp") or is_asserted(first.head)
+    return first.dep not in ("advcl", "advmod", "acomp", "prep", "pobj", "pcomp") or is_asserted(first.head)
 
 
 def negations(verb: Word) -> list[Word]:
     """The words without which the verb would say the opposite, wherever they stand."""
     adverbs = [word for word in verb.having("advmod", "preconj") if _is_limiting(word)]
     own = verb.having("neg") + [word for adverb in adverbs for word in adverb.subtree()]
-    if verb.role != "conj":
+    if verb.dep != "conj":
         return own
     links = {link.text: link for link in verb.head.having("cc") if link.index < verb.index}
     if "nor" in links:
@@ -72,7 +72,7 @@ def conditions(verb: Word) -> list[Word]:
     """Those before the first of several verbs hold for all: "If it rains, we stay and read"."""
     first = verb.first_conjunct()
     shared = [] if first is verb else [word for word in first.children if word.index < first.index]
-    return [word for word in shared + verb.children if word.role in ("advcl", "prep") and is_condition(word)]
+    return [word for word in shared + verb.children if word.dep in ("advcl", "prep") and is_condition(word)]
 
 
 def is_condition(verb: Word) -> bool:
@@ -84,7 +84,7 @@ def is_condition(verb: Word) -> bool:
     if verb.text in ("in", "on") and (noun := verb.first("pobj")):
         has_clause = any(each.first(*SUBJECTS) for each in noun.having("acl"))
         return noun.text in _IMAGINED or (noun.text in ("case", "event", "condition") and has_clause)
-    opening = verb.subtree()[0] if verb.role == "advcl" and verb.first(*SUBJECTS) else None
+    opening = verb.subtree()[0] if verb.dep == "advcl" and verb.first(*SUBJECTS) else None
     return opening is not None and opening.text in _INVERTED_CONDITIONS  # "Had they scored, ...".
 
 
@@ -101,7 +101,7 @@ def _is_question(verb: Word) -> bool:
 def _is_wished(verb: Word) -> bool:
     """After "so that", "would rather" and "it is time"."""
     words = {word.text for word in verb.having("mark", "aux", "advmod")}
-    is_time = verb.role == "relcl" and (verb.head.text, verb.head.role) == ("time", "attr")
+    is_time = verb.dep == "relcl" and (verb.head.text, verb.head.dep) == ("time", "attr")
     return (
         (words >= {"so", "that"} and verb.tag in ("VB", "VBP", "VBZ"))
         or (words >= {"would", "rather"} and verb.tag == "VBD")
@@ -116,7 +116,7 @@ def _is_irrealis(governor: Word, clause: Word) -> bool:
     if finite.tag == "VB" and any(mark.text == "that" for mark in clause.having("mark")):  # A subjunctive.
         return True
     if (
-        governor.first_conjunct().role == "ROOT"
+        governor.first_conjunct().dep == "ROOT"
         and governor.tag == "VB"
         and not governor.first_conjunct().first(*SUBJECTS)
     ):
@@ -140,7 +140,7 @@ def _is_limiting(adverb: Word) -> bool:
 
 def _doubts(governor: Word, clause: Word) -> bool:
     """Of a verb, or of a noun as in "denied the claim that" and "no evidence that"."""
-    if governor.text.startswith(_DOUBTING) or (clause.role == "acl" and _doubts_its_object(governor)):
+    if governor.text.startswith(_DOUBTING) or (clause.dep == "acl" and _doubts_its_object(governor)):
         return True
     if clause.index < governor.index or governor.text.startswith(_KNOWING):
         return False
@@ -152,7 +152,7 @@ def _doubts(governor: Word, clause: Word) -> bool:
 
 
 def _doubts_its_object(noun: Word) -> bool:
-    return noun.role in ("dobj", "attr") and (
+    return noun.dep in ("dobj", "attr") and (
         noun.head.text.startswith(_DOUBTING) or bool(negations(noun.head))
     )
 

@@ -11,18 +11,18 @@ class Word:
     index: int
     text: str  # In lower case.
     tag: str  # Penn Treebank's.
-    role: str  # The label of the edge from its head, in ClearNLP's scheme.
+    dep: str  # The label of the edge from its head, in ClearNLP's scheme.
     head: "Word" = dataclasses.field(init=False, repr=False)  # A root is its own.
     children: list["Word"] = dataclasses.field(default_factory=list, repr=False)
 
-    def having(self, *roles: str) -> list["Word"]:
-        return [child for child in self.children if child.role in roles]
+    def having(self, *deps: str) -> list["Word"]:
+        return [child for child in self.children if child.dep in deps]
 
-    def first(self, *roles: str) -> "Word | None":
-        return next((child for child in self.children if child.role in roles), None)
+    def first(self, *deps: str) -> "Word | None":
+        return next((child for child in self.children if child.dep in deps), None)
 
     def first_conjunct(self) -> "Word":
-        return self.head.first_conjunct() if self.role == "conj" else self
+        return self.head.first_conjunct() if self.dep == "conj" else self
 
     def subtree(self, keep: Callable[["Word"], bool] = lambda _: True) -> list["Word"]:
         """In the order of the text, without the branches that `keep` refuses."""
@@ -45,7 +45,7 @@ def link(words: list[Word], heads: list[int]) -> list[Word]:
     for word, head in zip(words, heads, strict=True):
         word.head = words[head]
         if word.head is word:
-            word.role = "ROOT"
+            word.dep = "ROOT"
         else:
             word.head.children.append(word)
     return words

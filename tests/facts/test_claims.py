@@ -10,12 +10,12 @@ import summjax
 from summjax import InputError
 from summjax.data.fields import Record
 from summjax.facts import claims as making
+from summjax.facts.claims import SampledSource, sample_records
 from summjax.facts.claims_config import ClaimsConfig
 from summjax.facts.corruptions import CORRUPTIONS
 from summjax.facts.drafts import Draft
 from summjax.facts.evidence import Article
 from summjax.facts.parsing import parse
-from summjax.facts.sampling import SampledSource, sample_records
 from summjax.facts.shortening import shortened
 from summjax.text.tokens import tokenize
 from tests.pretrained.tiny import write_bert

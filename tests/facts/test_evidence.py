@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from summjax.facts.evidence import Article, claims_of
-from summjax.facts.prose import untokenized
 from summjax.text.conventions import Conventions
+from summjax.text.prose import detokenized
 from summjax.text.tokens import tokenize
 
 STORM = (
@@ -57,9 +57,9 @@ def test_a_tokenized_claim_gets_the_articles_capitals_and_spacing():
     "text", [STORM, "He said: \"It's 5% (or 0.5), isn't it?\" The boys' dog won $3, at .5 to 1."]
 )
 def test_untokenized_undoes_the_tokenizer_and_leaves_prose_alone(text):
-    assert untokenized(text) == text
+    assert detokenized(text) == text
     tokens = map(Conventions().normalize, tokenize(text.replace(".5 ", "5 ")))
-    assert untokenized(" ".join(tokens)).lower() == text.replace(".5 ", "5 ").lower()
+    assert detokenized(" ".join(tokens)).lower() == text.replace(".5 ", "5 ").lower()
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 import summjax
 from benchmarks.triples import Gold, carb, match, read_gold
-from summjax.knowledge.rules import read_tree
+from summjax.knowledge.clauses import read_tree
 from summjax.knowledge.tree import Word, link
 
 EXAMPLES = {

@@ -5,9 +5,9 @@ import unicodedata
 
 import regex
 
-from summjax.facts.prose import untokenized
 from summjax.text import chinese
 from summjax.text.conventions import BRACKET_OF_NAME
+from summjax.text.prose import detokenized
 from summjax.text.tokens import tokenized_evidence
 
 _PLAIN = {full_width: chr(full_width - 0xFEE0) for full_width in range(0xFF01, 0xFF5F)}
@@ -59,8 +59,8 @@ def neutral(summary: str, source: str) -> str:
     text = unicodedata.normalize("NFC", _unescaped(summary)).translate(_PLAIN).lower()
     text = _substituted("\n".join(map(str.strip, text.splitlines())), _LAYOUT).strip()
     text = " ".join(_OPEN_LINE.sub(". ", text).split())
-    text = untokenized(_substituted(text, _QUOTES))
-    text = _LAST_STOP.sub("", untokenized(_substituted(text, _SPACING)))
+    text = detokenized(_substituted(text, _QUOTES))
+    text = _LAST_STOP.sub("", detokenized(_substituted(text, _SPACING)))
     if _masks_digits(source):
         text = regex.sub(r"\d", "#", text)
     if not chinese.is_chinese(source):
@@ -73,7 +73,7 @@ def readable(source: str) -> str:
     """Without a tokenizer's spaces, but for those around a single quote, which may open or close."""
     text = _unescaped(source)
     if tokenized_evidence(source) > 0:
-        text = "\n".join(" ' ".join(map(untokenized, _LONE_QUOTE.split(line))) for line in text.splitlines())
+        text = "\n".join(" ' ".join(map(detokenized, _LONE_QUOTE.split(line))) for line in text.splitlines())
     return regex.sub(f"(?i){_UNKNOWN}", "[?]", text)
 
 

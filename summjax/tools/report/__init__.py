@@ -12,7 +12,7 @@ from summjax.base.errors import InputError, require_positive
 from summjax.base.summarizer import Summary
 from summjax.data.files import PathLike, as_path, check_writable
 from summjax.data.records import USUAL_COLUMNS, Columns
-from summjax.knowledge.english import require_spacy
+from summjax.knowledge.parsing import require_spacy
 from summjax.metrics import compare, names
 from summjax.metrics.protocols import find_protocol
 from summjax.metrics.scoring import score_examples

@@ -1,4 +1,4 @@
-"""Text as an entailment model learnt to read it: with its capitals, and no spaces before punctuation."""
+"""Detokenizing and truecasing: text with its capitals, and no spaces before punctuation."""
 
 import collections
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ _LOOSE_SPACE = regex.compile(
 _WORD = regex.compile(r"(?:\p{L}\.){2,}|\w+")
 
 
-def untokenized(text: str) -> str:
+def detokenized(text: str) -> str:
     """Undoes a Penn Treebank tokenizer, and leaves other text as it is, on one line."""
     text = _BRACKET_NAME.sub(lambda name: BRACKET_OF_NAME[name[0].lower()], " ".join(text.split()))
     return _LOOSE_SPACE.sub("", text).replace("``", '"').replace("''", '"').replace("`", "'")
@@ -25,7 +25,7 @@ def capitalized(sentence: str) -> str:
     return _WORD.sub(lambda word: word[0].capitalize() if word[0].islower() else word[0], sentence, count=1)
 
 
-class Spellings:
+class Truecaser:
     """How an article usually writes each of its words."""
 
     def __init__(self, sentences: Iterable[str]) -> None:
