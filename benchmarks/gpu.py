@@ -63,7 +63,7 @@ def measure(check: Check, folder: Path, trace: Path | None = None) -> dict[str, 
     beams = [load_config(check.config).decoding.beam_size]
     sizes: Any = {"batch_sizes": [check.batch_size], "beam_sizes": beams, "only": check.task}
     results = summjax.bench(check.config, check.data(folder), overrides=check.overrides, trace=trace, **sizes)
-    row = results[check.task][0] | {key: results[key] for key in ("device", "product_gigaflops")}
+    row = results[check.task][0] | {key: results[key] for key in ("device", "matmul_gigaflops")}
     return row | {"device_seconds": device_seconds(trace)} if trace else row
 
 
@@ -129,7 +129,7 @@ def print_speeds(peer_python: Path | None, folder: Path) -> None:
             print(f"OpenNMT-py by batch size: {speeds}", file=sys.stderr)
             comparison = f"{speeds[best]:,.0f} ({best}) | {ours / speeds[best]:.1f}x"
         alone = f"{check.batch_size / row['device_seconds']:,.0f}" if check.task == "decoding" else ""
-        figures = f"{check.batch_size} | {ours:,.0f} | {alone} | {row['product_share']:.0%} | {comparison}"
+        figures = f"{check.batch_size} | {ours:,.0f} | {alone} | {row['mfu']:.0%} | {comparison}"
         print(f"| `{check.config}` | {check.task} | {figures} |", flush=True)
     print(f"\nOn {rows[CHECKS[0]]['device']}.")
 

@@ -12,7 +12,7 @@ from summjax.data.batches import Batch
 from summjax.devices.mesh import device_mesh
 from summjax.models import build_model
 from summjax.runs.config import Config, load_config
-from summjax.tools.bench.products import product_flops
+from summjax.tools.bench.flops import matmul_flops
 from summjax.training.step import initial_state
 from summjax.training.updater import Updater
 
@@ -50,7 +50,7 @@ def main() -> None:
 
     config = load_config(arguments.config)
     rows = config.training.batch_size
-    flops = product_flops(traced_step(config, 1, rows).jaxpr)
+    flops = matmul_flops(traced_step(config, 1, rows).jaxpr)
     print(f"{rows:,} examples a step, at their longest; {flops / rows / 1e9:.2f} GFLOP each\n")
     print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
     for devices, model_axis in itertools.product((8, 64), (1, 8)):

@@ -62,7 +62,7 @@ def test_training_starts_from_the_pretrained_weights_and_its_export_stands_alone
     timings = summjax.bench(
         tmp_path / "export", tmp_path / "data", batch_sizes=[1], beam_sizes=[1], only="decoding"
     )
-    assert timings["decoding"][0]["product_share"] > 0
+    assert timings["decoding"][0]["mfu"] > 0
 
 
 def test_the_shape_of_a_pretrained_model_cannot_change(train, tmp_path):

@@ -28,7 +28,7 @@ from summjax.runs.run import Run
 from summjax.runs.stored import Stored
 from summjax.runs.tasks import FINETUNE, GENERATE
 from summjax.summarizers.batching import usual_batch_size
-from summjax.tools.bench.products import decoding_flops, product_rate, training_flops
+from summjax.tools.bench.flops import decoding_flops, matmul_rate, training_flops
 from summjax.tools.bench.timing import Timer
 from summjax.tools.bench.workload import Texts, Workload
 from summjax.training.finetuning import complete_config
@@ -156,15 +156,15 @@ def _bench_neural(
             training.append(sweep.timer.training(model, config, work.examples, all_devices, size))
 
     if searches and work.examples is not None:
-        rate, layout = product_rate(jnp.dtype(model.dtype)), Batches(work.examples, 1)[0].source
-        results["product_gigaflops"] = round(rate / 1e9)
+        rate, layout = matmul_rate(jnp.dtype(model.dtype)), Batches(work.examples, 1)[0].source
+        results["matmul_gigaflops"] = round(rate / 1e9)
         for row in training:
             speed = row["examples_per_second"]
             lengths = (row[f"{side}_tokens_per_second"] / speed for side in ("source", "target"))
-            row["product_share"] = speed * training_flops(model, layout, *lengths) / (rate * all_devices.size)
-        for row in [] if fast else decoding:  # A fast search leaves most of the products out.
+            row["mfu"] = speed * training_flops(model, layout, *lengths) / (rate * all_devices.size)
+        for row in [] if fast else decoding:  # A fast search leaves most of the matmuls out.
             speed, source_length = row["summaries_per_second"], work.source_length(config.data)
             steps = max(row["tokens_per_second"] / speed, 1)
             flops = decoding_flops(model, layout, source_length, steps, row["beam_size"])
-            row["product_share"] = speed * flops / (rate * mesh.size)
+            row["mfu"] = speed * flops / (rate * mesh.size)
     return results

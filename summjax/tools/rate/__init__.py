@@ -12,8 +12,7 @@ from summjax.base.errors import InputError, require_positive
 from summjax.data.files import PathLike, as_path, check_writable, path_list, whole_file
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.tools.page import write_page
-from summjax.tools.rate.answers import read_answers
-from summjax.tools.rate.copies import without_copies
+from summjax.tools.rate.answers import read_answers, without_copies
 from summjax.tools.rate.results import results
 from summjax.tools.rate.study import LETTERS, REFERENCE, Item, Study
 from summjax.tools.rate.table import write_unblinded

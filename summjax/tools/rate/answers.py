@@ -17,6 +17,8 @@ PERSON = "person"
 
 _ZERO_DECIMALS = re.compile(r"(?<=\d)[.,]00?$")  # A spreadsheet may add them.
 _YES, _NO = ("1", "yes", "true", "x"), ("", "0", "no", "false")
+_BEYOND_CHANCE = 12  # Two people may well give fewer answers alike.
+_SUSPICIOUS_AGREEMENT = 0.9
 
 
 class Question(NamedTuple):
@@ -85,3 +87,25 @@ def _number(place: str, column: str, text: str, allowed: range) -> int:
     if (digits := _ZERO_DECIMALS.sub("", text).lstrip("0")) not in map(str, allowed):
         raise InputError(f"{place}: {column} must be a whole number from 1 to {allowed[-1]}, not {text!r}")
     return int(digits)
+
+
+def without_copies(answers: Answers, files: dict[str, PathLike]) -> tuple[Answers, dict[str, str]]:
+    """Without raters who repeat all of another's answers, or a long run of them; and whom each copies.
+
+    Counted twice, they would pass for perfect agreement.
+    """
+    sheets = {name: {key[1:]: answers[key] for key in answers if key.rater == name} for name in files}
+    raters = sorted(sheets, key=lambda name: -len(sheets[name]))
+    copies: dict[str, str] = {}
+    for rank, rater in enumerate(raters):
+        for other in (name for name in raters[:rank] if name not in copies):
+            own, theirs = sheets[rater], sheets[other]
+            equal, shared = len(own.items() & theirs.items()), len(own.keys() & theirs.keys())
+            pair = f"answers of {rater} ({files[rater]}) are identical to those of {other} ({files[other]})"
+            if own == theirs or equal == len(own) >= _BEYOND_CHANCE:
+                logger.warning(f"The {pair}, so {rater} is left out as a copy")
+                copies[rater] = other
+                break
+            if equal >= max(_BEYOND_CHANCE, _SUSPICIOUS_AGREEMENT * shared):
+                logger.warning(f"{equal} of {shared} {pair}; leave one out unless they rated independently")
+    return {question: answer for question, answer in answers.items() if question.rater not in copies}, copies

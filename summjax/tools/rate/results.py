@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from summjax.metrics.texts import Floats
-from summjax.tools.rate.agreement import krippendorff_alpha
 from summjax.tools.rate.answers import PERSON, Answers
-from summjax.tools.rate.intervals import mean, mean_on_scale, paired_test, percentage
+from summjax.tools.rate.statistics import krippendorff_alpha, mean, mean_on_scale, paired_test, percentage
 from summjax.tools.rate.study import CRITERIA, REFERENCE, SCALE, Item, Study
 
 _Units = dict[tuple[int, int | None], list[int]]

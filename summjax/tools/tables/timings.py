@@ -5,7 +5,7 @@ from typing import Any
 from summjax.tools.tables.style import new_table, plain_console
 
 _COSTS = ("MFU", "compile s", "peak GB")
-_SETTINGS = ("model", "data", "device", "precision", "parameters", "product_gigaflops")
+_SETTINGS = ("model", "data", "device", "precision", "parameters", "matmul_gigaflops")
 _FORCED = (
     "Every summary is forced to {} tokens, decoding.max_length. A trained model that ends sooner is faster: "
     "bench its run, or set that key to its usual length."
@@ -38,5 +38,5 @@ def _cells(*values: float | None) -> list[str]:
 
 
 def _costs(row: dict[str, Any]) -> tuple[str, str, str]:
-    share = f"{row['product_share']:.0%}" if "product_share" in row else ""
-    return share, f"{row['compile_seconds']:.1f}", f"{row['peak_memory_bytes'] / 2**30:.2f}"
+    mfu = f"{row['mfu']:.0%}" if "mfu" in row else ""
+    return mfu, f"{row['compile_seconds']:.1f}", f"{row['peak_memory_bytes'] / 2**30:.2f}"

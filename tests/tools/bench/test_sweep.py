@@ -9,7 +9,7 @@ import pytest
 import summjax
 from summjax.models import PointerGeneratorConfig, TransformerConfig, build_model
 from summjax.tools.bench import sweep, timing
-from summjax.tools.bench.products import decoding_flops
+from summjax.tools.bench.flops import decoding_flops
 
 
 @pytest.fixture(autouse=True)
@@ -56,13 +56,13 @@ def test_says_once_that_sources_are_cut_and_lengths_forced(tmp_path, summjax_com
     assert "forced to 12 tokens" in output
 
 
-def test_gives_the_share_of_the_product_rate_and_a_trace(monkeypatch, tmp_path):
-    monkeypatch.setattr(sweep, "product_rate", lambda _: 1e9)
+def test_gives_the_mfu_and_a_trace(monkeypatch, tmp_path):
+    monkeypatch.setattr(sweep, "matmul_rate", lambda _: 1e9)
     results = summjax.bench(
         "demo", batch_sizes=[8], beam_sizes=[2], batches=1, only="training", trace=tmp_path
     )
     (row,) = results["training"]
-    flops = row["product_share"] * 1e9 * jax.device_count() / row["examples_per_second"]
+    flops = row["mfu"] * 1e9 * jax.device_count() / row["examples_per_second"]
     assert 12 * results["parameters"] < flops < 6 * (32 + 12) * results["parameters"]
     (trace,) = tmp_path.glob("training_batch_8/**/perfetto_trace.json.gz")
     events = json.loads(gzip.decompress(trace.read_bytes()))["traceEvents"]

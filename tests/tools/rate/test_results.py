@@ -8,7 +8,7 @@ from scipy import stats
 
 import summjax
 from summjax.base.errors import InputError
-from summjax.tools.rate.agreement import krippendorff_alpha
+from summjax.tools.rate.statistics import krippendorff_alpha
 from summjax.tools.rate.study import COLUMNS, Study
 
 HEADER = ",".join(COLUMNS)

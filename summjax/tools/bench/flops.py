@@ -1,4 +1,4 @@
-"""Matrix products: how many operations a step needs, and how many a second this device can do."""
+"""The two sides of MFU: the matmul FLOPs that a step needs, and how many a second this device can do."""
 
 import functools
 import math
@@ -21,8 +21,8 @@ _LARGEST_SIDE_ELSEWHERE = 8192
 
 
 @functools.cache
-def product_rate(dtype: DTypeLike) -> float:
-    """Operations a second on one device, in the fastest of ten large square products."""
+def matmul_rate(dtype: DTypeLike) -> float:
+    """FLOPs a second on one device, in the fastest of ten large square matmuls."""
     side = _LARGEST_SIDE.get(jax.default_backend(), _LARGEST_SIDE_ELSEWHERE)
     matrix = jnp.asarray(np.random.default_rng(0).random((side, side), np.float32), dtype)
     square = jax.jit(functools.partial(matmul, dtype=dtype))
@@ -38,7 +38,7 @@ def training_flops(model: Model, source: Any, source_length: float, target_lengt
     def objective(params: Any) -> Any:
         return model.apply({"params": params}, example, train=True, rngs={"dropout": jax.random.key(0)})[0]
 
-    return product_flops(jax.make_jaxpr(jax.grad(objective))(jax.eval_shape(model.initial_params)))
+    return matmul_flops(jax.make_jaxpr(jax.grad(objective))(jax.eval_shape(model.initial_params)))
 
 
 def decoding_flops(model: Model, source: Any, source_length: float, steps: float, beams: int) -> float:
@@ -54,7 +54,7 @@ def decoding_flops(model: Model, source: Any, source_length: float, steps: float
         return model.apply({"params": params}, *encode(params), tokens, method="step")
 
     params = jax.eval_shape(model.initial_params)
-    encoding, both = (product_flops(jax.make_jaxpr(part)(params)) for part in (encode, encode_and_step))
+    encoding, both = (matmul_flops(jax.make_jaxpr(part)(params)) for part in (encode, encode_and_step))
     return encoding + (both - encoding) * (steps - 1 + 1 / beams)  # The first step needs only one beam.
 
 
@@ -62,7 +62,7 @@ def _sources(source: Any, length: float) -> Any:
     return jax.tree.map(lambda leaf: jnp.ones((1, round(length), *leaf.shape[2:]), leaf.dtype), source)
 
 
-def product_flops(jaxpr: Any) -> int:
+def matmul_flops(jaxpr: Any) -> int:
     """Loops included, which the compiler's own count leaves out. Of a conditional, the largest branch."""
     total = 0
     for equation in jaxpr.eqns:
@@ -70,6 +70,6 @@ def product_flops(jaxpr: Any) -> int:
             (summed, _), _ = equation.params["dimension_numbers"]
             inner = math.prod(equation.invars[0].aval.shape[axis] for axis in summed)
             total += 2 * inner * equation.outvars[0].aval.size
-        inside = [product_flops(each) for each in jax.extend.core.jaxprs_in_params(equation.params)]
+        inside = [matmul_flops(each) for each in jax.extend.core.jaxprs_in_params(equation.params)]
         total += equation.params.get("length", 1) * max(inside, default=0)
     return total

@@ -1,6 +1,7 @@
-"""Means over examples with 95% intervals. A study has too few examples for the bootstrap of the scores."""
+"""Means, 95% intervals and agreement. A study has too few examples for the bootstrap of the scores."""
 
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
 
 import numpy as np
 import scipy
@@ -48,3 +49,19 @@ def _t_test(values: Floats) -> tuple[list[float] | None, float | None]:
         return None, None
     test = scipy.stats.ttest_1samp(values, 0)
     return list(map(float, test.confidence_interval())), float(test.pvalue)
+
+
+def krippendorff_alpha(units: Iterable[Sequence[int]], level: Literal["nominal", "ordinal"]) -> float | None:
+    """After Krippendorff (2011). A unit holds the values that raters gave it. None if no pair differs."""
+    paired = [unit for unit in units if len(unit) > 1]
+    values = sorted({value for unit in paired for value in unit})
+    if len(values) < 2:
+        return None
+    counts = np.array([[unit.count(value) for value in values] for unit in paired])
+    totals = counts.sum(axis=0)
+    ranks = totals.cumsum() - totals / 2
+    distances = np.subtract.outer(ranks, ranks) ** 2 if level == "ordinal" else 1 - np.eye(len(values))
+    # The coincidences of a value with itself are left too high, since their distance is zero.
+    coincidences = counts.T @ (counts / (counts.sum(axis=1, keepdims=True) - 1))
+    expected = np.outer(totals, totals) / (totals.sum() - 1)
+    return float(1 - (coincidences * distances).sum() / (expected * distances).sum())
