@@ -56,7 +56,7 @@ def test_a_tokenized_claim_gets_the_articles_capitals_and_spacing():
 @pytest.mark.parametrize(
     "text", [STORM, "He said: \"It's 5% (or 0.5), isn't it?\" The boys' dog won $3, at .5 to 1."]
 )
-def test_untokenized_undoes_the_tokenizer_and_leaves_prose_alone(text):
+def test_detokenized_undoes_the_tokenizer_and_leaves_prose_alone(text):
     assert detokenized(text) == text
     tokens = map(Conventions().normalize, tokenize(text.replace(".5 ", "5 ")))
     assert detokenized(" ".join(tokens)).lower() == text.replace(".5 ", "5 ").lower()

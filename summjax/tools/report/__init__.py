@@ -13,11 +13,10 @@ from summjax.base.summarizer import Summary
 from summjax.data.files import PathLike, as_path, check_writable
 from summjax.data.records import USUAL_COLUMNS, Columns
 from summjax.knowledge.parsing import require_spacy
-from summjax.metrics import compare, names
+from summjax.metrics import names
 from summjax.metrics.protocols import find_protocol
 from summjax.metrics.scoring import score_examples
 from summjax.runs.loading import load_checker
-from summjax.runs.sources import count_seen
 from summjax.scoring import load_judges
 from summjax.tools.page import write_page
 from summjax.tools.report.curves import training_curves
