@@ -8,7 +8,8 @@ SIGNS = frozenset("-−+±<>≤≥~≈")
 
 _LETTER = rf"[\w--{IDEOGRAPH}]"
 _MINUS = r"[\-−–－]"
-_SIGN = rf"(?<![{_LETTER}%).{_MINUS}])[<>≤≥~≈]?[{_MINUS}+±]?(?:(?<=[{_MINUS}+])\p{{Sc}})?"
+_RARE_CURRENCY = r"[\p{Sc}--$£€]"  # Models write the others, or their names, themselves.
+_SIGN = rf"(?<![{_LETTER}%).{_MINUS}])[<>≤≥~≈]?[{_MINUS}+±]?(?:(?<=[{_MINUS}+])\p{{Sc}}|{_RARE_CURRENCY})?"
 _DIGITS = rf"(?:\d{{1,3}}(?:[^\S\t]\d{{3}})+(?!\d)|\d+|(?<![{_LETTER}.])\.\d+)(?:[.,'’]\d+)*"
 _FRACTION = r" \d/\d+| ?[¼-¾⅐-⅞]"
 _POWER = rf"[eE][{_MINUS}+]?\d+|(?: ?[×x] ?10)?(?:\^{_MINUS}?\d+|⁻?[⁰¹²³⁴-⁹]+)"

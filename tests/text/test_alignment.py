@@ -21,6 +21,7 @@ def as_t5(character):
         ("At −40 it drifts <2% or ≤ 5.", "at 40 it drifts ?2% or ? 5.", "At −40 it drifts <2% or ≤ 5."),
         ("Use 1½ cups on 10² m².", "use 11?2 cups on 102 m2.", "Use 1½ cups on 10² m²."),
         ("It is up .5 points.", "it is up.5 points.", "It is up .5 points."),
+        ("The cost was ¥300 or ₹200.", "the cost was 300.", "The cost was ¥300."),
         ("α-synuclein binds it.", "?-synuclein binds it.", "α-synuclein binds it."),
         ("It took 3 µs.", "it's quick ? now", "It's quick now"),
         ("The U.S. and the WHO met. The talks failed.", "the u.s. left the talks", "The U.S. left the talks"),
