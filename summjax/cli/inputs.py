@@ -1,7 +1,8 @@
 """What `summarize`, `keywords` and `triples` share: the documents to read, and where their results go."""
 
+import contextlib
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 import typer
@@ -52,7 +53,9 @@ class Files:
         elif not (is_plain_text(self.output) or plain_name(self.output).endswith(".md")):
             raise InputError(f"{self.output}: results are written as .txt, .jsonl, .csv, .tsv or .parquet")
 
-    def texts(self, triples: str | None = None) -> Iterable[str]:
+    @contextlib.contextmanager
+    def texts(self, triples: str | None = None) -> Iterator[Iterable[str]]:
+        """Like `grep -r`, the command goes on past a folder's unreadable file, and fails at the end."""
         if self.keep and (self.together or not self.as_json):
             raise InputError(
                 "--keep needs --json or a table as the output, and can't be combined with --together"
@@ -74,7 +77,12 @@ class Files:
                 if path not in documents.in_folders or not _is_same_file(path, "/dev/stdout")
             ]
             documents = dataclasses.replace(documents, files=files)
-        return map(Together, [documents]) if self.together else documents
+        yield map(Together, [documents]) if self.together else documents
+        if documents.unreadable:
+            raise InputError(
+                f"{len(documents.unreadable):,} of {len(documents.files):,} files could not be read; "
+                "the results of the others are complete"
+            )
 
 
 def _is_same_file(path: str, output: str) -> bool:

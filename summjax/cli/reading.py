@@ -34,13 +34,12 @@ def summarize(
     if not files.as_json and (decoding.get("inspect") or (decoding.get("n_best", 1) != 1 and not chooses)):
         raise InputError("inspect and n_best show their results only with --json")
 
-    with all_hosts:
+    with all_hosts, files.texts(triples) as texts:
         from summjax.api.writing import write_summaries
         from summjax.runs.loading import find_method
 
         if precision and find_method(model) and not chooses:
             raise InputError(f"{model} has no use for --precision, which is for neural models")
-        texts = files.texts(triples)
         summarizer = summjax.load(model, precision=precision, kernels=decoding.pop("kernels", None))
         if chooses:
             decoding["most_consistent"] = summjax.load_checker(checker, precision=precision)
@@ -55,12 +54,14 @@ def keywords(
     """Find the key words and phrases of texts: one line of output for each, in order."""
     from summjax.api.writing import write_results
 
-    write_results(
-        files.texts(),
-        lambda texts: ({"keywords": summjax.keywords(text, count, language=language)} for text in texts),
-        files.output,
-        None if files.as_json else lambda result: ", ".join(result["keywords"]) + "\n",
-    )
+    def find(texts: Iterator[str]) -> Iterator[dict[str, Any]]:
+        return ({"keywords": summjax.keywords(text, count, language=language)} for text in texts)
+
+    def as_line(result: dict[str, Any]) -> str:
+        return ", ".join(result["keywords"]) + "\n"
+
+    with files.texts() as texts:
+        write_results(texts, find, files.output, None if files.as_json else as_line)
 
 
 def triples(
@@ -90,8 +91,7 @@ def triples(
         number = str(next(numbers))
         return "".join("\t".join((number, *triple)) + "\n" for triple in result["triples"])
 
-    texts = files.texts(supplied)
-    with _without_torch():
+    with files.texts(supplied) as texts, _without_torch():
         write_results(texts, find, files.output, None if files.as_json else as_lines)
 
 

@@ -24,9 +24,11 @@ class Documents:
     columns: Columns
     lines: bool
     keep: tuple[str, ...]
+    unreadable: set[str] = dataclasses.field(default_factory=set)
+    """The files of folders that have so far given an `error` in place of their text."""
 
     def __iter__(self) -> Iterator[InputText]:
-        failed, has_tables = 0, any(map(has_records, self.files))
+        has_tables = any(map(has_records, self.files))
         for path in self.files:
             name = os.fsencode(path).decode(errors="replace")
             place, count = {"file": name} if len(self.files) > 1 or self.in_folders else {}, 0
@@ -41,8 +43,8 @@ class Documents:
                         fields["input_file"] = fields.pop("file")
                     yield InputText(text, place | (fields or {}))
             except InputError as error:  # One bad file must not cost the rest of its folder.
-                failed += 1
-                if count or path not in self.in_folders or failed == len(self.files):
+                self.unreadable.add(path)
+                if count or path not in self.in_folders or self.unreadable.issuperset(self.files):
                     raise
                 logger.warning(f"{error} (its result is empty)")
                 yield InputText("", place | {"error": str(error).removeprefix(path).lstrip(":, ")})
