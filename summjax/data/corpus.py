@@ -5,9 +5,9 @@ import functools
 import hashlib
 import itertools
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 from summjax.base.cache import Store, built_once
 from summjax.base.errors import InputError
@@ -63,38 +63,25 @@ class Split:
         return f"the {self.name} part of {labels}" if self.shares_file else labels
 
 
-class _Layout(Protocol):
-    def find(self, split: str) -> Part | None:
-        """A split that the corpus has by itself."""
-
-    def undivided(self) -> Part | None:
-        """The records that stand in for the splits that it lacks."""
-
-
-@dataclasses.dataclass(frozen=True)
-class _OneFile:
-    part: Part
-
-    def find(self, split: str) -> None:
-        return None
-
-    def undivided(self) -> Part:
-        return self.part
-
-
 class Corpus:
     def __init__(
-        self, path: str, layout: _Layout, columns: Columns, other_splits: Sequence[str] = ()
+        self,
+        path: str,
+        columns: Columns,
+        own: Callable[[str], Part | None],
+        undivided: Callable[[], Part | None],
+        other_splits: Iterable[str] = (),
     ) -> None:
+        """`own` finds a split that the corpus has by itself. `undivided` stands in for the others."""
         self.path, self.columns = path, columns
-        self._own, self._undivided = functools.cache(layout.find), functools.cache(layout.undivided)
+        self._own, self._undivided = functools.cache(own), functools.cache(undivided)
         self._names = list(dict.fromkeys([*SPLITS, *other_splits]))
 
     @classmethod
     def open(cls, path: PathLike, columns: Columns = USUAL_COLUMNS) -> Self:
         if (name := str(path)).startswith(tfds.PREFIX):
             prepared = tfds.Prepared.named(name.removeprefix(tfds.PREFIX), columns)
-            return cls(name, prepared, columns, list(prepared.parts))
+            return cls(name, columns, prepared.find, prepared.undivided, prepared.parts)
         place = as_path(path)
         name = str(place if is_bucket(path) else Path(path))
         if not place.exists():
@@ -105,12 +92,14 @@ class Corpus:
                     f"{name}: data is a .jsonl, .csv, .tsv or .parquet file, tfds:NAME, "
                     f"or a folder with {_LAYOUTS.format('train')}"
                 )
-            return cls(name, _OneFile(records_part([name], columns)), columns)
+            part = records_part([name], columns)
+            return cls(name, columns, lambda _: None, lambda: part)
         # Hugging Face's folders have a file of the first name too.
         if (place / tfds.INFO_FILE).exists() and (place / tfds.FEATURES_FILE).exists():
             prepared = tfds.Prepared.in_folder(name, columns)
-            return cls(name, prepared, columns, list(prepared.parts))
-        return cls(name, Folder(name, columns), columns)
+            return cls(name, columns, prepared.find, prepared.undivided, prepared.parts)
+        folder = Folder(name, columns)
+        return cls(name, columns, folder.find, folder.undivided)
 
     def split(self, name: str) -> Split:
         split = self.find(name)
