@@ -20,8 +20,12 @@ from summjax.devices.target import compiling_for
 from summjax.models.papers.bart_classifier import BartClassifier
 from summjax.models.papers.bert import Bert
 from summjax.pretrained import tokenizer
-from summjax.pretrained.bart_classifier import is_bart_classifier, read_bart_classifier
-from summjax.pretrained.encoder_checkpoint import open_encoder, plain_codec
+from summjax.pretrained.encoder_checkpoint import (
+    is_bart_classifier,
+    open_encoder,
+    plain_codec,
+    read_bart_classifier,
+)
 from summjax.pretrained.hub import ModelFiles
 from summjax.pretrained.packing import Packed, packed_batches
 

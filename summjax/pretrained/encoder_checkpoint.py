@@ -1,19 +1,22 @@
-"""A pretrained BERT or RoBERTa in our own terms, to use or to train further."""
+"""A pretrained BERT or RoBERTa, or a BART classifier such as facebook/bart-large-mnli, in our own terms."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 
 import jax
 import numpy as np
+from jax.typing import DTypeLike
 from jaxtyping import PyTree
 
 from summjax.data.files import PathLike
+from summjax.models.papers.bart_classifier import BartClassifier, BartClassifierConfig
 from summjax.models.papers.bert import Bert, BertConfig
 from summjax.pretrained import tokenizer
-from summjax.pretrained.architectures import ENCODERS, architecture_of, reading_config
+from summjax.pretrained.architectures import ENCODERS, architecture_of, bart, labels_of, reading_config
 from summjax.pretrained.codec import PlainCodec, PlainCodecConfig
 from summjax.pretrained.hub import CONFIG, ModelFiles
-from summjax.pretrained.weights import Origin, Weights, read_params
+from summjax.pretrained.weights import Origin, Weights, linear, read_params
 
 _FRESH_SPREAD = 0.02  # BERT's own.
 
@@ -70,3 +73,26 @@ def plain_codec(files: ModelFiles) -> PlainCodec:
             {"vocabulary_size": files.config["vocab_size"]}, f"{files.name}: {CONFIG}"
         )
     return PlainCodec(files.read(tokenizer.FILE, tokenizer.HOW_TO_GET_ONE), sizes)
+
+
+def is_bart_classifier(files: ModelFiles) -> bool:
+    with reading_config(files):
+        return files.config.get("model_type") == "bart" and bool(labels_of(files.config))
+
+
+def read_bart_classifier(files: ModelFiles, words: int, dtype: DTypeLike) -> tuple[BartClassifier, PyTree]:
+    """It is never trained here, so its kernels are kept in `dtype`."""
+    weights = Weights(files)
+    with reading_config(files):
+        values, origins = bart(files.config, weights, np.arange(words))
+        values = {key: values[key] for key in values.keys() & BartClassifierConfig.model_fields}
+        values |= {"labels": labels_of(files.config), "start_token": files.config["decoder_start_token_id"]}
+    model = BartClassifier(BartClassifierConfig.parse(values, f"{files.name}: {CONFIG}"), words, dtype)
+    origins |= linear("pooler", "classification_head.dense")
+    origins |= linear("classifier", "classification_head.out_proj")
+    initial = functools.partial(model.init, method=model.packed_logits)
+    shapes = jax.tree.map_with_path(
+        lambda path, leaf: leaf.update(dtype=dtype) if path[-1].key == "kernel" else leaf,
+        jax.eval_shape(initial, jax.random.key(0), *np.zeros((4, 1, 1), np.int32))["params"],
+    )
+    return model, read_params(shapes, origins, weights)

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from summjax.base.cache import file_digest
 from summjax.base.errors import InputError
 from summjax.base.extras import require_extra
 from summjax.data.files import PathLike
@@ -54,8 +55,7 @@ class ModelFiles:
         digest = hashlib.sha256()
         for path in sorted(self._folder.iterdir()):
             if path.suffix in (".json", ".safetensors") and path.is_file():
-                with path.open("rb") as file:
-                    digest.update(hashlib.file_digest(file, "sha256").digest())
+                digest.update(file_digest(path))
         return digest.hexdigest()
 
     def path(self, file: str, hint: str = "") -> Path:

@@ -20,8 +20,8 @@ from summjax.runs.folder import digest
 from summjax.runs.tasks import CLASSIFY
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import Vocabulary, warn_of_unknown
+from summjax.training.data import TrainingData
 from summjax.training.label_store import LabelStore
-from summjax.training.task import TrainingData, TrainingTask
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ _SAMPLED_TOKENS = 1_000_000
 _LABELS_SHOWN = 10
 
 
-def _prepare(corpus: Corpus, config: Config) -> TrainingData:
+def training_data(corpus: Corpus, config: Config) -> TrainingData:
     assert config.pretrained is not None and isinstance(config.model, BertConfig)
     if config.data.max_source_length < _LEAST_WINDOW:
         raise InputError(f"data.max_source_length must be at least {_LEAST_WINDOW} for a classifier")
@@ -100,6 +100,3 @@ def _describe(
         f"{np.sum(texts.lengths == window):,} reach the limit of {window} tokens; {len(labels):,} labels: "
         + ", ".join(f"{labels[place]} ({counts[place]:,})" for place in commonest)
     )
-
-
-CLASSIFICATION = TrainingTask(_prepare)

@@ -23,8 +23,8 @@ from summjax.summarizers.pretrained import check_search
 from summjax.text.conventions import RARE_WORD
 from summjax.text.vocabulary import PAD, UNKNOWN, Vocabulary, warn_of_unknown
 from summjax.training.changes import differences
+from summjax.training.data import TrainingData
 from summjax.training.generation import pair_examples
-from summjax.training.task import TrainingData, TrainingTask
 
 _SAMPLED_SOURCES = 2000
 
@@ -67,7 +67,7 @@ def _on_top_of(own: ModelConfig, changes: dict[str, Any], values: dict[str, Any]
     return config
 
 
-def _prepare(corpus: Corpus, config: Config) -> TrainingData:
+def training_data(corpus: Corpus, config: Config) -> TrainingData:
     assert config.pretrained is not None
     found = open_checkpoint(config.pretrained)
     data = tokenized_data(corpus, config, found.codec)
@@ -91,6 +91,3 @@ def tokenized_data(corpus: Corpus, config: Config, codec: Codec) -> TrainingData
     sources, _ = train.gather(sample, sample)
     warn_of_unknown(int(np.sum(sources == UNKNOWN)), int(np.sum(sources != PAD)))
     return TrainingData(Vocabulary([]), store.conventions, store.digest, train, validation, codec=codec)
-
-
-FINETUNING = TrainingTask(_prepare)

@@ -9,7 +9,7 @@ from summjax.data.pair_examples import PairExamples
 from summjax.data.statistics import side_statistics
 from summjax.data.store import Pairs, TokenStore
 from summjax.runs.config import Config
-from summjax.training.task import TrainingData, TrainingTask
+from summjax.training.data import TrainingData
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ def store_for(corpus: Corpus, config: Config) -> TokenStore:
     return side.store(corpus, config.data) if side else TokenStore.prepare(corpus, config.data)
 
 
-def _prepare(corpus: Corpus, config: Config) -> TrainingData:
+def training_data(corpus: Corpus, config: Config) -> TrainingData:
     store = store_for(corpus, config)
     vocabulary = store.vocabulary(config.data)
     examples = pair_examples(store, config, len(vocabulary))
@@ -61,6 +61,3 @@ def _describe(name: str, pairs: Pairs, skipped: int, config: DataConfig, vocabul
     )
     if sources["unknown_share"] > _HIGH_UNKNOWN_SHARE:
         logger.warning("%s: many words are unknown; see data.vocabulary_size and data.min_count", name)
-
-
-GENERATION = TrainingTask(_prepare)

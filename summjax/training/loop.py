@@ -20,16 +20,14 @@ from summjax.runs.checkpoints import Progress
 from summjax.runs.config import Config
 from summjax.runs.folder import Files, write_files
 from summjax.runs.run import Run, named_weights
-from summjax.training.budget import Budget, StopSync
 from summjax.training.checkpointer import Checkpointer
-from summjax.training.interrupts import Interrupts
+from summjax.training.data import TrainingData
 from summjax.training.lock import Check
-from summjax.training.meter import Divergence, Meter
+from summjax.training.meter import Divergence, Meter, Monitor
 from summjax.training.metrics_log import MetricsLog
-from summjax.training.monitor import Monitor
 from summjax.training.optimizers import rate_factor
 from summjax.training.step import TrainState, initial_state, with_params
-from summjax.training.task import TrainingData
+from summjax.training.stopping import Budget, Interrupts, StopSync
 from summjax.training.updater import Updater, training_batches
 from summjax.training.validation import Validator
 

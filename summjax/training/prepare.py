@@ -23,13 +23,12 @@ from summjax.runs.run import Run
 from summjax.runs.sources import sources_file
 from summjax.runs.stored import Stored
 from summjax.runs.tasks import SELECT
-from summjax.training.budget import Budget
 from summjax.training.changes import differences, earlier_run, refuse_changes, same_pretrained
-from summjax.training.interrupts import Interrupts
+from summjax.training.data import TrainingData
 from summjax.training.lock import exclusive
 from summjax.training.loop import Trainer
 from summjax.training.selection import in_vocabulary
-from summjax.training.task import TrainingData
+from summjax.training.stopping import Budget, Interrupts
 from summjax.training.tasks import TASKS
 from summjax.training.validation import Validator
 

@@ -11,13 +11,13 @@ from summjax.data.sentence_examples import SentenceExamples
 from summjax.models.selector import SelectorConfig
 from summjax.runs.config import Config
 from summjax.text.vocabulary import CONTROL_TOKENS, UNKNOWN, Vocabulary
+from summjax.training.data import TrainingData
 from summjax.training.sentence_store import SentenceStore
-from summjax.training.task import TrainingData, TrainingTask
 
 logger = logging.getLogger(__name__)
 
 
-def _prepare(corpus: Corpus, config: Config) -> TrainingData:
+def training_data(corpus: Corpus, config: Config) -> TrainingData:
     model = config.model
     assert isinstance(model, SelectorConfig)
     store = SentenceStore.prepare(corpus, model.max_sentences)
@@ -43,6 +43,3 @@ def in_vocabulary(data: TrainingData, vocabulary: Vocabulary) -> TrainingData:
         if isinstance(examples, SentenceExamples):
             examples.ids = np.array([*ids, UNKNOWN], np.int32)
     return dataclasses.replace(data, vocabulary=vocabulary)
-
-
-SELECTION = TrainingTask(_prepare)

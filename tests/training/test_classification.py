@@ -11,7 +11,7 @@ from summjax.data.batches import Batches, Share
 from summjax.data.corpus import Corpus
 from summjax.models import build_model
 from summjax.runs.config_files import read_config
-from summjax.training.classification import CLASSIFICATION, in_order_of
+from summjax.training.classification import in_order_of, training_data
 from summjax.training.finetuning import complete_config
 from tests.helpers import TWO_DEVICES
 from tests.pretrained.tiny import write_bert
@@ -54,7 +54,7 @@ def data(tmp_path):
 
 
 def prepared(folder, data, changes=None):
-    return CLASSIFICATION.prepare(Corpus.open(data), complete_config(read_config(folder, changes or {})))
+    return training_data(Corpus.open(data), complete_config(read_config(folder, changes or {})))
 
 
 def test_a_classifier_learns_resumes_and_exports(data, tmp_path, monkeypatch, summjax_command):

@@ -11,7 +11,7 @@ from summjax.runs.config import Config
 from summjax.runs.config_files import read_config
 from summjax.runs.migrations import upgraded_config
 from summjax.training.changes import same_pretrained
-from summjax.training.finetuning import FINETUNING, complete_config
+from summjax.training.finetuning import complete_config, training_data
 from tests.helpers import write_pairs
 from tests.pretrained.tiny import write_t5
 from tests.training.runs import logged
@@ -80,9 +80,7 @@ def test_a_stored_config_that_names_no_shortlist_gets_the_pretrained_models(tmp_
 
 def test_sources_that_the_tokenizer_cannot_read_get_a_warning(tmp_path, caplog):
     config = complete_config(read_config(write_t5(tmp_path / "t5"), QUICK))
-    FINETUNING.prepare(
-        Corpus.open(write_pairs(tmp_path / "data/train.jsonl", [("雨 停 了", "a")]).parent), config
-    )
+    training_data(Corpus.open(write_pairs(tmp_path / "data/train.jsonl", [("雨 停 了", "a")]).parent), config)
     assert "50% of the sources' tokens are unknown" in caplog.text
 
 

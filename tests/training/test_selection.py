@@ -21,7 +21,7 @@ from summjax.models import MODELS, build_model
 from summjax.runs.config import load_config
 from summjax.summarizers.neural_extractor import NeuralExtractor
 from summjax.text.vocabulary import Vocabulary
-from summjax.training.selection import SELECTION
+from summjax.training.selection import training_data
 from tests.helpers import write_pairs
 
 NEURAL = [name for name, (config, _) in MODELS.items() if config.task == "select"]
@@ -164,7 +164,7 @@ def test_batches_hold_each_document_once_with_its_own_words_and_labels(tmp_path)
     write_pairs(tmp_path / "validation.jsonl", pairs[:9])
     limits = {"model.max_sentences": 6, "model.max_words": 5, "training.validation_examples": 4}
     config = load_config("neusum_small", limits | {"data.min_count": 1})
-    data = SELECTION.prepare(Corpus.open(tmp_path), config)
+    data = training_data(Corpus.open(tmp_path), config)
     assert data.validation.lines.tolist() == [1, 3, 5, 7]
     batches, seen = Batches(data.train, 4, share=Share(0, 3, 3)), []
     for source, oracle, numbers in map(batches.__getitem__, range(batches.per_epoch)):
