@@ -39,15 +39,20 @@ def upgraded_config(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def is_resplit(earlier: "Run", run: "Run", manifest: "Manifest") -> bool:
-    """Whether a selector's data differs only as far as the splitter of 0.1.0 explains.
+    """Whether a selector's sentences or a checker's claims differ only as the splitter of 0.1.0 explains.
 
-    Its digest is of sentences, which can't be made again, and that release kept no hashes of sources.
+    Their digest is of sentences, which can't be made again, and that release kept no hashes of sources.
     """
+    if manifest.sources_digest is not None:
+        return False
+    gap = abs(earlier.data.pairs - run.data.pairs)
+    if claims := earlier.config.claims:  # One changed sentence changes the random draws after it.
+        same_name = Path(earlier.data.path).name == Path(run.data.path).name
+        return same_name and claims == run.config.claims and gap <= earlier.data.pairs / 10
     shared = earlier.vocabulary.ids.keys() & run.vocabulary.ids.keys()
     return (
-        manifest.sources_digest is None
-        and not earlier.conventions.tokenized
-        and abs(earlier.data.pairs - run.data.pairs) <= earlier.data.pairs / 1000
+        not earlier.conventions.tokenized
+        and gap <= earlier.data.pairs / 1000
         and len(shared) >= 0.95 * len(earlier.vocabulary.words)
     )
 

@@ -86,7 +86,7 @@ def check_continues(earlier: Stored, run: Run) -> None:
     fixed = _FIXED_KEYS | {f"model.{key}" for key, _ in model if key not in model.adjustable}
     if not same_pretrained(before.pretrained, run.config.pretrained):
         fixed.add("pretrained")
-    resplit = before.task is SELECT and is_resplit(earlier.run(), run, earlier.manifest)
+    resplit = (before.task is SELECT or before.claims) and is_resplit(earlier.run(), run, earlier.manifest)
     data = earlier.manifest.data if resplit else run.data
     refuse_changes(earlier, [changed[key] for key in changed if key in fixed], data)
     if changed:
@@ -106,4 +106,5 @@ def _validator(run: Run, data: TrainingData, corpus: Corpus, mesh: Mesh) -> Vali
 
 
 def _sources(run: Run, corpus: Corpus) -> Files:
-    return sources_file(split_hashes(corpus.split("train"))) if run.config.task.summarizes else {}
+    reads_sources = run.config.task.summarizes or run.config.claims
+    return sources_file(split_hashes(corpus.split("train"))) if reads_sources else {}

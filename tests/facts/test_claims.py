@@ -1,4 +1,5 @@
 import collections
+import functools
 import json
 import random
 import re
@@ -268,6 +269,28 @@ def test_mistakes_are_named_and_write_nothing(data, tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         summjax.write_claims(data, tmp_path / "out.jsonl", **options)
     assert not (tmp_path / "out.jsonl").exists()
+
+
+def test_only_a_classifier_of_release_0_1_resumes_on_claims_that_have_changed(data, tmp_path):
+    pytest.importorskip("tokenizers")
+    changes = {"pretrained": str(write_bert(tmp_path / "bert", layers=3)), "precision": "float32"}
+    changes |= {
+        "claims": NO_TRANSLATION,
+        "model.layers": 2,
+        "model.frozen_layers": 1,
+        "data.source_buckets": 1,
+    }
+    train = functools.partial(
+        summjax.train, "fact_classifier", data, tmp_path / "run", overrides=changes, devices=1
+    )
+    train(steps=1)
+    manifest = json.loads((path := tmp_path / "run/run.json").read_text())
+    manifest["data"]["digest"] = "of other sentences"
+    path.write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match="trained differently"):
+        train(steps=2)
+    path.write_text(json.dumps(manifest | {"sources_digest": None}))
+    assert train(steps=2)["steps"] == 2
 
 
 def test_a_classifier_trains_on_summaries_and_then_checks(data, tmp_path):
