@@ -66,7 +66,7 @@ def write_results(
     elif job is None:
         _save(output, work(_unless_all_blank(texts, output)))
     elif hosts.is_primary():
-        with Journal(output, importlib.metadata.version("summjax") + job()) as journal:
+        with Journal(output, importlib.metadata.version("summjax") + job(), not as_text) as journal:
             done, rest = journal.skip_done(_unless_all_blank(texts, output))
             hosts.all_gather(done, "looking for finished results")
             to_summarize, to_record = itertools.tee(rest)

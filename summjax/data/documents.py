@@ -31,7 +31,7 @@ class Documents:
         has_tables = any(map(has_records, self.files))
         for path in self.files:
             name = os.fsencode(path).decode(errors="replace")
-            place, count = {"file": name} if len(self.files) > 1 or self.in_folders else {}, 0
+            place, count = {} if self.files == [STANDARD_INPUT] else {"file": name}, 0
             try:
                 for text in self._texts(path):
                     count, fields = count + 1, getattr(text, "fields", None)

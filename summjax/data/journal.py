@@ -26,9 +26,10 @@ class Journal(contextlib.ExitStack):
     So a line is reused only for the very input, model and options that made it, and only if undamaged.
     """
 
-    def __init__(self, output: PathLike, job: str) -> None:
+    def __init__(self, output: PathLike, job: str, with_fields: bool) -> None:
+        """`with_fields`: whether a line holds its input's id, file and kept columns."""
         super().__init__()
-        self._output, self._job = output, job
+        self._output, self._job, self._with_fields = output, job, with_fields
         target = as_path(output)
         self._path = (
             cache_folder("unfinished") / hashlib.sha256(str(target).encode()).hexdigest()
@@ -87,5 +88,7 @@ class Journal(contextlib.ExitStack):
             self._path.unlink()
 
     def _entry(self, text: str, line: bytes) -> bytes:
-        content = json.dumps([self._job, text, getattr(text, "fields", {})]).encode() + line
+        content = (
+            json.dumps([self._job, text, self._with_fields and getattr(text, "fields", {})]).encode() + line
+        )
         return hashlib.blake2b(content, digest_size=8).hexdigest().encode() + b" " + line

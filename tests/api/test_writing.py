@@ -126,12 +126,13 @@ def records(tmp_path):
     return tmp_path / "in.jsonl"
 
 
-def test_json_carries_ids_kept_columns_and_the_names_of_several_files(summjax_command, records, tmp_path):
+def test_json_carries_ids_kept_columns_and_the_names_of_files(summjax_command, records, tmp_path):
     def results(*arguments):
         return list(map(json.loads, summjax_command(*arguments, "--json")[1].splitlines()))
 
     first, second, third = results("summarize", "lead", records, "--keep", "summary", "--keep", "change")
-    assert list(first.items())[:3] == [("id", "007"), ("input_summary", "mine"), ("change", "-3.5")]
+    carried = {"file": str(records), "id": "007", "input_summary": "mine", "change": "-3.5"}
+    assert list(first.items())[:4] == list(carried.items())
     assert (second["id"], second["change"], second["summary"], "id" in third) == (
         8,
         None,

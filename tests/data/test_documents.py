@@ -324,10 +324,10 @@ def test_a_workbook_gives_the_rows_of_each_sheet_that_has_texts(read, caplog):
         "june": [["day", "text"], ["#N/A", None, "x"]],
     }
     texts = read("A.XLSX", workbook(may=may, **sheets), keep="day")
-    assert [(text, text.fields) for text in texts] == [
-        (FIRST, {"id": "007", "day": "2024-05-06"}),
-        ("1931", {"id": 8, "day": None}),
-        ("", {"day": None}),
+    assert [(text, text.fields.get("id"), text.fields["day"]) for text in texts] == [
+        (FIRST, "007", "2024-05-06"),
+        ("1931", 8, None),
+        ("", None, None),
     ]
     assert "skipped the sheet notes" in caplog.text
 
@@ -338,7 +338,7 @@ def test_a_formula_gives_its_saved_result(read):
     with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
         for name in unsaved.namelist():
             archive.writestr(name, re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>7</v>", unsaved.read(name)))
-    assert [text.fields for text in read("a.xlsx", saved.getvalue())] == [{"id": 7}]
+    assert [text.fields["id"] for text in read("a.xlsx", saved.getvalue())] == [7]
 
 
 @needs_extra
