@@ -26,7 +26,7 @@ class Journal(contextlib.ExitStack):
     So a line is reused only for the very input, model and options that made it, and only if undamaged.
     """
 
-    def __init__(self, output: PathLike, job: str, with_fields: bool) -> None:
+    def __init__(self, output: PathLike, job: str, with_fields: bool = True) -> None:
         """`with_fields`: whether a line holds its input's id, file and kept columns."""
         super().__init__()
         self._output, self._job, self._with_fields = output, job, with_fields
