@@ -21,8 +21,8 @@ from summjax.data.records import has_records, read_labelled
 
 SPLITS = tuple(SPLIT_NAMES)
 
-_HELD_OUT_ONE_IN = 20
-_LOTS = {"test": 0, "validation": 1}
+_FOLDS = 20
+_HELD_OUT_FOLDS = {"test": 0, "validation": 1}
 _LAYOUTS = (
     "{0}.jsonl (or .csv, .tsv, .parquet, .bin), or {0}.src.txt with {0}.tgt.txt, "
     "or the own files of Gigaword, DUC, CNN/Daily Mail, XSum or LCSTS"
@@ -33,27 +33,27 @@ _LAYOUTS = (
 class Split:
     name: str
     parts: Sequence[Part]
-    lots: frozenset[int] | None = None
-    """Where splits share their files: the hashes of the sources that are this one's."""
+    folds: frozenset[int] | None = None
+    """Where splits share their files: the folds that are this one's."""
 
     @property
     def shares_file(self) -> bool:
-        return self.lots is not None
+        return self.folds is not None
 
     def __iter__(self) -> Iterator[Record]:
-        records, lots = itertools.chain.from_iterable(part.read() for part in self.parts), self.lots
-        return records if lots is None else (record for record in records if _lot(record.source) in lots)
+        records, folds = itertools.chain.from_iterable(part.read() for part in self.parts), self.folds
+        return records if folds is None else (record for record in records if _fold(record.source) in folds)
 
     def labelled(self, columns: Columns) -> Iterator[tuple[str, Labelled]]:
         """The records as a classifier reads them, each after the name of its file."""
         for file in (file for part in self.parts for file in part.files):
             for record in read_labelled(file, columns):
-                if self.lots is None or _lot(record.source) in self.lots:
+                if self.folds is None or _fold(record.source) in self.folds:
                     yield file, record
 
     def fingerprint(self) -> str:
         """Changes whenever the records may have, and is the same in every process and on every host."""
-        digest = hashlib.sha256(repr((self.name, sorted(self.lots or ()))).encode())
+        digest = hashlib.sha256(repr((self.name, sorted(self.folds or ()))).encode())
         for part in self.parts:
             digest.update(part.fingerprint)
         return digest.hexdigest()
@@ -134,11 +134,11 @@ class Corpus:
         if shared is None or (own and own is not shared):
             return Split(name, [own]) if own else None
         if name != "train":
-            return Split(name, [shared], frozenset([_LOTS[name]]))
-        held_out = {lot for other, lot in _LOTS.items() if not self._own(other)}
-        return Split(name, [shared], frozenset(range(_HELD_OUT_ONE_IN)) - held_out if held_out else None)
+            return Split(name, [shared], frozenset([_HELD_OUT_FOLDS[name]]))
+        held_out = {fold for other, fold in _HELD_OUT_FOLDS.items() if not self._own(other)}
+        return Split(name, [shared], frozenset(range(_FOLDS)) - held_out if held_out else None)
 
 
-def _lot(source: str) -> int:
+def _fold(source: str) -> int:
     """A hash of the source, so that equal sources never land in two splits."""
-    return zlib.crc32(" ".join(source.split()).encode()) % _HELD_OUT_ONE_IN
+    return zlib.crc32(" ".join(source.split()).encode()) % _FOLDS

@@ -45,8 +45,8 @@ def bart(config: Mapping[str, Any], weights: Weights, order: np.ndarray) -> Tran
         for number in range(config[f"{side}_layers"]):
             ours, theirs = f"{side}/{number}", f"{side}.layers.{number}"
             for kind, name in (("attention", "self_attn"), ("cross_attention", "encoder_attn")):
-                products = (f"{theirs}.{name}.{part}_proj" for part in ("q", "k", "v", "out"))
-                origins |= _attention(f"{ours}_{kind}", f"{theirs}.{name}_layer_norm", *products)
+                projections = (f"{theirs}.{name}.{part}_proj" for part in ("q", "k", "v", "out"))
+                origins |= _attention(f"{ours}_{kind}", f"{theirs}.{name}_layer_norm", *projections)
             origins |= _sublayer(
                 f"{ours}_feed_forward", f"{theirs}.final_layer_norm", [f"{theirs}.fc1"], f"{theirs}.fc2"
             )
@@ -89,8 +89,8 @@ def t5(config: Mapping[str, Any], weights: Weights, order: np.ndarray) -> Transl
         for number in range(values[f"{side}_layers"]):
             ours, theirs = f"{side}/{number}", f"{side}.block.{number}.layer"
             for place, kind, name in ((0, "attention", "Self"), (1, "cross_attention", "EncDec")):
-                products = (f"{theirs}.{place}.{name}Attention.{part}" for part in "qkvo")
-                origins |= _attention(f"{ours}_{kind}", f"{theirs}.{place}.layer_norm", *products)
+                projections = (f"{theirs}.{place}.{name}Attention.{part}" for part in "qkvo")
+                origins |= _attention(f"{ours}_{kind}", f"{theirs}.{place}.layer_norm", *projections)
             last = f"{theirs}.{1 + (side == 'decoder')}"
             inner = [f"{last}.DenseReluDense.{part}" for part in (("wi_0", "wi_1") if gated else ("wi",))]
             origins |= _sublayer(
@@ -121,10 +121,10 @@ def bert(config: Mapping[str, Any], first_position: int = 0) -> Translation:
     origins |= norm("encoder/embedding_norm", "embeddings.LayerNorm")
     for number in range(values["layers"]):
         ours, theirs = f"encoder/{number}", f"encoder.layer.{number}"
-        products = (
+        projections = (
             f"{theirs}.attention.{part}" for part in ("self.query", "self.key", "self.value", "output.dense")
         )
-        origins |= _attention(f"{ours}_attention", f"{theirs}.attention.output.LayerNorm", *products)
+        origins |= _attention(f"{ours}_attention", f"{theirs}.attention.output.LayerNorm", *projections)
         inner, outer = f"{theirs}.intermediate.dense", f"{theirs}.output.dense"
         origins |= _sublayer(f"{ours}_feed_forward", f"{theirs}.output.LayerNorm", [inner], outer)
     return values, origins | linear("pooler", "pooler.dense") | linear("classifier", "classifier")

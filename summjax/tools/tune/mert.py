@@ -16,7 +16,7 @@ _NARROWEST_INTERVAL = 1e-3  # The search, in float32, could not tell a narrower 
 _LEAST_GAIN = 1e-9
 
 
-class Lists(NamedTuple):
+class NBestLists(NamedTuple):
     """Each of E examples' N candidates. One scores `base + features @ weights`; filler has a base of -inf."""
 
     base: Float[np.ndarray, "E N"]
@@ -31,7 +31,7 @@ class Lists(NamedTuple):
 
 
 def best_weights(
-    lists: Lists,
+    lists: NBestLists,
     start: Float[np.ndarray, " F"],
     bounds: Float[np.ndarray, "F 2"],
     random: np.random.Generator,
@@ -43,7 +43,7 @@ def best_weights(
     return max(ends, key=lambda end: end[0])[1]
 
 
-def _climb(lists: Lists, weights: np.ndarray, bounds: np.ndarray) -> tuple[float, np.ndarray]:
+def _climb(lists: NBestLists, weights: np.ndarray, bounds: np.ndarray) -> tuple[float, np.ndarray]:
     weights, merit = weights.copy(), lists.merit(weights)
     axis = settled = 0
     while settled < len(weights):
@@ -55,7 +55,7 @@ def _climb(lists: Lists, weights: np.ndarray, bounds: np.ndarray) -> tuple[float
 
 
 def line_search(
-    lists: Lists, weights: np.ndarray, axis: int, lowest: float, highest: float
+    lists: NBestLists, weights: np.ndarray, axis: int, lowest: float, highest: float
 ) -> tuple[float, float]:
     """The best score that changing one weight reaches, and a value of that weight that reaches it."""
     slopes = np.ascontiguousarray(lists.features[..., axis])

@@ -10,7 +10,7 @@ from summjax.base.search_config import FEATURES, LARGEST_WEIGHT, WEIGHT_KEYS
 from summjax.base.summarizer import Summary
 from summjax.metrics.bootstrap import Samples
 from summjax.summarizers.neural import NeuralSummarizer, NeuralSummary
-from summjax.tools.tune.mert import Lists, best_weights
+from summjax.tools.tune.mert import NBestLists, best_weights
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ class _Pool:
                 self._kept[example][features] = _Candidate(base, statistics)
         return len(new)
 
-    def lists(self, like: Samples) -> Lists:
+    def lists(self, like: Samples) -> NBestLists:
         shape = len(self._kept), max(map(len, self._kept))
         base, features = np.full(shape, -np.inf), np.zeros((*shape, len(FEATURES)))
         statistics = np.zeros((*shape, like.columns.shape[1]))
@@ -62,7 +62,7 @@ class _Pool:
             filled = example, slice(len(kept))
             features[filled] = list(kept)
             base[filled], statistics[filled] = zip(*kept.values(), strict=True)
-        return Lists(base, features, statistics, like.finish)
+        return NBestLists(base, features, statistics, like.finish)
 
 
 def tuning_rounds(

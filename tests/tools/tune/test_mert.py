@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from summjax.tools.tune.mert import Lists, best_weights, line_search
+from summjax.tools.tune.mert import NBestLists, best_weights, line_search
 
 BOUNDS = np.array([[-20, 20], [-20, 20], [-20, 0]])
 
@@ -12,7 +12,7 @@ def random_lists(seed, examples=12, candidates=9):
     base = -random.integers(0, 40, (examples, candidates)) / 4 - 1e-7 * np.arange(candidates)
     base[np.arange(candidates) >= random.integers(1, candidates + 1, (examples, 1))] = -np.inf
     features = random.integers(0, 5, (examples, candidates, 3)).astype(float)
-    return Lists(
+    return NBestLists(
         base, features, random.random((examples, candidates, 2)), lambda means: means[:, 0] / means[:, 1]
     )
 
@@ -34,7 +34,7 @@ def test_recovers_hidden_weights_from_the_candidates_that_they_prefer():
     random, hidden = np.random.default_rng(0), np.array([2.0, -1.0, -3.0])
     base, features = random.normal(0, 3, (200, 8)), random.normal(size=(200, 8, 3))
     preferred = np.eye(8)[(base + features @ hidden).argmax(1)]
-    lists = Lists(base, features, preferred[..., None], lambda means: means[:, 0])
+    lists = NBestLists(base, features, preferred[..., None], lambda means: means[:, 0])
     weights = best_weights(lists, np.zeros(3), BOUNDS, random)
     assert lists.merit(weights) > 0.97 > 0.6 > lists.merit(np.zeros(3))
     np.testing.assert_allclose(weights, hidden, atol=0.3)
