@@ -155,7 +155,9 @@ def words_of(sentence: str) -> list[str]:
 
 def _contents(sentences: list[str]) -> list[int]:
     """The places of lines with leaders, of runs of headings with rising page numbers, and of their title."""
-    unstopped = [(place, line) for place, line in enumerate(sentences) if line[-1].isalnum()]
+    unstopped = [
+        (place, line) for place, line in enumerate(sentences) if line[-1].isalnum() or line.endswith(". .")
+    ]
     found = {place for place, line in unstopped if is_contents_line(line)}
     pages = {
         place: int(page[1])

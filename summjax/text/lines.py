@@ -16,12 +16,13 @@ FUNCTION_WORD = re.compile(
     r"|over|about|under|nearly|almost|around|amid|during|despite|since|several|many|most|all|no|these|those"
     r"|it|its|he|his|she|her|they|their|we|one|two|three|four|five|six|seven|eight|nine|ten"
 )
-_PAGE_REFERENCE = re.compile(r"(?:(?:[.·_] ?[.·_] ?[.·_] ?[.·_]|… ?…)\s?\s?|\t)(?:\d{1,4}|[ivx]{1,5})$")
+_PAGE = r"(?:p\. ?|[A-Z]-|\d{1,4}[–-])?\d{1,4}|[ivx]{1,5}|[IVX]{2,5}"
+_PAGE_REFERENCE = re.compile(rf"(?:(?:(?:[.·_] ?){{4}}|… ?…)\s?\s?|\t)(?:{_PAGE})$|(?: \.){{6}}$")
 HYPHENS = "-‐\N{SOFT HYPHEN}"
 
 _NARROW, _WIDEST = 55, 132  # Columns. Verse and lists are narrow, and nobody wraps wider.
 _FULL = 0.8  # Of the usual width.
-_LONGEST_PAGE_REFERENCE = 16
+_LONGEST_PAGE_REFERENCE = 20
 _STOP = re.compile(r"[.!?。！？।؟]")
 _ENDS_SENTENCE = re.compile(rf"{_STOP.pattern}[\"')\]*{chinese.CLOSERS}»“]{{0,3}}$")
 _SENTENCE_START = re.compile(r"[.!?] +([^\W\d])")
@@ -63,7 +64,7 @@ def paragraphs(text: str) -> Iterator[list[str]]:
 
 
 def is_contents_line(line: str) -> bool:
-    """It ends in leaders and a page number."""
+    """It ends in leaders and a page number, or in more dots than an ellipsis has."""
     return bool(_PAGE_REFERENCE.search(line, max(len(line) - _LONGEST_PAGE_REFERENCE, 0)))
 
 

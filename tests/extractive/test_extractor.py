@@ -394,3 +394,9 @@ def test_the_manual_runs_and_names_every_method_and_option():
 def test_triples_are_refused_by_a_model_that_reads_none():
     with pytest.raises(summjax.InputError, match="reads no triples"):
         summjax.load("lead").summarize("A storm hit.", triples="triples.jsonl")
+
+
+@pytest.mark.parametrize("page", ["3", "p. 3", "A-1", "4–7", "IX", ". ."])
+def test_no_line_of_a_table_of_contents_is_picked(page):
+    text = f"Contents\nMethods . . . . {page}\nResults . . . . {page}\n\nIt rained. We left."
+    assert summjax.load("lead").summarize(text) == "It rained.\nWe left."

@@ -8,7 +8,7 @@ import regex
 from summjax.text import chinese
 from summjax.text.conventions import BRACKET_OF_NAME
 from summjax.text.prose import detokenized
-from summjax.text.tokens import tokenized_evidence
+from summjax.text.tokens import tokenized_by_bulk
 
 _PLAIN = {full_width: chr(full_width - 0xFEE0) for full_width in range(0xFF01, 0xFF5F)}
 _PLAIN |= str.maketrans(dict(zip("„「『」』‘’。｡…", [*"“““””`'..", "..."], strict=True)))
@@ -72,7 +72,7 @@ def neutral(summary: str, source: str) -> str:
 def readable(source: str) -> str:
     """Without a tokenizer's spaces, but for those around a single quote, which may open or close."""
     text = _unescaped(source)
-    if tokenized_evidence(source) > 0:
+    if tokenized_by_bulk(source) > 0:
         text = "\n".join(" ' ".join(map(detokenized, _LONE_QUOTE.split(line))) for line in text.splitlines())
     return regex.sub(f"(?i){_UNKNOWN}", "[?]", text)
 
