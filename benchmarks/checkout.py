@@ -7,12 +7,13 @@ Every measurement is a process of its own. The two take turns, and each keeps it
 
 import argparse
 import json
+import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks.corpora import data_root, headline_corpus
 from benchmarks.opennmt import WORKLOADS
-from benchmarks.processes import run_summjax
+from benchmarks.processes import run
 from summjax.base.search_config import SMALL_BATCH
 from summjax.runs.config import load_config
 
@@ -21,7 +22,17 @@ HERE = Path(__file__).parents[1]
 
 def speed(checkout: Path, cache: Path, task: str, *arguments: object) -> float:
     environment = {"PYTHONPATH": str(checkout), "PYTHONSAFEPATH": "1", "SUMMJAX_CACHE": str(cache)}
-    done = run_summjax("bench", *arguments, "--only", task, "--json", environment=environment)
+    done = run(
+        sys.executable,
+        "-m",
+        "summjax",
+        "bench",
+        *arguments,
+        "--only",
+        task,
+        "--json",
+        environment=environment,
+    )
     row = json.loads(done.output)[task][0]
     return row.get("examples_per_second") or row["summaries_per_second"]
 
@@ -40,9 +51,9 @@ def main() -> None:
     print("| work | other, a second | this, a second | ratio |\n|---|---|---|---|")
     for name in arguments.workloads:
         workload, config = WORKLOADS[name], load_config(WORKLOADS[name].config)
-        decoding = "decoding", config.decoding.batch_size or SMALL_BATCH, workload.decoding_batches + 1
+        decoding = "decoding", config.decoding.batch_size or SMALL_BATCH, workload.decoding_batches // 2 + 1
         rows = {
-            "training": ("training", config.training.batch_size, workload.training_steps, []),
+            "training": ("training", config.training.batch_size, workload.training_steps // 2, []),
             "decoding": (*decoding, []),
             "fast decoding": (*decoding, ["decoding.fast=true"]),
         }
