@@ -74,7 +74,7 @@ def at_least(minimum: float, kind: Callable[[str], float] = int) -> Callable[[st
 
 def new_parser(description: str | None) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(
-        description=description, epilog="summjax's own arguments follow --. See docs/launch.md."
+        description=description, epilog="summjax's own arguments follow --. See docs/pods.md."
     )
 
 

@@ -110,7 +110,7 @@ def run_python(page):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if blocks(page, "python") and page.stem not in ("python", "adding_a_model")],
+    [page for page in PAGES if blocks(page, "python") and page.stem not in ("python", "tutorial")],
     ids=lambda page: page.stem,
 )
 def test_the_python_examples_work(page, examples_folder):
@@ -125,7 +125,7 @@ def test_the_python_api_does_what_its_page_shows(examples_folder):
 
 
 def test_the_example_of_a_new_model_trains_and_decodes_as_it_was_trained(examples_folder, monkeypatch):
-    page = ROOT / "docs/adding_a_model.md"
+    page = ROOT / "docs/tutorial.md"
     monkeypatch.setitem(MODELS, "gist", None)  # So that the page's entry is gone afterwards.
     Path("gist.yaml").write_text(blocks(page, "yaml")[0])
     names = run_python(page)
