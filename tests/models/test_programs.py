@@ -32,7 +32,5 @@ def test_a_model_with_a_loss_of_its_own_trains_and_summarizes(toy_corpus, tmp_pa
     Path("corpus").symlink_to(toy_corpus)
     shutil.copy(PROGRAMS / "gist.yaml", ".")
     run("gist")
-    summary = summjax.load("runs/gist", devices=1).summarize(
-        "Ana Lima gave a long speech in Porto.", safeguards=False
-    )
+    summary = summjax.load("runs/gist", devices=1).summarize("Ana Lima gave a long speech in Porto.")
     assert "speaks in" in summary

@@ -18,7 +18,7 @@ from summjax.summarizers.neural import NeuralSummarizer
 from summjax.summarizers.words import WordTokenizer
 from summjax.text.conventions import Conventions
 from summjax.text.vocabulary import STOP, UNKNOWN, Vocabulary
-from tests.helpers import tiny_model
+from tests.helpers import tiny_model, write_pairs
 
 PAIRS = generated_pairs(37, seed=99)
 SOURCES, SUMMARIES = [pair["source"] for pair in PAIRS], [pair["summary"] for pair in PAIRS]
@@ -237,6 +237,16 @@ def test_a_copied_number_is_whole_but_in_the_papers_text():
     model, text = rigged(["##"]), "It fell to -15 degrees."
     assert [model.summarize(text), model.as_published().summarize(text)] == ["-15", "15"]
     assert model.summarize(text, max_bytes=2) == ""
+
+
+@pytest.mark.parametrize(("protocol", "length"), [(None, 2), ("gigaword", 1)])
+def test_only_a_protocol_scores_the_papers_text(tmp_path, monkeypatch, protocol, length):
+    model, options = rigged(["##"]), {"protocol": protocol, "metrics": "rouge1"}
+    monkeypatch.setattr("summjax.api.evaluation.load", lambda *_, **__: model)
+    write_pairs(tmp_path / "test.jsonl", [("It cut 10 000 jobs.", "10 000")])
+    [scored] = summjax.evaluate("lead", tmp_path, **options)
+    [reported] = summjax.report("lead", tmp_path, tmp_path / "page.html", facts=False, **options)
+    assert scored["length"]["score"] == reported["length"]["score"] == length
 
 
 def test_a_text_in_another_script_gets_no_summary_and_is_counted(caplog):

@@ -56,7 +56,9 @@ def report(
     require_positive(examples=examples, fact_examples=fact_examples)
     sources, references = read_split(data, split, limit, columns)
     options |= {"inspect": True} | ({} if triples is None else {"triples": triples})
-    streams = summarize_with_each(models, sources, references, precision, options)
+    streams = summarize_with_each(
+        models, sources, references, precision, options, as_published=protocol is not None
+    )
     # What was asked for must work, and fails before any decoding.
     if facts:
         require_spacy()

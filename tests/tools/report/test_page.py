@@ -60,7 +60,7 @@ def long_article(tmp_path_factory):
     streams = [(f"runs/{name}-with-a-name-that-fills-its-menu", iter([result] * 2)) for name in "ab"]
     with pytest.MonkeyPatch.context() as patch:
         module = importlib.import_module("summjax.tools.report")
-        patch.setattr(module, "summarize_with_each", lambda *_: streams)
+        patch.setattr(module, "summarize_with_each", lambda *_, **__: streams)
         patch.setattr(module, "training_curves", lambda _: [])
         return report_on([pair] * 2, "lead", tmp_path_factory.mktemp("long"), facts=False)[0]
 
