@@ -19,7 +19,7 @@ from summjax.decoding.hypotheses import Hypotheses, Sequences, length_penalty, s
 from summjax.decoding.processors import Context, processors
 from summjax.decoding.shortlist import Shortlist, translated
 from summjax.decoding.stopping import BEAM_RULES, Limits
-from summjax.kernels.products import varying_like
+from summjax.kernels.matmuls import varying_like
 from summjax.models.interface import Prediction
 from summjax.models.state import follow, release, widen
 from summjax.text.vocabulary import PAD, START, UNKNOWN

@@ -51,10 +51,6 @@ def _first(devices: int | None, host: int) -> list[Any]:
     return present[:devices]
 
 
-def is_cpu(mesh: Mesh) -> bool:
-    return mesh.devices.flat[0].platform == "cpu"
-
-
 def host_share(mesh: Mesh) -> tuple[int, int, int]:
     """This host feeds the parts from `start` up to `stop` of a batch that is cut into `parts`."""
     own = len(mesh.local_devices)

@@ -1,9 +1,9 @@
-"""What suits the devices: the number type, and how many calls to keep queued."""
+"""What suits the devices: the number type, the size of calls, and how many to keep running."""
 
 import collections
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -13,12 +13,28 @@ from summjax.base.choices import Precision
 T = TypeVar("T")
 
 
-def calls_in_flight() -> int:
-    """How many calls to keep queued so that the devices never wait for the host.
+class Tuning(NamedTuple):
+    calls_in_flight: int = 2
+    """Queued, so that the devices never wait for the host."""
+    search_threads: int = 1
+    """Among which a large batch on one device is divided."""
+    most_packed_rows: int = 2**31
+    """In one call of a classifier."""
+    saturating_side: int = 8192
+    """That of a square matmul which reaches the peak rate."""
 
-    None on a CPU, where the host's work takes the same cores and each queued call holds its scratch memory.
-    """
-    return 0 if jax.default_backend() == "cpu" else 2
+
+# The host's work takes the same cores, and each queued call holds its scratch memory. A step's small matmuls
+# leave gaps that a second search fills. More rows outgrow the caches.
+_CPU = Tuning(calls_in_flight=0, search_threads=2, most_packed_rows=4, saturating_side=2048)
+
+
+def tuning() -> Tuning:
+    return _CPU if jax.default_backend() == "cpu" else Tuning()
+
+
+def calls_in_flight() -> int:
+    return tuning().calls_in_flight
 
 
 def compute_type(precision: Precision) -> jnp.dtype:

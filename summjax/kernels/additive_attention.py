@@ -10,7 +10,7 @@ from jaxtyping import Array, Bool, Float
 
 from summjax.devices.target import target
 from summjax.kernels.linear import Linear
-from summjax.kernels.products import matmul
+from summjax.kernels.matmuls import matmul
 from summjax.kernels.softmax import masked_log_softmax
 
 _LARGEST_ACTIVATION = 43.0  # exp(2 x) must fit in float32. tanh has reached 1 by 9.
@@ -86,7 +86,7 @@ def _scores_backward(cpu: bool, saved: tuple[_Terms, Array], cotangent: Float[Ar
     fractions = 1 / terms.denominators()
     slopes = 4 * fractions * (1 - fractions)
 
-    # An accelerator fuses sums with their terms, but not products.
+    # An accelerator fuses sums with their terms, but not matmuls.
     def over_source(factors: Array, values: Array) -> Array:
         if cpu:
             return matmul(factors, values, jnp.float32, "bks,bksa->bka")

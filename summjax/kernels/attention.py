@@ -10,7 +10,7 @@ from jaxtyping import Array, Bool, Float, Int
 from summjax.devices.mesh import model_axis_size
 from summjax.devices.target import target
 from summjax.kernels.int8 import Int8
-from summjax.kernels.products import laid_out, matmul
+from summjax.kernels.matmuls import laid_out, matmul
 from summjax.kernels.softmax import MASKED
 
 _LARGEST_CUDNN_HEAD = 128

@@ -8,7 +8,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Float, Int
 
 from summjax.devices.target import target
-from summjax.kernels.products import laid_out, matmul, row_products
+from summjax.kernels.matmuls import laid_out, matmul, row_matmul
 
 _DIGIT, _LARGEST, _TINY = 7, 127, 1e-30
 _FIRST_JAX_WITH_VNNI = (0, 12)
@@ -31,7 +31,7 @@ class Int8(NamedTuple):
         """The dot product of each row of `inputs` with each of these rows."""
         left = Int8.of(inputs)
         if self.values.ndim == 2:
-            sums = row_products(left.values, self.values)
+            sums = row_matmul(left.values, self.values)
         else:
             columns = matmul(self.values, laid_out(left.values), jnp.int8, "...nd,...md->...nm")
             sums = jax.lax.optimization_barrier(columns).mT

@@ -1,4 +1,4 @@
-"""A linear map in mixed precision, and the scan that defers its weight gradient to one product."""
+"""A linear map in mixed precision, and the scan that defers its weight gradient to one matmul."""
 
 import dataclasses
 import functools
@@ -14,11 +14,11 @@ from jaxtyping import Array, Float, PyTree
 
 from summjax.devices.target import target
 from summjax.kernels.int8 import Int8
-from summjax.kernels.products import (
+from summjax.kernels.matmuls import (
     input_gradient,
     kernel_gradient,
     matmul,
-    row_products,
+    row_matmul,
     varying_like,
     with_enough_inputs,
 )
@@ -26,7 +26,7 @@ from summjax.kernels.weights import Rows
 
 Step = Callable[[PyTree, PyTree, PyTree], tuple[PyTree, PyTree]]
 _Operands = tuple[Array, Array]
-"""A product's inputs, and the cotangent of its outputs."""
+"""A matmul's inputs, and the cotangent of its outputs."""
 
 _LARGE_KERNEL = 512 * 512
 
@@ -58,14 +58,14 @@ class Linear(flax.struct.PyTreeNode):
         if isinstance(kernel, Int8):
             return kernel.times(inputs)
         if isinstance(kernel, Rows):
-            return row_products(inputs.astype(dtype), kernel.values.astype(dtype))
+            return row_matmul(inputs.astype(dtype), kernel.values.astype(dtype))
         if inputs.ndim == 1:
             return self._times(inputs[None])[..., 0, :]
         if target().plain or kernel.shape[:-2] not in ((), inputs.shape[:-2]):
             return matmul(inputs, kernel, dtype)
         if self.deferral and self.deferral.claim(kernel, inputs):
             kernel, collector = self.deferral.constant, self.deferral.collector
-        return _product(dtype, target().cpu, inputs, varying_like(kernel, inputs), collector)
+        return _mixed_matmul(dtype, target().cpu, inputs, varying_like(kernel, inputs), collector)
 
 
 def is_linear(node: Any) -> bool:
@@ -75,7 +75,7 @@ def is_linear(node: Any) -> bool:
 def scan(step: Step, weights: PyTree, state: PyTree, inputs: PyTree) -> tuple[PyTree, PyTree]:
     """`lax.scan` of `step(weights, state, input)`.
 
-    Autodiff adds a thin product to the whole of each weight gradient at every step. Here the backward pass
+    Autodiff adds a thin matmul to the whole of each weight gradient at every step. Here the backward pass
     only collects each step's operands, as the cotangent of a collector of zeros, and multiplies them once at
     the end. That holds for the first call of each `Linear` in `weights` that has the state's leading axes.
     Any other use of it is left to autodiff.
@@ -110,7 +110,7 @@ def scan(step: Step, weights: PyTree, state: PyTree, inputs: PyTree) -> tuple[Py
 
 @dataclasses.dataclass(eq=False)
 class _Deferral:
-    """One step's offer to defer the gradient of one product with `kernel`."""
+    """One step's offer to defer the gradient of one matmul with `kernel`."""
 
     kernel: Array
     constant: Array
@@ -118,7 +118,7 @@ class _Deferral:
     trace: Any
 
     def claim(self, kernel: Array, inputs: Array) -> bool:
-        # Within a nested loop or `jit`, one call in Python may be many products.
+        # Within a nested loop or `jit`, one call in Python may be many matmuls.
         suits = kernel is self.kernel and inputs.shape == self.collector[0].shape
         if claimed := suits and self.trace == get_opaque_trace_state():
             self.trace = None
@@ -126,8 +126,10 @@ class _Deferral:
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0, 1))
-def _product(dtype: DTypeLike, cpu: bool, inputs: Array, kernel: Array, collector: _Operands | None) -> Array:
-    """Unlike autodiff's, its gradients are products in `dtype` too."""
+def _mixed_matmul(
+    dtype: DTypeLike, cpu: bool, inputs: Array, kernel: Array, collector: _Operands | None
+) -> Array:
+    """Unlike autodiff's, its gradients are matmuls in `dtype` too."""
     if cpu and dtype == jnp.bfloat16 and inputs.size == inputs.shape[-1] and kernel.size >= _LARGE_KERNEL:
         return with_enough_inputs(
             lambda padded: jax.lax.optimization_barrier(matmul(padded, kernel, dtype)), inputs, dtype
@@ -135,11 +137,11 @@ def _product(dtype: DTypeLike, cpu: bool, inputs: Array, kernel: Array, collecto
     return matmul(inputs, kernel, dtype)
 
 
-def _product_forward(dtype: DTypeLike, cpu: bool, inputs: Array, kernel: Array, collector: Any) -> Any:
+def _mixed_matmul_forward(dtype: DTypeLike, cpu: bool, inputs: Array, kernel: Array, collector: Any) -> Any:
     return matmul(inputs, kernel, dtype), (inputs, kernel, None if collector is None else ())
 
 
-def _product_backward(dtype: DTypeLike, cpu: bool, saved: Any, cotangent: Array) -> Any:
+def _mixed_matmul_backward(dtype: DTypeLike, cpu: bool, saved: Any, cotangent: Array) -> Any:
     inputs, kernel, deferred = saved
     of_inputs = input_gradient(cotangent, kernel, dtype).astype(inputs.dtype)
     if deferred is not None:
@@ -155,7 +157,7 @@ def _product_backward(dtype: DTypeLike, cpu: bool, saved: Any, cotangent: Array)
     )
 
 
-_product.defvjp(_product_forward, _product_backward)
+_mixed_matmul.defvjp(_mixed_matmul_forward, _mixed_matmul_backward)
 
 
 def _collected_type(dtype: DTypeLike, cpu: bool) -> DTypeLike:

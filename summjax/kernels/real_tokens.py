@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, PyTree
 
 from summjax.devices.target import target
-from summjax.kernels.products import varying_like
+from summjax.kernels.matmuls import varying_like
 
 TokenLoss = Callable[..., tuple[Float[Array, ""], PyTree]]
 

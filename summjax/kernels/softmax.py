@@ -10,13 +10,13 @@ from jaxtyping import Array, Bool, Float, Int
 
 from summjax.devices.target import target
 from summjax.kernels.linear import Linear
-from summjax.kernels.products import input_gradient, kernel_gradient, matmul, varying_like
+from summjax.kernels.matmuls import input_gradient, kernel_gradient, matmul, varying_like
 
 MASKED = -1e9
 """Finite, so that a row of pure padding stays finite too."""
 
 _FIRST_WORDS = 512
-_SUMS_AT_ONCE = 8  # A CPU sums fastest by a product with ones, if that is not a single vector.
+_SUMS_AT_ONCE = 8  # A CPU sums fastest by a matmul with ones, if that is not a single vector.
 
 
 def masked_log_softmax(scores: Float[Array, "... S"], allowed: Bool[Array, "... S"]) -> Float[Array, "... S"]:

@@ -20,7 +20,7 @@ _OF_A_TRANSFORMER = ("_inner", "_outer", "_memory")
 
 
 class Rows(NamedTuple):
-    """Stands for the kernel `values.T`. It suits the thin products of a decoding step."""
+    """Stands for the kernel `values.T`. It suits the thin matmuls of a decoding step."""
 
     values: Float[Array, "N D"]
 

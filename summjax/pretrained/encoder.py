@@ -14,8 +14,7 @@ from jaxtyping import Array, Float, PyTree
 from summjax.base.choices import Kernels
 from summjax.base.errors import InputError, require_positive
 from summjax.data.files import PathLike
-from summjax.devices.mesh import host_mesh, is_cpu
-from summjax.devices.runtime import fetched
+from summjax.devices.runtime import fetched, tuning
 from summjax.devices.target import compiling_for
 from summjax.models.papers.bart_classifier import BartClassifier
 from summjax.models.papers.bert import Bert
@@ -32,7 +31,6 @@ from summjax.pretrained.packing import Packed, packed_batches
 Text = str | tuple[str, str]
 
 _SHORTEST_PADDED = 32
-_ROWS_ON_A_CPU = 4  # More outgrow its caches.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -109,7 +107,7 @@ class PretrainedEncoder:
                 "this model has no classifier; its architecture must end in ForSequenceClassification"
             )
         _check(texts, batch_size)
-        rows = min(batch_size, _ROWS_ON_A_CPU) if is_cpu(host_mesh(1)) else batch_size
+        rows = min(batch_size, tuning().most_packed_rows)
         encodings = self.tokenizer.encode(texts, framed=True)
         batches, ahead = itertools.tee(packed_batches(encodings, rows, self.model.config.max_positions))
         results = fetched(_packed_logits(self.model, self.params, batch) for batch in ahead)

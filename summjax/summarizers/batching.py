@@ -20,10 +20,10 @@ from summjax.decoding.hypotheses import Hypotheses
 from summjax.decoding.loops import continuous_search, search
 from summjax.decoding.stopping import Limits
 from summjax.decoding.weights import fast_weights
-from summjax.devices.mesh import BY_EXAMPLE, is_cpu, on_each_device, shard_examples
+from summjax.devices.mesh import BY_EXAMPLE, on_each_device, shard_examples
 from summjax.devices.process import keep_freed_memory
 from summjax.devices.programs import kept
-from summjax.devices.runtime import calls_in_flight
+from summjax.devices.runtime import calls_in_flight, tuning
 from summjax.models import Model, Seq2Seq
 from summjax.text.vocabulary import PAD
 
@@ -140,9 +140,7 @@ class BatchedSearch:
         return config.model_copy(update=unread | limits)
 
     def _plan(self, size: int, batches: int, fewest_to_halve: int) -> _Plan:
-        # A step's small products leave a CPU's cores idle much of the time, but two halves fill the gaps.
-        halves = self.mesh.size == 1 and is_cpu(self.mesh)
-        threads = 2 if halves and size >= fewest_to_halve else 1
+        threads = tuning().search_threads if self.mesh.size == 1 and size >= fewest_to_halve else 1
         size = -(-size // threads)
         return _Plan(size * self.mesh.size, batches, threads, size if batches > 1 else None)
 

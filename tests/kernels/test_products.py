@@ -6,7 +6,7 @@ import pytest
 from summjax.devices.target import compiling_for
 from summjax.kernels.int8 import Int8
 from summjax.kernels.linear import Linear
-from summjax.kernels.products import row_products
+from summjax.kernels.matmuls import row_matmul
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +20,7 @@ def with_a_cpus_kernels():
 def test_products_with_rows_are_exact_on_whichever_side_the_weights_go(leading, dtype):
     random = np.random.default_rng(0)
     inputs, rows = random.integers(-9, 10, (*leading, 1024)), random.integers(-9, 10, (5, 1024))
-    np.testing.assert_array_equal(row_products(inputs.astype(dtype), rows.astype(dtype)), inputs @ rows.T)
+    np.testing.assert_array_equal(row_matmul(inputs.astype(dtype), rows.astype(dtype)), inputs @ rows.T)
 
 
 def test_a_lone_row_in_bfloat16_gets_what_it_gets_among_others():

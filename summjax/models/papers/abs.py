@@ -14,7 +14,7 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 from pydantic import NonNegativeInt, PositiveInt
 
 from summjax.data.batches import Batch
-from summjax.kernels.products import matmul
+from summjax.kernels.matmuls import matmul
 from summjax.kernels.softmax import MASKED, masked_log_softmax
 from summjax.models.config import Embedding, GeneratorConfig
 from summjax.models.generator import Decoded, previous_tokens
@@ -126,7 +126,7 @@ class Abs(Seq2Seq):
         real = jnp.broadcast_to(memory.real[:, None], (*hidden.shape[:2], memory.real.shape[1]))
         if self.config.encoder == "attention":
             query = self.query()(context if tied else jax.lax.collapse(look_up(self.query_embedding), 2))
-            # In float32, as these products are small.
+            # In float32, as these matmuls are small.
             scores = matmul(query, memory.rows.mT, jnp.float32) / self.config.embedding().scale
             attention = jnp.exp(masked_log_softmax(scores, real))
             encoding = matmul(self._smooth(attention), memory.rows, jnp.float32)

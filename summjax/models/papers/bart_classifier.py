@@ -11,8 +11,8 @@ from summjax.kernels.indexing import look_up
 from summjax.models.config import ModelConfig
 from summjax.models.interface import Model
 from summjax.models.papers.bert import Head
+from summjax.models.stack import Stack
 from summjax.models.transformer.blocks import BlockConfig
-from summjax.models.transformer.stack import Stack
 
 
 class BartClassifierConfig(ModelConfig, BlockConfig):

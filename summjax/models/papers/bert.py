@@ -18,9 +18,9 @@ from summjax.kernels.linear import Linear
 from summjax.models.config import ModelConfig
 from summjax.models.interface import Loss, Model, Totals
 from summjax.models.linear import Dense
+from summjax.models.stack import Stack
 from summjax.models.transformer.blocks import BlockConfig, Transform, unchanged
 from summjax.models.transformer.layers import Layers
-from summjax.models.transformer.stack import Stack
 
 
 class BertConfig(ModelConfig, BlockConfig):

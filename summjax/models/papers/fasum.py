@@ -11,7 +11,7 @@ from pydantic import Field, PositiveInt
 from summjax.base.settings import Fraction
 from summjax.data.batches import Batch, Structured, ids_of
 from summjax.kernels.attention import KeysValues, attend_to_stored
-from summjax.kernels.products import matmul
+from summjax.kernels.matmuls import matmul
 from summjax.kernels.softmax import masked_log_softmax
 from summjax.knowledge.graph_inputs import GraphInputs
 from summjax.models.generator import Copy, Decoded, previous_tokens
@@ -20,10 +20,10 @@ from summjax.models.interface import Prediction
 from summjax.models.linear import Dense
 from summjax.models.papers.transformer import TransformerConfig
 from summjax.models.seq2seq import Seq2Seq
+from summjax.models.stack import Stack
 from summjax.models.transformer.blocks import Norm
 from summjax.models.transformer.kv_cache import KVCache
 from summjax.models.transformer.layers import CrossKeysValues
-from summjax.models.transformer.stack import Stack
 from summjax.text.vocabulary import PAD, START
 
 _LEAST_ATTENTION = 1e-20
@@ -81,7 +81,7 @@ class FASum(Seq2Seq):
         if config.graph:
             heads, size, layers = config.graph_heads, config.graph_head_size, config.decoder_layers
             self.graph = [GraphAttention(heads, size, self.dtype) for _ in range(config.graph_layers)]
-            # Small, since the decoder's products with the nodes are not scaled.
+            # Small, since the decoder's matmuls with the nodes are not scaled.
             self.nodes = Dense(
                 (heads * size, width), self.dtype, init.normal(2 * (heads * size * width) ** -0.5)
             )

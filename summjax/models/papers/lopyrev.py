@@ -14,7 +14,7 @@ from summjax.base.settings import Fraction
 from summjax.data.batches import Batch
 from summjax.kernels.linear import Linear
 from summjax.kernels.lstm import LSTMState, gates_shape, stacked_lstm, stacked_lstm_step
-from summjax.kernels.products import varying_like
+from summjax.kernels.matmuls import varying_like
 from summjax.kernels.softmax import masked_log_softmax
 from summjax.models.config import LayerCount, Seq2SeqConfig
 from summjax.models.generator import Decoded, previous_tokens

@@ -11,7 +11,7 @@ from pydantic import PositiveFloat, PositiveInt
 from summjax.base.settings import Fraction
 from summjax.data.sentence_examples import NO_PICK, Oracle
 from summjax.kernels.linear import Linear
-from summjax.kernels.products import varying_like
+from summjax.kernels.matmuls import varying_like
 from summjax.kernels.softmax import masked_log_softmax
 from summjax.models.gru import GRU, GRUWeights, gru_step
 from summjax.models.linear import Dense

@@ -9,17 +9,17 @@ from jaxtyping import Array, Float, Int
 from pydantic import NonNegativeInt, PositiveInt
 
 from summjax.data.batches import Batch
-from summjax.kernels.products import matmul
+from summjax.kernels.matmuls import matmul
 from summjax.kernels.softmax import masked_log_softmax
 from summjax.models.config import Embedding, GeneratorConfig
 from summjax.models.generator import Copy, Decoded, previous_tokens
 from summjax.models.interface import Prediction
 from summjax.models.linear import Dense
 from summjax.models.seq2seq import Seq2Seq
+from summjax.models.stack import Stack
 from summjax.models.transformer.blocks import BlockConfig
 from summjax.models.transformer.kv_cache import KVCache
 from summjax.models.transformer.layers import CrossKeysValues
-from summjax.models.transformer.stack import Stack
 from summjax.text.vocabulary import PAD, START
 
 

@@ -91,7 +91,7 @@ class Norm(flax.struct.PyTreeNode):
 
 
 class Sublayer(flax.struct.PyTreeNode):
-    """Attention or a feed-forward network, between two products."""
+    """Attention or a feed-forward network, between two matmuls."""
 
     norm: Norm
     inner: Linear  # Queries, keys and values side by side; or a gate and what it lets through.

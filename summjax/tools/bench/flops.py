@@ -12,18 +12,16 @@ import numpy as np
 from jax.typing import DTypeLike
 
 from summjax.data.batches import Batch
-from summjax.kernels.products import matmul
+from summjax.devices.runtime import tuning
+from summjax.kernels.matmuls import matmul
 from summjax.models import Model
 from summjax.models.state import widen
-
-_LARGEST_SIDE = {"cpu": 2048}
-_LARGEST_SIDE_ELSEWHERE = 8192
 
 
 @functools.cache
 def matmul_rate(dtype: DTypeLike) -> float:
     """FLOPs a second on one device, in the fastest of ten large square matmuls."""
-    side = _LARGEST_SIDE.get(jax.default_backend(), _LARGEST_SIDE_ELSEWHERE)
+    side = tuning().saturating_side
     matrix = jnp.asarray(np.random.default_rng(0).random((side, side), np.float32), dtype)
     square = jax.jit(functools.partial(matmul, dtype=dtype))
     seconds = timeit.repeat(lambda: square(matrix, matrix).block_until_ready(), number=1, repeat=10)

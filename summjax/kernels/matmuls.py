@@ -1,4 +1,4 @@
-"""Matrix products: operands in a given type, sums in 32 bits."""
+"""Matmuls: operands in a given type, sums in 32 bits."""
 
 import functools
 from collections.abc import Callable
@@ -25,11 +25,11 @@ def matmul(left: Array, right: Array, dtype: DTypeLike, equation: str = "...ij,.
 
 
 @jax.jit
-def row_products(inputs: Array, rows: Array) -> Array:
+def row_matmul(inputs: Array, rows: Array) -> Array:
     """`inputs @ rows.T`.
 
     XLA's CPU code repacks a right operand in every call, but not a left one. With few inputs, that takes as
-    long as the product. So there the weights go on the left, unless turning the result back would cost more.
+    long as the matmul. So there the weights go on the left, unless turning the result back would cost more.
     """
     product = functools.partial(matmul, dtype=rows.dtype, equation="md,nd->mn")
 
@@ -67,9 +67,9 @@ def kernel_gradient(inputs: Array, cotangent: Array, dtype: DTypeLike, cpu: bool
         rows = "abcdefg"[: inputs.ndim - stacked - 1]
         return matmul(inputs, cotangent, dtype, f"...{rows}i,...{rows}o->...io")
     inputs, cotangent = (jax.lax.collapse(each, stacked, -1) for each in (inputs, cotangent))
-    # Unless the left operand is really laid out anew, the product leaves the fast bfloat16 kernels.
+    # Unless the left operand is really laid out anew, the matmul leaves the fast bfloat16 kernels.
     transposed = laid_out(inputs.mT)
-    # A transpose of the result, as for tied embeddings, must not fold into the product either.
+    # A transpose of the result, as for tied embeddings, must not fold into the matmul either.
     return jax.lax.optimization_barrier(matmul(transposed, cotangent, dtype))
 
 
