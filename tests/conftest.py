@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import filelock
 import pytest
 
 from summjax.devices.process import claim_process
@@ -37,21 +38,28 @@ def real_data():
     return Path(os.environ["SUMMJAX_DATA"])
 
 
+def made_by_one_worker(name, make):
+    path = Path(os.environ["SUMMJAX_CACHE"], name)
+    with filelock.FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            make(path)
+    return path
+
+
 @pytest.fixture(scope="session")
-def toy_corpus(tmp_path_factory):
+def toy_corpus():
     from summjax.data.generated import write_generated_corpus
 
-    return write_generated_corpus(tmp_path_factory.mktemp("corpus"), train=600, held_out=21)
+    return made_by_one_worker("corpus", lambda path: write_generated_corpus(path, train=600, held_out=21))
 
 
 @pytest.fixture(scope="session")
-def toy_run(toy_corpus, tmp_path_factory):
+def toy_run(toy_corpus):
     """A model that has learnt the toy corpus. Tests must not change it."""
     import summjax
 
-    run = tmp_path_factory.mktemp("runs") / "toy"
-    summjax.train("demo", toy_corpus, run, steps=300, overrides={"precision": "float32"}, devices=1)
-    return run
+    settings = {"steps": 300, "overrides": {"precision": "float32"}, "devices": 1}
+    return made_by_one_worker("toy", lambda path: summjax.train("demo", toy_corpus, path, **settings))
 
 
 @pytest.fixture

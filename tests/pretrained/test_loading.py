@@ -58,7 +58,7 @@ def test_only_folders_with_a_config_and_plausible_ids_count_as_pretrained(folder
 def test_a_bad_config_is_explained(folder, changes, message):
     change_config(folder, **changes)
     with pytest.raises(InputError, match=message):
-        open_checkpoint(folder).params_for_decoding("float32")
+        load_pretrained(folder, devices=1)
 
 
 @pytest.mark.parametrize(

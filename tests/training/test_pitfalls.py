@@ -88,7 +88,7 @@ def test_training_resuming_and_decoding_compile_each_function_once_for_each_buck
     assert [name for name, _ in compiled].count("update") == 2
     # "apply" wraps a model's hooks, and so is several functions.
     assert [name for (name, _), count in compiled.items() if count > 1 and name != "apply"] == []
-    assert [name for name, _ in compiled].count("on_device") == 2  # Validation's loss, and the search.
+    assert [name for name, _ in compiled].count("for_these_devices") == 2  # Validation's loss and search.
 
 
 def test_sixteen_memorized_pairs_come_back_whatever_their_first_word_spells(run):

@@ -35,8 +35,8 @@ def test_counts_the_work_that_was_done():
 
 @pytest.mark.parametrize("kind", ["run", "method"])
 def test_the_command_takes_every_kind_of_model(summjax_command, toy_run, toy_corpus, kind):
-    model = toy_run if kind == "run" else "lead"
-    options = ("--batch-sizes", 8, "--beam-sizes", 4, "--batches", 1)
+    model, beams = (toy_run, "4") if kind == "run" else ("lead", "")
+    options = ("--batch-sizes", 8, "--beam-sizes", beams, "--batches", 1)
     status, output, _ = summjax_command("bench", model, "--data", toy_corpus, *options)
     assert status == 0
     assert "summaries/s" in output and "length" in output and "forced" not in output
