@@ -1,5 +1,6 @@
 """Settings of the whole process. Only the compilation cache is turned on unasked."""
 
+import atexit
 import ctypes
 import functools
 import gc
@@ -9,6 +10,8 @@ import platform
 from summjax.base.cache import cache_folder
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # From glibc's malloc.h.
+
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # At Python's 700, importing is spent on walking the same objects.
 
 _is_ours = False
 
@@ -26,6 +29,8 @@ def claim_process() -> None:
     """Leaves `configure_process` to the first call that needs JAX, if there is any."""
     global _is_ours
     _is_ours = True
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Spares the last collections, as the process ends anyway.
 
 
 def prepare_jax() -> None:

@@ -175,7 +175,8 @@ def _contents(sentences: list[str]) -> list[int]:
 def _passages(sentence: str) -> list[str]:
     """A long run of words with hardly any punctuation, as in a transcript, is divided evenly."""
     # A Chinese character takes two bytes more than a letter, and counts as a word.
-    if sentence.count(" ") + (len(sentence.encode()) - len(sentence)) // 2 < _LONGEST_CLAUSE // 2:
+    wide = 0 if sentence.isascii() else (len(sentence.encode()) - len(sentence)) // 2
+    if sentence.count(" ") + wide < _LONGEST_CLAUSE // 2:
         return [sentence]
     words = Size.of(sentence).words
     if words <= _LONGEST_CLAUSE * (len(_CLAUSE_MARK.findall(sentence)) + 1):

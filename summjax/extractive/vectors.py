@@ -1,6 +1,5 @@
 """Sentences as unit vectors, and their cosines, without ever holding a float for every pair."""
 
-import collections
 import dataclasses
 import functools
 import itertools
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from summjax.metrics.texts import Floats, Ints, owners, ratio
+from summjax.metrics.texts import Floats, Ints, ratio
 
 _LARGEST_DENSE = 400_000
 _BLOCK_ENTRIES = 2_000_000
@@ -27,15 +26,16 @@ class TermCounts(NamedTuple):
     @classmethod
     def of(cls, sentences: Iterable[Iterable[str]]) -> "TermCounts":
         """Terms are numbered in the order in which they first appear."""
-        numbers: dict[str, int] = collections.defaultdict(itertools.count().__next__)
-        flat, ends, number = list[int](), [0], numbers.__getitem__
+        flat, sizes = list[str](), list[int]()
         for terms in sentences:
-            flat += map(number, terms)
-            ends.append(len(flat))
+            before = len(flat)
+            flat += terms
+            sizes.append(len(flat) - before)
+        numbers = dict(zip(dict.fromkeys(flat), itertools.count()))
         width = max(len(numbers), 1)
-        keys = owners(np.diff(ends)) * width + np.fromiter(flat, np.int64, len(flat))
-        keys, counts = np.unique(keys, return_counts=True)
-        return cls(keys // width, keys % width, counts, (len(ends) - 1, width))
+        columns = np.fromiter(map(numbers.get, flat), np.int64, len(flat))
+        keys, counts = np.unique(np.arange(len(sizes)).repeat(sizes) * width + columns, return_counts=True)
+        return cls(*np.divmod(keys, width), counts, (len(sizes), width))
 
 
 @dataclasses.dataclass(frozen=True)

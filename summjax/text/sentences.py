@@ -24,8 +24,9 @@ _NO_BROKEN_WORD = re.compile(rf"\n(?:(?<![^\W_][{HYPHENS}]\n)|(?![^\W_]))")
 
 def split_sentences(text: str, tokenized: bool | None = None, language: str | None = None) -> list[str]:
     """The sentences of `text`, in order. Wrapped lines and the words that they broke are joined."""
-    found = dehyphenated(sentences_as_written(text, tokenized, language))
-    return [sentence.replace("\n", "") for sentence in found]  # Left where a word has three lines.
+    found = sentences_as_written(text, tokenized, language)
+    # A break is left where a word has three lines.
+    return [sentence.replace("\n", "") for sentence in dehyphenated(found)] if "\n" in text else found
 
 
 def sentences_as_written(text: str, tokenized: bool | None = None, language: str | None = None) -> list[str]:
