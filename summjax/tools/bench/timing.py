@@ -43,7 +43,8 @@ class Timer(NamedTuple):
             return report.totals
 
         update.compile_ahead(state, batches, 0, self.batches)
-        add_up([step(batches[0])])  # The first call also loads the program and maps its memory.
+        # The first call also imports the input pipeline, loads the program and maps its memory.
+        add_up(map(step, batches.stream(0, 1)))
         passes = _repeat(lambda: add_up(map(step, batches.stream(0, self.batches))))
         seconds, totals = float(np.mean([seconds for seconds, _ in passes])), passes[0][1]
         self._trace(f"training_batch_{size}", lambda: add_up([step(batches[0])]))
