@@ -38,6 +38,7 @@ def call_exports_without_lapack() -> None:
     """JAX readies it for any exported program. Ours use none, and it takes as long as tracing them."""
     from jax._src.export import _export
 
+    assert hasattr(_export, "_ensure_backends_initialized"), "JAX has moved this function"
     _export._ensure_backends_initialized = lambda platforms: None
 
 

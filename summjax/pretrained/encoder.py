@@ -14,6 +14,7 @@ from jaxtyping import Array, Float, PyTree
 from summjax.base.choices import Kernels
 from summjax.base.errors import InputError, require_positive
 from summjax.data.files import PathLike
+from summjax.devices.mesh import host_mesh
 from summjax.devices.runtime import fetched, tuning
 from summjax.devices.target import compiling_for
 from summjax.models.papers.bart_classifier import BartClassifier
