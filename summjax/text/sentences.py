@@ -25,8 +25,10 @@ _NO_BROKEN_WORD = re.compile(rf"\n(?:(?<![^\W_][{HYPHENS}]\n)|(?![^\W_]))")
 def split_sentences(text: str, tokenized: bool | None = None, language: str | None = None) -> list[str]:
     """The sentences of `text`, in order. Wrapped lines and the words that they broke are joined."""
     found = sentences_as_written(text, tokenized, language)
+    if "\n" not in "".join(found):
+        return found
     # A break is left where a word has three lines.
-    return [sentence.replace("\n", "") for sentence in dehyphenated(found)] if "\n" in text else found
+    return [sentence.replace("\n", "") for sentence in dehyphenated(found)]
 
 
 def sentences_as_written(text: str, tokenized: bool | None = None, language: str | None = None) -> list[str]:
