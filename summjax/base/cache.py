@@ -38,7 +38,7 @@ def cache_folder(name: str) -> Path:
 
 def built_once(kind: str, recipe: object, build: Callable[[Path], Any]) -> Store:
     """The store for the `repr` of `recipe`. `build` fills a folder, if there is none or it is damaged."""
-    import filelock  # Slow to import, and summarizing has no use for it.
+    import filelock  # Slow to import, and `--help` has no use for it.
 
     folder = cache_folder(kind) / hashlib.sha256(repr(recipe).encode()).hexdigest()[:32]
     with filelock.FileLock(folder.with_suffix(".lock")):
